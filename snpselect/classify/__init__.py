@@ -1,0 +1,1 @@
+"""Final classifiers, the saved model and its use on new samples."""

@@ -1,0 +1,1 @@
+"""Datasets, selections and the arithmetic that several layers share."""

@@ -1,0 +1,63 @@
+"""Names for the array types in use, and small helpers on them."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Bools = NDArray[np.bool_]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Texts = NDArray[np.object_]
+
+
+def texts(values: Iterable[object]) -> Texts:
+    return np.array([str(value) for value in values], dtype=object)
+
+
+def hash_texts(values: Iterable[str]) -> NDArray[np.uint64]:
+    digests = (hashlib.blake2b(value.encode(), digest_size=8).digest() for value in values)
+    return np.frombuffer(b"".join(digests), "<u8")
+
+
+def spans(total: int, step: int) -> Iterator[slice]:
+    """Consecutive slices that cover `total` items."""
+    step = max(step, 1)
+    return (slice(start, min(start + step, total)) for start in range(0, total, step))
+
+
+def spread(total: int, most: int) -> Ints:
+    """At most `most` indices, evenly spaced over `total`."""
+    count = min(total, most)
+    return np.arange(count) * total // max(count, 1)
+
+
+def codes_of(values: Array) -> Ints:
+    """Number the distinct values in order of first appearance."""
+    _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first))[inverse]
+
+
+def best_first(scores: Floats) -> Ints:
+    """Indices by falling score; equal scores keep their order."""
+    # Two unstable sorts, which are vectorised, beat one stable sort several times over.
+    order = np.argsort(-scores)
+    ordered = scores[order]
+    tier = np.zeros(len(order), np.int64)
+    np.cumsum(ordered[1:] != ordered[:-1], out=tier[1:])
+    return np.sort(tier << 32 | order) & 0xFFFFFFFF
+
+
+def ratio(top: Any, bottom: Any, otherwise: float = 0.0) -> Floats:
+    """`top / bottom`, or `otherwise` where the bottom is not positive."""
+    out = np.full(np.broadcast(top, bottom).shape, otherwise, np.result_type(top, bottom, 1.0))
+    return np.divide(top, bottom, out=out, where=np.greater(bottom, 0))
+
+
+def softmax(scores: Floats) -> Floats:
+    """Along the last axis."""
+    raised = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return raised / raised.sum(axis=-1, keepdims=True)

@@ -1,0 +1,64 @@
+"""Genotype counts by class, straight from packed calls."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from snpselect.data.arrays import Floats, Ints, spans
+from snpselect.data.dataset import Cohort, Dataset, Markers
+from snpselect.settings.context import Context
+
+_BLOCK_COUNTS = 2**16
+_BLOCK_BYTES = 2**22
+
+
+class GenotypeCounter:
+    """Counts for the classes of several cohorts, in one pass over the calls."""
+
+    def __init__(self, dataset: Dataset, cohorts: Sequence[Cohort]) -> None:
+        from snpselect.data.vectors import WORD_LANES, padded
+
+        self.dataset = dataset
+        self.sizes = np.concatenate([cohort.sizes for cohort in cohorts])
+        self.starts = np.cumsum([0] + [len(cohort.names) for cohort in cohorts])
+        self.words = padded(len(dataset.samples), 64) // 64
+        members = np.zeros((padded(len(self.sizes), WORD_LANES), self.words * 64), bool)
+        for start, cohort in zip(self.starts, cohorts, strict=False):
+            members[start + cohort.classes, cohort.rows] = True
+        # The kernel interleaves two words of 32 calls, so the masks do too.
+        interleaved = members.reshape(-1, WORD_LANES, self.words, 2, 32).transpose(0, 2, 1, 4, 3)
+        self.masks = np.packbits(interleaved.ravel(), bitorder="little").view(np.uint64)
+        self.masks = self.masks.reshape(-1, self.words, WORD_LANES)
+
+    def blocks(self, count: int) -> Iterator[slice]:
+        """Slices of `count` markers, whose calls and counts stay in the processor's cache."""
+        by_counts = _BLOCK_COUNTS * (len(self.starts) - 1) // len(self.sizes)
+        return spans(count, min(by_counts, _BLOCK_BYTES // self.dataset.matrix.shape[1]))
+
+    def __call__(self, markers: Markers) -> list[Ints]:
+        """For each cohort, dosage (0, 1, 2) × classes × markers."""
+        from snpselect.data.count_kernels import count_under_masks
+
+        packed = np.require(self.dataset.matrix[markers], requirements="CW")
+        out = np.empty((3, len(self.sizes), len(packed)), np.int32)
+        row, planes = np.zeros(2 * self.words, np.uint64), np.empty((2, self.words), np.uint64)
+        sums = np.empty((3, self.masks.shape[2]), np.uint64)
+        count_under_masks(packed, self.masks, self.sizes, row.view(np.uint8), row, planes, sums, out)
+        return np.split(out, self.starts[1:-1], axis=1)
+
+
+def score_counts(
+    dataset: Dataset,
+    cohorts: Sequence[Cohort],
+    markers: Ints,
+    score: Callable[[Ints, Cohort], Floats],
+    context: Context,
+) -> list[Floats]:
+    """`score(counts, cohort)` for each cohort, joined along its last axis over blocks of markers."""
+    counter = GenotypeCounter(dataset, cohorts)
+
+    def score_block(part: slice) -> list[Floats]:
+        return list(map(score, counter(markers[part]), cohorts))
+
+    parts = context.map(score_block, list(counter.blocks(len(markers))) or [slice(0)])
+    return [np.concatenate(pieces, axis=-1) for pieces in zip(*parts, strict=True)]

@@ -1,0 +1,162 @@
+"""Samples by markers, read in blocks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Protocol, Self
+
+import numpy as np
+import pyarrow as pa
+import xxhash
+
+from snpselect.data.arrays import Array, Floats, Ints, Texts, codes_of, hash_texts, spans
+from snpselect.data.limits import MAX_CLASSES, check_limit
+from snpselect.data.markers import digest_keys
+from snpselect.data.packing import Dosages, unpack
+from snpselect.messages import SnpselectError, listing
+from snpselect.settings.context import Context
+from snpselect.settings.inputs import Kind
+from snpselect.settings.recipe import digest_of
+
+BLOCK_VALUES = 2**21
+Markers = slice | Ints
+
+
+class Matrix(Protocol):
+    """A row per marker: an array, or a file that is read on demand."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, markers: Any, /) -> Array: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Genotypes (packed) or expression values (floats, NaN if missing), with their labels.
+
+    A sample whose label is empty takes no part in selecting or fitting. That is also how a
+    fold hides its held-out samples.
+    """
+
+    kind: Kind
+    samples: Texts
+    markers: pa.Table
+    matrix: Matrix
+    labels: Texts
+    # Samples that share a name here stay on one side of every split; empty for no group.
+    groups: Texts
+    name: str = "the data"
+    # Other per-sample columns of the file, from which labels or groups can be taken.
+    columns: dict[str, Texts] = field(default_factory=dict)
+    # Set once small classes are left out, so that doing so doesn't change the fingerprint.
+    labels_as_given: Texts | None = None
+    # What depends on the matrix alone, shared by every relabelled copy.
+    memo: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def n_markers(self) -> int:
+        return len(self.markers)
+
+    @property
+    def is_genotypes(self) -> bool:
+        return self.kind == "genotypes"
+
+    @cached_property
+    def labelled(self) -> Ints:
+        return np.flatnonzero(self.labels != "")
+
+    @property
+    def sample_hashes(self) -> Array:
+        if "hashes" not in self.memo:
+            self.memo["hashes"] = hash_texts(self.samples)
+        return np.asarray(self.memo["hashes"])
+
+    @property
+    def library_sizes(self) -> Floats:
+        """Each sample's total over every gene of the file."""
+        if "library_sizes" not in self.memo:
+            totals = (np.nansum(self.matrix[part], axis=0) for part in self.blocks())
+            self.memo["library_sizes"] = sum(totals)
+        return np.asarray(self.memo["library_sizes"])
+
+    def restricted_to(self, rows: Ints) -> Self:
+        """The same data, with every other sample's label hidden."""
+        labels = np.full(len(self.samples), "", object)
+        labels[rows] = self.labels[rows]
+        return replace(self, labels=labels)
+
+    def all_labelled(self) -> Self:
+        """For work that needs no classes: with no label at all, every sample takes part."""
+        return self if len(self.labelled) else replace(self, labels=np.full(len(self.samples), "all", object))
+
+    def cohort(self, rows: Ints | None = None) -> "Cohort":
+        """The labelled samples, or those among `rows`."""
+        rows = self.labelled if rows is None else rows[self.labels[rows] != ""]
+        names, classes = np.unique(self.labels[rows].astype(str), return_inverse=True)
+        named = self.groups[rows]
+        groups = np.where(named == "", -1 - rows, codes_of(named.astype(str)))
+        return Cohort(rows, classes, tuple(names.tolist()), codes_of(groups), self.sample_hashes[rows])
+
+    def require_classes(self) -> None:
+        names = set(self.labels[self.labelled])
+        if not names:
+            others = f", or --label-column with one of {listing(self.columns)}" if self.columns else ""
+            raise SnpselectError(f"{self.name}: no sample has a label. Pass --labels FILE{others}.")
+        if len(names) < 2:
+            raise SnpselectError(
+                f"{self.name}: every labelled sample is {listing(names)}. Two classes are needed."
+            )
+        check_limit(len(names), MAX_CLASSES, "classes", "Is --label-column the right one?")
+
+    def blocks(self, count: int | None = None, values: int = BLOCK_VALUES) -> Iterator[slice]:
+        """Slices of all markers, or of a list of `count`, each small enough to hold as floats."""
+        return spans(self.n_markers if count is None else count, values // len(self.samples))
+
+    def dosages(self, markers: Markers, rows: Ints | None = None) -> Dosages:
+        """Markers × samples: copies of the `alt` allele, or -1."""
+        dosages = unpack(self.matrix[markers], len(self.samples))
+        return dosages if rows is None else dosages.take(rows, axis=1)
+
+    def values(self, markers: Markers, rows: Ints | None = None) -> Floats:
+        """A fresh markers × samples array, with NaN for missing."""
+        if self.is_genotypes:
+            dosages = self.dosages(markers, rows)
+            return np.where(dosages < 0, np.float32(np.nan), dosages.astype(np.float32))
+        block = self.matrix[markers]
+        return block.copy() if rows is None else block.take(rows, axis=1)
+
+    def fingerprints(self, context: Context) -> dict[str, str]:
+        """Digests of the data and the labels, whatever format they were read from."""
+        if "fingerprint" not in self.memo:
+            parts = context.map(
+                lambda part: xxhash.xxh3_128_hexdigest(np.ascontiguousarray(self.matrix[part]).data),
+                spans(self.n_markers, BLOCK_VALUES // self.matrix.shape[1]),
+            )
+            keys = digest_keys(self.markers["marker"])
+            self.memo["fingerprint"] = digest_of([self.kind, self.samples.tolist(), keys, parts])
+        labels = self.labels if self.labels_as_given is None else self.labels_as_given
+        return {"data": self.memo["fingerprint"], "labels": digest_of(labels.tolist())}
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """The labelled samples that something learns from."""
+
+    rows: Ints
+    classes: Ints
+    names: tuple[str, ...]
+    groups: Ints
+    hashes: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def sizes(self) -> Ints:
+        return np.bincount(self.classes, minlength=len(self.names))
+
+    def seed(self, seed: int, *purpose: object) -> int:
+        """A seed for these very samples: each fold and run gets its own, wherever it runs."""
+        samples = int(np.bitwise_xor.reduce(self.hashes))
+        return int(digest_of([seed, samples, *purpose])[:15], 16)

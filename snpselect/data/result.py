@@ -1,0 +1,21 @@
+"""What the commands that make no selection return."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A main table, its companions (saved as NAME.KEY.csv), and plain facts about them."""
+
+    kind: str
+    table: pa.Table
+    extras: dict[str, pa.Table] = field(default_factory=dict)
+    about: dict[str, Any] = field(default_factory=dict)
+
+    def rows(self, extra: str | None = None, **wanted: object) -> list[dict[str, Any]]:
+        """The rows, of the main table or a companion, that have these values."""
+        table = self.table if extra is None else self.extras[extra]
+        return [row for row in table.to_pylist() if all(row[k] == v for k, v in wanted.items())]

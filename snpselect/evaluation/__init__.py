@@ -1,0 +1,1 @@
+"""Recipe replay, metrics, comparison, calibration and PCA."""

@@ -1,0 +1,1 @@
+"""Fast cross-validated scores for the searches."""

@@ -1,0 +1,129 @@
+"""The SVM on a distance matrix: its grids, its cross-validation and the fitness built on them."""
+
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from snpselect.data.arrays import Bools, Floats, Ints
+from snpselect.data.preparation import Scaling, View
+from snpselect.data.vectors import LANES
+from snpselect.fitness.distance_kernels import add_distances
+from snpselect.fitness.distances import distance_matrix, pairwise_memory, spare_columns
+from snpselect.fitness.svm_kernels import FIRST_TOLERANCE, TOLERANCE, Layout, Solution, cross_validate
+from snpselect.settings.learning import LearnerSettings
+from snpselect.settings.steps import SearchSettings
+
+# The weights sum to zero, so minus half the squared distance acts as the linear kernel.
+LINEAR_SCALE = -0.5
+_DEFAULT_C = {"linear": (0.01, 0.1, 1.0), "rbf": (1.0, 10.0)}
+_DEFAULT_GAMMA_FACTORS = (0.25, 1.0)
+_KEEP_BUFFERS_UP_TO = 2000
+
+
+def c_grid(settings: LearnerSettings, kernel: str) -> Floats:
+    return np.array(sorted(set(settings.c or _DEFAULT_C[kernel])))
+
+
+def gamma_grid(settings: LearnerSettings, kernel: str, variance: float) -> Sequence[float | None]:
+    """None stands for the linear kernel. `variance` is summed over the markers."""
+    if kernel == "linear":
+        return [None]
+    return settings.gamma or [factor / (variance or 1) for factor in _DEFAULT_GAMMA_FACTORS]
+
+
+def kernel_matrix(linear: Floats, gamma: float | None, out: Floats | None = None) -> Floats:
+    if gamma is None:
+        return linear
+    scaled = np.multiply(linear, np.float32(gamma / -LINEAR_SCALE), out=out)
+    return np.exp(scaled, out=scaled)
+
+
+class Solver:
+    """One-against-one SVMs for samples sorted by class. A fold of -1 is never held out."""
+
+    def __init__(self, classes: Ints, fold_of: Ints, class_weights: Floats) -> None:
+        count = len(class_weights)
+        sizes = np.bincount(classes, minlength=count)
+        slots = -(-sizes // LANES) * LANES
+        class_start, slot_start = (np.concatenate([[0], np.cumsum(each)]) for each in (sizes, slots))
+        pair_slots = np.triu(slots[:, None] + slots, 1)
+        pair_start = (np.cumsum(pair_slots) - pair_slots.ravel()).reshape(count, count)
+
+        folds = max(int(fold_of.max()) + 1, 1)
+        slot_of = (slot_start - class_start)[classes] + np.arange(len(classes))
+        held = fold_of == np.arange(folds)[:, None]
+        cap, held_out = np.zeros((folds, slots.sum())), np.zeros((folds, slots.sum()), np.float32)
+        cap[:, slot_of], held_out[:, slot_of] = ~held * class_weights[classes], held
+        self.layout = Layout(class_start, slot_start, pair_start, fold_of, cap, held_out)
+        self.state = Solution(
+            np.empty((folds, pair_slots.sum())),
+            np.empty((folds, pair_slots.sum()), np.float32),
+            np.zeros((folds, count, count)),
+            np.zeros((folds, count, count)),
+            *np.empty((3, slots.sum()), np.float32),
+            np.empty(slots.sum() // LANES, np.int64),
+        )
+
+    def held_out_calls(self, gram: Floats, grid: Floats, tolerance: float = FIRST_TOLERANCE) -> Ints:
+        """Grid × samples."""
+        calls = np.empty((len(grid), len(self.layout.fold_of)), np.int64)
+        cross_validate(gram, self.layout, self.state, grid, tolerance, calls)
+        return calls
+
+    def fit(self, gram: Floats, c: float) -> tuple[Floats, Floats]:
+        """Each sample's weight against each class, and the bias of each class against each.
+
+        Both are signed so that a positive sum favours the sample's own class, or the row's.
+        """
+        self.held_out_calls(gram, np.array([c]), TOLERANCE)
+        starts, count = self.layout.class_start, len(self.layout.pair_start)
+        weights = np.zeros((starts[-1], count))
+        for a, b in zip(*np.triu_indices(count, 1), strict=True):
+            own = self.state.weight[0, self.layout.pair_start[a, b] :]
+            other = own[self.layout.slot_start[a + 1] - self.layout.slot_start[a] :]
+            weights[starts[a] : starts[a + 1], b] = own[: starts[a + 1] - starts[a]]
+            weights[starts[b] : starts[b + 1], a] = -other[: starts[b + 1] - starts[b]]
+        return weights, self.state.bias[0] - self.state.bias[0].T
+
+
+class SvmFitness:
+    """The best cross-validated accuracy over the grid."""
+
+    batch = 1
+
+    def __init__(self, view: View, scaling: Scaling, classes: Ints, fold_of: Ints, settings: SearchSettings, seed: int) -> None:
+        self.order = np.argsort(classes, kind="stable")
+        self.classes, self.fold_of = classes[self.order], fold_of[self.order]
+        self.values = scaling.dense(view.of_rows(view.rows[self.order]), spare_columns(len(classes)))
+        self.variance, self.settings = scaling.variance, settings
+        self.grid = c_grid(settings, settings.kernel)
+        self.needed = np.arange(1, len(classes) + 1)
+        self.local = threading.local()
+
+    def __call__(self, subsets: Bools) -> Floats:
+        return np.array([
+            max((calls == self.classes).sum(axis=1).max() for calls in self.calls(subset))
+            for subset in subsets
+        ]) / len(self.classes)
+
+    def calls(self, subset: Bools) -> Iterator[Ints]:
+        """For each gamma, the held-out calls (C × samples in `order`)."""
+        markers, settings = np.flatnonzero(subset), self.settings
+        with pairwise_memory(len(self.classes)):
+            solver, linear, scratch = self._buffers()
+            add_distances(self.values, self.values, markers, self.needed, LINEAR_SCALE, True, True, linear)
+            for gamma in gamma_grid(settings, settings.kernel, self.variance[markers].sum()):
+                yield solver.held_out_calls(kernel_matrix(linear, gamma, scratch), self.grid)
+
+    def _buffers(self) -> Any:
+        """This thread's solver and matrices. Large ones are given back after each subset."""
+        if hasattr(self.local, "buffers"):
+            return self.local.buffers
+        samples = len(self.classes)
+        solver = Solver(self.classes, self.fold_of, np.ones(self.classes.max() + 1))
+        buffers = solver, distance_matrix(samples, samples), distance_matrix(samples, samples)
+        if samples <= _KEEP_BUFFERS_UP_TO:
+            self.local.buffers = buffers
+        return buffers

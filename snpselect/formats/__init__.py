@@ -1,0 +1,1 @@
+"""Files in and out. No other package parses or writes one."""

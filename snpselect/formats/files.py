@@ -1,0 +1,140 @@
+"""Opening files to read, and putting outputs in place whole or not at all."""
+
+import fcntl
+import gzip
+import io
+import os
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+
+from snpselect.messages import SnpselectError
+
+_COMPRESSION = {".gz": "gzip", ".bgz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_HEAD_BYTES = 2**16
+# Every BGZF block starts like this one, and a whole file ends with it.
+_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+
+
+def plain_suffix(path: Path) -> str:
+    """The suffix that names the format: `.csv` for `A.CSV.gz`."""
+    return (Path(path.stem) if path.suffix.lower() in _COMPRESSION else path).suffix.lower()
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn the ways in which a file can be unreadable into one clear error."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise SnpselectError(f"{error.filename or path}: no such file.") from None
+    except (PermissionError, IsADirectoryError) as error:
+        raise SnpselectError(f"{error.filename or path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise SnpselectError(f"{path} is not readable text. Save it as UTF-8.") from None
+    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+        raise SnpselectError(f"{path} is truncated or damaged ({error}). Copy or export it again.") from None
+
+
+def require_whole_bgzf(path: Path) -> None:
+    """A BGZF file that is cut between two blocks is still valid gzip."""
+    with path.open("rb") as stream:
+        head = stream.read(16)
+        if head[:4] == _BGZF_END[:4] and head[12:14] == b"BC":
+            stream.seek(max(0, path.stat().st_size - len(_BGZF_END)))
+            if stream.read() != _BGZF_END:
+                raise EOFError("its end-of-file block is missing")
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    compression = _COMPRESSION.get(path.suffix.lower())
+    if compression == "gzip":
+        require_whole_bgzf(path)
+        return gzip.open(path)  # type: ignore[return-value]
+    stream = path.open("rb")
+    return io.BufferedReader(pa.CompressedInputStream(stream, compression)) if compression else stream
+
+
+def open_text(path: Path) -> IO[str]:
+    """Lines end in \\n whatever wrote them. A byte-order mark may remain."""
+    from charset_normalizer import from_bytes
+
+    with open_bytes(path) as stream:
+        head = stream.read(_HEAD_BYTES).rstrip(bytes(range(128, 256)))
+    match = from_bytes(head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
+    return io.TextIOWrapper(open_bytes(path), match.encoding if match else "utf_8")
+
+
+def same_file(first: Path, second: Path) -> bool:
+    if first.exists() and second.exists():
+        return first.samefile(second)
+    return first.resolve() == second.resolve()
+
+
+def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Before any work: each output can be written, and is neither an input nor another output."""
+    taken = [(path, "an input") for path in inputs]
+    for output in outputs:
+        for other, role in taken:
+            if same_file(output, other):
+                raise SnpselectError(f"{output} would overwrite {role}. Choose another name.")
+        taken.append((output, "another output"))
+        if output.exists() and not output.is_file():
+            raise SnpselectError(f"{output} is not a plain file. Name a file to write.")
+        folder = next(parent for parent in output.absolute().parents if parent.exists())
+        if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+            raise SnpselectError(f"{output}: can't write in {folder}. Choose another folder.")
+
+
+class Outputs:
+    """Files that are written under other names, and renamed together once all are whole."""
+
+    def __init__(self) -> None:
+        self.drafts: dict[Path, Path] = {}
+
+    def draft(self, path: Path) -> Path:
+        """Where to write what will become `path`."""
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        self.drafts[target] = target.with_name(f".{os.urandom(6).hex()}.{target.name[-100:]}.tmp")
+        return self.drafts[target]
+
+
+@contextmanager
+def writing(inputs: Iterable[Path] = ()) -> Iterator[Outputs]:
+    outputs = Outputs()
+    try:
+        yield outputs
+        check_outputs(outputs.drafts, inputs)
+        for draft in outputs.drafts.values():
+            with draft.open("rb+") as stream:
+                os.fsync(stream)  # Network file systems may report a full disk only now.
+        if outputs.drafts:
+            with _folder_locked(next(iter(outputs.drafts)).parent):
+                # The main output goes last, so that make never sees it without its companions.
+                for path, draft in reversed(outputs.drafts.items()):
+                    draft.replace(path)
+    except OSError as error:
+        name = next(reversed(outputs.drafts), error.filename)
+        raise SnpselectError(f"{name} could not be written: {error.strerror or error}. Older outputs are untouched.") from None
+    finally:
+        for draft in outputs.drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+@contextmanager
+def _folder_locked(folder: Path) -> Iterator[None]:
+    """Keep two jobs from interleaving their renames, where the file system has locks."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""A reader per input format; `formats.datasets` picks among them."""

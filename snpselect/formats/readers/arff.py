@@ -1,0 +1,92 @@
+"""Weka's ARFF, dense or sparse."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from snpselect.data.dataset import Dataset
+from snpselect.formats.assembly import Request, assemble_grid
+from snpselect.formats.tables.grid import read_grid
+from snpselect.formats.tables.layout import LABEL_NAMES, SAMPLE_NAMES, Layout
+from snpselect.formats.tables.lines import CELL_BREAK, Lines, Text
+from snpselect.formats.tables.sheet import Sheet, find_column
+from snpselect.messages import SnpselectError
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_CELL = re.compile(rf"\s*((?:\d+\s+)?(?:{_QUOTED})|[^,]*)\s*(?:,|$)")
+_NUMERIC = ("numeric", "real", "integer")
+
+
+def read_arff(request: Request) -> Dataset:
+    def open_sheet() -> tuple[Sheet, Layout]:
+        text = Text(request.path)
+        names, kinds = _read_attributes(text)
+        nominal = {at: _cells(kind.strip()[1:].rsplit("}", 1)[0]) for at, kind in enumerate(kinds) if kind.startswith("{")}
+        label = find_column(names, filter(None, [request.settings.label_column, *LABEL_NAMES]))
+        label = max(nominal, default=None) if label is None else label
+        if label is not None and not request.settings.label_column:
+            names[label] = "label"
+        id_column = find_column(names, (*SAMPLE_NAMES, "id"))
+        values = [
+            at for at, kind in enumerate(kinds)
+            if at not in (label, id_column) and (kind.lower().startswith(_NUMERIC) or set(nominal.get(at, "x")) <= set("012"))
+        ]
+        if not values:
+            raise SnpselectError(f"{request.path} has no numeric attributes, and none that hold 0, 1 and 2.")
+        # A sparse row leaves out zeros, and a nominal attribute's first value.
+        defaults = [nominal.get(at, ["0"])[0] for at in range(len(names))]
+        rows = text.rewritten(partial(_dense_rows, defaults, request.path))
+        return Sheet(rows, CELL_BREAK, names), Layout(True, id_column, np.array(values))
+
+    grid = read_grid(open_sheet, request.settings)
+    grid.aside = {name: pa.array(["" if cell == "?" else cell for cell in column.to_pylist()]) for name, column in grid.aside.items()}
+    return assemble_grid(request.path, grid)
+
+
+def _read_attributes(text: Text) -> tuple[list[str], list[str]]:
+    names, kinds = [], []
+    while (line := text.pop()) is not None:
+        if line.strip().lower().startswith("@data"):
+            return names, kinds
+        if match := _ATTRIBUTE.match(line.strip()):
+            names.append(_unquote(match[1]))
+            kinds.append(match[2])
+    raise SnpselectError(f"{text.path} is not an ARFF file: it has no @data line.")
+
+
+def _unquote(cell: str) -> str:
+    cell = cell.strip()
+    return re.sub(r"\\(.)", r"\1", cell[1:-1]) if len(cell) > 1 and cell[0] == cell[-1] in "'\"" else cell
+
+
+def _cells(line: str) -> list[str]:
+    return [_unquote(cell) for cell in _CELL.findall(line)[:-1]] or [""]
+
+
+def _dense_rows(defaults: list[str], path: Path, blocks: Iterator[Lines]) -> Iterator[Lines]:
+    for block in blocks:
+        for number, line in zip(block.numbers.tolist(), map(str.strip, block.text.to_pylist()), strict=True):
+            if line.startswith("%"):
+                continue
+            if line.startswith("{"):
+                line = CELL_BREAK.join(_expanded(line, defaults, f"{path}, line {number}"))
+            else:
+                line = CELL_BREAK.join(_cells(line)) if "'" in line or '"' in line else line.replace(",", CELL_BREAK)
+            yield Lines(pa.array([line]), np.array([number]))
+
+
+def _expanded(line: str, defaults: list[str], place: str) -> list[str]:
+    row = defaults.copy()
+    if not line.endswith("}"):
+        raise SnpselectError(f"{place}: a sparse row should end with a brace. Is the file truncated?")
+    for entry in filter(None, _cells(line[1:-1])):
+        index, _, value = entry.partition(" ")
+        if not index.isdecimal() or int(index) >= len(row):
+            raise SnpselectError(f"{place}: {entry[:40]!r} does not start with an attribute's number.")
+        row[int(index)] = _unquote(value)
+    return row

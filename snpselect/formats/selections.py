@@ -1,0 +1,166 @@
+"""Selection files, and the marker lists that users type."""
+
+import base64
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import xxhash
+
+from snpselect.data.arrays import Array
+from snpselect.data.markers import ANNOTATIONS, digest_keys, numbers
+from snpselect.data.selection import Run, Selection
+from snpselect.formats.assembly import positions
+from snpselect.formats.files import Outputs, reading
+from snpselect.formats.records import Record, is_parquet, new_record, read_record, record_kind, understood, without_guard, write_table
+from snpselect.formats.tables.layout import MARKER_NAMES
+from snpselect.formats.tables.lines import Text
+from snpselect.formats.tables.sheet import PREVIEW_LINES, Sheet, find_column, find_separator, read_rows, split_line
+from snpselect.formats.tables.values import BadCellError, NumberParser
+from snpselect.messages import SnpselectError, notice, warn
+from snpselect.settings.context import Context
+from snpselect.settings.inputs import InputSettings
+from snpselect.settings.recipe import Recipe
+
+_LIST_HEADERS = (*MARKER_NAMES, "snps", "name", "id")
+_PARQUET_OPTIONS = {"use_dictionary": ["run", "chromosome", "ref", "alt"], "compression": "snappy"}
+
+
+def write_selection(outputs: Outputs, path: Path, selection: Selection, context: Context) -> None:
+    everyone = np.union1d(selection.seen, np.array(list(selection.groups), np.uint64))
+
+    def flags(samples: Array) -> str:
+        return base64.b64encode(np.packbits(np.isin(everyone, samples))).decode()
+
+    def prepared(run: Run) -> tuple[pa.Table, dict[str, Any]]:
+        table = selection.run_table(run)
+        return table, {
+            "run": run.number,
+            "rows_digest": _rows_digest(table["marker"], run.scores),
+            "samples": flags(run.samples),
+            "seen": flags(run.seen),
+            "merged": list(map(flags, run.merged)),
+            "details": run.details,
+        }
+
+    tables, runs = zip(*context.map(prepared, selection.runs), strict=True)
+    record = new_record(
+        "selection",
+        recipe=selection.recipe.to_json() if selection.recipe else None,
+        edited=selection.edited,
+        sample_hashes=base64.b64encode(everyone.astype("<u8")).decode(),
+        groups=[selection.groups.get(sample, "") for sample in everyone.tolist()] if selection.groups else [],
+        runs=runs,
+    )
+    write_table(outputs, path, tables, record, **_PARQUET_OPTIONS)
+
+
+def _rows_digest(markers: Any, scores: Array) -> str:
+    """Survives a spreadsheet's separators and line ends, but not an edit."""
+    rounded = np.nan_to_num(scores.astype("<f4"), nan=-np.inf)
+    return xxhash.xxh3_64_hexdigest(digest_keys(markers).encode() + rounded.tobytes())
+
+
+def read_selection(path: Path) -> Selection:
+    record = read_record(path)
+    if record_kind(record) not in (None, "selection"):
+        raise SnpselectError(f"{path} holds {record_kind(record)}, where a selection or a marker list is expected.")
+    with reading(path):
+        table = _read_stored(path) if record and is_parquet(path) else _read_text(path)
+    plain = _from_table(table, path)
+    if record:
+        selection: Selection = understood(path, lambda: _with_record(plain, record))
+        return selection
+    if not plain.runs:
+        raise SnpselectError(f"{path} lists no markers.")
+    return plain
+
+
+def _read_stored(path: Path) -> pa.Table:
+    import pyarrow.parquet as pq
+
+    with path.open("rb") as stream, pq.ParquetFile(stream) as stored:
+        return stored.read().replace_schema_metadata()
+
+
+def _read_text(path: Path) -> pa.Table:
+    """A table with a `marker` column, or a plain list."""
+    text = Text(path)
+    lines = text.peek(PREVIEW_LINES)
+    separator = find_separator(lines)
+    for skipped, line in enumerate(lines, 1):
+        header = split_line(line, separator)
+        if sum(map(bool, header)) > 1 and find_column(header, ["marker"]) is not None:
+            for _ in range(skipped):
+                text.pop()
+            return _read_columns(Sheet(text, separator, header)) if text.peek(1) else pa.table({"marker": pa.array([], pa.string())})
+    return pa.table({"marker": pa.array(_listed(path), pa.string())})
+
+
+def _read_columns(sheet: Sheet) -> pa.Table:
+    found = {name: at for name in ("run", "score", *ANNOTATIONS) if (at := find_column(sheet.header, [name])) is not None}
+    columns: dict[str, Any] = dict(zip(found, sheet.read_columns(found.values()), strict=True))
+    for name, column in columns.items():
+        if name in ("run", "score"):
+            try:
+                columns[name] = NumberParser(InputSettings())(column)
+            except BadCellError as error:
+                raise SnpselectError(f"{sheet.path}: {name} {error.cell[:40]!r} is not a plain number.") from None
+        elif name == "position":
+            columns[name] = positions(sheet.path, column)
+        else:
+            columns[name] = without_guard(pc.if_else(pc.equal(column, ""), pa.scalar(None, pa.string()), column))
+    return pa.table(columns).filter(pc.is_valid(columns["marker"]))
+
+
+def _listed(path: Path) -> list[str]:
+    rows = [row for row in read_rows(path) if not row[0].startswith(("#", "sep="))]
+    if len(rows) == 1:
+        return list(filter(None, rows[0]))
+    for at, row in enumerate(rows[:PREVIEW_LINES]):
+        if (column := find_column(row, _LIST_HEADERS)) is not None and sum(map(bool, row)) <= len(rows[-1]):
+            return [row[column] for row in rows[at + 1 :] if len(row) > column and row[column]]
+    return [name for row in rows if (name := next(filter(None, row), ""))]
+
+
+def _from_table(table: pa.Table, path: Path) -> Selection:
+    encoded = table["marker"].combine_chunks().dictionary_encode()
+    rows = numbers(encoded.indices).astype(np.int64)
+    first = np.empty(len(encoded.dictionary), np.int64)
+    first[rows[::-1]] = np.arange(len(rows))[::-1]
+    markers = table.select([name for name in ANNOTATIONS if name in table.column_names]).take(first).combine_chunks()
+    numbered = np.nan_to_num(numbers(table["run"]), nan=1) if "run" in table.column_names else np.ones(len(rows))
+    scores = numbers(table["score"]) if "score" in table.column_names else np.full(len(rows), np.nan)
+    runs = []
+    for number in np.unique(numbered):
+        own = np.flatnonzero(numbered == number)
+        if np.bincount(rows[own]).max() > 1:
+            notice(f"{path} lists some markers more than once; the first mention counts.")
+            own = own[np.sort(np.unique(rows[own], return_index=True)[1])]
+        runs.append(Run(int(number), rows[own], scores[own]))
+    return Selection(markers, tuple(runs), name=str(path))
+
+
+def _with_record(plain: Selection, record: Record) -> Selection:
+    everyone = np.frombuffer(base64.b64decode(record["sample_hashes"]), "<u8")
+
+    def samples(flags: str) -> Array:
+        return everyone[np.unpackbits(np.frombuffer(base64.b64decode(flags), np.uint8), count=len(everyone)) > 0]
+
+    listed, runs, intact = {run.number: run for run in plain.runs}, [], True
+    for entry in record["runs"]:
+        run = listed.pop(entry["run"], Run(entry["run"], np.empty(0, np.int64), np.empty(0)))
+        intact &= _rows_digest(plain.markers["marker"].take(run.markers), run.scores) == entry["rows_digest"]
+        merged = tuple(map(samples, entry["merged"]))
+        runs.append(replace(run, samples=samples(entry["samples"]), seen=samples(entry["seen"]), merged=merged, details=dict(entry["details"])))
+    groups = {sample: group for sample, group in zip(everyone.tolist(), record["groups"], strict=False) if group}
+    recorded = replace(plain, runs=tuple(runs), groups=groups)
+    if intact and not listed:
+        return replace(recorded, recipe=record["recipe"] and Recipe.from_json(record["recipe"]), edited=record["edited"])
+    if not plain.runs:
+        raise SnpselectError(f"{plain.name} lists no markers.")
+    warn(f"{plain.name} no longer matches its recipe, so it counts as an edited list.")
+    return replace(recorded, runs=tuple(replace(run, seen=recorded.seen) for run in plain.runs), edited=True)

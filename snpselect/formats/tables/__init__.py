@@ -1,0 +1,1 @@
+"""What every tabular format shares: lines, cells, layout and values."""

@@ -1,0 +1,139 @@
+"""A file as a stream of non-blank lines. Workbooks and Parquet tables are lines too."""
+
+import datetime
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from snpselect.data.arrays import Ints
+from snpselect.data.limits import MAX_LINE_CHARACTERS
+from snpselect.data.markers import numbers
+from snpselect.formats.files import open_text
+from snpselect.messages import SnpselectError, notice
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+PARQUET_SUFFIXES = (".parquet", ".pq")
+# Stands between cells once quotes are undone: no real cell holds it.
+CELL_BREAK = "\x1f"
+BLOCK_CHARACTERS = 2**21
+_BLANK = ' \t,;|"\r' + CELL_BREAK
+
+
+@dataclass(frozen=True)
+class Lines:
+    text: pa.StringArray
+    numbers: Ints
+
+    def __getitem__(self, part: slice) -> "Lines":
+        return Lines(self.text[part], self.numbers[part])
+
+
+class Text:
+    """Look ahead with `peek`, consume a preamble with `pop`, and stream the rest."""
+
+    def __init__(self, path: Path, coming: Iterator[Lines] | None = None) -> None:
+        self.path = path
+        self._coming = coming or _split_lines(_blocks_of(path))
+        self._ahead: list[Lines] = []
+
+    def peek(self, count: int) -> list[str]:
+        while sum(len(lines.text) for lines in self._ahead) < count and (more := next(self._coming, None)):
+            self._ahead.append(more)
+        found: list[str] = []
+        for lines in self._ahead:
+            found += lines.text[: count - len(found)].to_pylist()
+        return found
+
+    def pop(self) -> str | None:
+        if not (found := self.peek(1)):
+            return None
+        self._ahead[0] = self._ahead[0][1:]
+        if not len(self._ahead[0].text):
+            del self._ahead[0]
+        return found[0]
+
+    def __iter__(self) -> Iterator[Lines]:
+        while self._ahead:
+            yield self._ahead.pop(0)
+        yield from self._coming
+
+    def rewritten(self, rewrite: Callable[[Iterator[Lines]], Iterator[Lines]]) -> "Text":
+        """The remaining lines, passed through `rewrite`."""
+        return Text(self.path, rewrite(iter(self)))
+
+    def numbered(self) -> Iterator[tuple[int, str]]:
+        for lines in self:
+            yield from zip(lines.numbers.tolist(), lines.text.to_pylist(), strict=True)
+
+
+def _split_lines(blocks: Iterator[str]) -> Iterator[Lines]:
+    first = 1
+    for block in blocks:
+        text = pc.split_pattern(pa.array([block.removeprefix("\ufeff").removesuffix("\n")]), "\n").flatten()
+        filled = numbers(pc.binary_length(pc.ascii_ltrim(text, _BLANK))) > 0
+        if filled.any():
+            yield Lines(text if filled.all() else text.filter(filled), first + np.flatnonzero(filled))
+        first += len(text)
+
+
+def _blocks_of(path: Path) -> Iterator[str]:
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
+        return _workbook_blocks(path)
+    return _parquet_blocks(path) if path.suffix.lower() in PARQUET_SUFFIXES else _text_blocks(path)
+
+
+def _text_blocks(path: Path) -> Iterator[str]:
+    with open_text(path) as stream:
+        while block := stream.read(BLOCK_CHARACTERS):
+            if "\0" in block:
+                raise SnpselectError(f"{path} is not a text file. If it is compressed, end its name in .gz.")
+            rest = stream.readline(MAX_LINE_CHARACTERS)
+            if len(rest) == MAX_LINE_CHARACTERS:
+                raise SnpselectError(f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is the limit.")
+            yield block + rest
+
+
+def _workbook_blocks(path: Path) -> Iterator[str]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as stream:
+            workbook = CalamineWorkbook.from_filelike(stream)
+        sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+    except CalamineError as error:
+        raise SnpselectError(f"{path} is not a readable workbook ({error}). Save it again.") from None
+    sheet = max(sheets, key=lambda each: each.height * each.width)
+    if sum(each.height > 0 for each in sheets) > 1:
+        notice(f"{path}: reading the largest sheet, {sheet.name!r}.")
+    rows: list[str] = []
+    for row in sheet.iter_rows() if sheet.height else []:
+        rows.append(CELL_BREAK.join(map(_cell_text, row)).replace("\n", " "))
+        if len(rows) * len(rows[0]) > BLOCK_CHARACTERS:
+            yield "\n".join(rows) + "\n"
+            rows = []
+    yield "\n".join(rows)
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    # As the spreadsheet shows a gene name that it took for a date.
+    return f"{cell.day}-{cell:%b}" if isinstance(cell, datetime.date) else str(cell)
+
+
+def _parquet_blocks(path: Path) -> Iterator[str]:
+    import pyarrow.parquet as pq
+
+    with path.open("rb") as stream, pq.ParquetFile(stream) as table:
+        names = table.schema_arrow.names
+        # pandas saves an unnamed index last, under a name of its own.
+        order = sorted(range(len(names)), key=lambda at: not names[at].startswith("__index_level_"))
+        yield CELL_BREAK.join("" if names[at].startswith("__index_level_") else names[at] for at in order)
+        for batch in table.iter_batches(max(256, BLOCK_CHARACTERS // len(names))):
+            cells = (batch.column(at).cast(pa.string()) for at in order)
+            lines = pc.binary_join_element_wise(*cells, CELL_BREAK, null_handling="replace")
+            yield "\n".join(pc.replace_substring(lines, "\n", " ").to_pylist()) + "\n"

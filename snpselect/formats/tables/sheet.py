@@ -1,0 +1,198 @@
+"""Lines as rows of text cells, whatever the separator, quoting and title above the header."""
+
+import csv
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from snpselect.data.arrays import Ints
+from snpselect.data.limits import MAX_SMALL_FILE_CHARACTERS, check_limit
+from snpselect.data.markers import numbers
+from snpselect.formats.tables.lines import CELL_BREAK, Lines, Text
+from snpselect.messages import SnpselectError
+
+SPACES = " "
+PREVIEW_LINES = 30
+_SEPARATORS = (CELL_BREAK, "\t", ";", ",", "|", SPACES)
+_QUOTED = re.compile(r'"[^"]*"')
+
+
+def column_key(name: str) -> str:
+    """`Sample ID`, `sample_id` and `#SampleID` are one column name."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def find_column(header: Sequence[str], names: Iterable[str]) -> int | None:
+    """The column with the first of `names` that is there."""
+    keys = [column_key(name) for name in header]
+    return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
+
+
+def clean(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell).strip()
+
+
+def find_separator(lines: Sequence[str]) -> str:
+    """The one that gives the most lines the same number of cells."""
+    bare = [_QUOTED.sub("x", line) for line in lines]
+
+    def agreeing(separator: str) -> int:
+        counts = [len(line.split()) - 1 if separator == SPACES else line.count(separator) for line in bare]
+        usual = Counter(count for count in reversed(counts) if count).most_common(1)
+        # R writes a header that is one cell short.
+        return sum(count > 0 and 0 <= usual[0][0] - count <= 1 for count in counts)
+
+    for separator in _SEPARATORS:
+        if agreeing(separator) == len(lines):
+            return separator
+    return max(_SEPARATORS, key=lambda separator: agreeing(separator) / (2 if separator == SPACES else 1))
+
+
+def split_line(line: str, separator: str, quote: str = '"') -> list[str]:
+    return [clean(cell) for cell in _unquoted(line, separator, quote).split(CELL_BREAK)]
+
+
+def _unquoted(line: str, separator: str, quote: str) -> str:
+    """The cells joined by CELL_BREAK. Only the part that holds quotes takes the slow road."""
+    if separator == CELL_BREAK:
+        return line
+    line = line.strip() if separator == SPACES else line
+    end = line.rfind(quote) + 1
+    tail = re.sub(r"\s+", CELL_BREAK, line[end:]) if separator == SPACES else line[end:].replace(separator, CELL_BREAK)
+    if not end:
+        return tail
+    try:
+        [cells] = csv.reader([line[:end]], delimiter=separator, quotechar=quote, skipinitialspace=True)
+    except csv.Error:  # Not quoting after all; the row's width is checked later.
+        cells = line[:end].split(separator)
+    return CELL_BREAK.join(cells) + tail
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    """Every row of a small file, ragged as it is."""
+    text, rows, size, pending = Text(path), [], 0, ""
+    separator = find_separator(text.peek(PREVIEW_LINES))
+    for _, line in text.numbered():
+        size += len(line)
+        check_limit(size, MAX_SMALL_FILE_CHARACTERS, f"characters in {path}", "Is it the right file?")
+        pending += line
+        if separator != CELL_BREAK and pending.count('"') % 2 and re.search(f'(^|{re.escape(separator)})"', pending):
+            pending += " "  # A quoted cell goes on in the next line.
+        else:
+            rows.append(split_line(pending, separator))
+            pending = ""
+    if pending:
+        raise SnpselectError(f"{path}: the quote in {pending[:40]!r} is never closed.")
+    return rows
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Some rows of a sheet, one after another."""
+
+    flat: pa.StringArray
+    width: int
+    line_numbers: Ints
+
+    def __len__(self) -> int:
+        return len(self.line_numbers)
+
+    def column(self, index: int) -> pa.StringArray:
+        return pc.utf8_trim_whitespace(self.flat.take(np.arange(index, len(self.flat), self.width)))
+
+    def columns(self, indices: Ints) -> pa.StringArray:
+        """Row by row."""
+        wanted = np.zeros(self.width, bool)
+        wanted[indices] = True
+        return self.flat.filter(np.tile(wanted, len(self)))
+
+    def without(self, dropped: Ints) -> "Cells":
+        keep = np.ones(len(self), bool)
+        keep[dropped] = False
+        return Cells(self.flat.filter(np.repeat(keep, self.width)), self.width, self.line_numbers[keep])
+
+
+class Sheet:
+    """A header and the rows under it. Give `header` for a file that has none."""
+
+    def __init__(self, text: Text, separator: str | None = None, header: Sequence[str] | None = None, quote: str = '"') -> None:
+        self.text, self.path, self.quote = text, text.path, quote
+        lines = text.peek(PREVIEW_LINES)
+        if not lines:
+            raise SnpselectError(f"{self.path} has no rows.")
+        self.separator = separator or find_separator(lines)
+        self.header = self._take_header(lines) if header is None else list(header)
+
+    def _row(self, line: str) -> list[str]:
+        return _unquoted(line, self.separator, self.quote).split(CELL_BREAK)
+
+    def _take_header(self, lines: list[str]) -> list[str]:
+        """Pass over titles and notes: rows much narrower, or emptier, than those below."""
+        rows = [self._row(line) for line in lines]
+        width = Counter(len(row) for row in reversed(rows)).most_common(1)[0][0]
+        used = max(_filled_width(row) for row in rows[len(rows) // 2 :])
+        for row in rows:
+            self.text.pop()
+            filled = sum(bool(cell.strip()) for cell in row)
+            is_note = row[0].startswith(("# ", "##", "sep=")) and filled < used
+            if not is_note and len(row) >= used - 1 and (2 * filled > used or (filled > 2 and 2 * filled >= used - 1)):
+                header = [clean(cell) for cell in row]
+                if len(header) == width - 1 and used == width:
+                    return ["", *header]
+                return header[: max(used, _filled_width(header))]
+        raise SnpselectError(f"{self.path} has no header: no row near the top names the columns.")
+
+    def preview(self) -> Cells:
+        """The first rows, without consuming them. Ragged ones are left for `cells` to report."""
+        rows = [self._row(line) for line in self.text.peek(PREVIEW_LINES)]
+        if not rows:
+            raise SnpselectError(f"{self.path} has a header but no rows.")
+        width = len(self.header)
+        flat = [cell for row in rows for cell in (row + [""] * width)[:width]]
+        return Cells(pc.utf8_trim_whitespace(pa.array(flat, pa.string())), width, np.zeros(len(rows), int))
+
+    def cells(self, lines: Lines) -> Cells:
+        text, width = lines.text, len(self.header)
+        if self.separator != CELL_BREAK and self.quote.encode() in text.buffers()[2].to_pybytes():
+            unquoted = [_unquoted(line, self.separator, self.quote) for line in text.to_pylist()]
+            rows = pc.split_pattern(pa.array(unquoted, pa.string()), CELL_BREAK)
+        elif self.separator == SPACES:
+            rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(text))
+        else:
+            rows = pc.split_pattern(text, self.separator)
+        flat, lengths = rows.flatten(), numbers(pc.list_value_length(rows))
+        if (lengths != width).any():
+            row_of = np.repeat(np.arange(len(lengths)), lengths)
+            spare = np.arange(len(flat)) - (np.cumsum(lengths) - lengths)[row_of] >= width
+            filled = numbers(pc.binary_length(pc.utf8_trim_whitespace(flat))) > 0
+            wrong = np.union1d(np.flatnonzero(lengths < width), row_of[spare & filled])
+            if len(wrong):
+                raise SnpselectError(
+                    f"{self.path}, line {lines.numbers[wrong[0]]}: {lengths[wrong[0]]:,} cells where {width:,} "
+                    "are expected. Is the file truncated, or a cell split in two?"
+                )
+            flat = flat.filter(~spare)
+        return Cells(flat, width, lines.numbers)
+
+    def __iter__(self) -> Iterator[Cells]:
+        return map(self.cells, self.text)
+
+    def read_columns(self, indices: Iterable[int | None]) -> list[pa.StringArray | None]:
+        """The rest of the sheet, as whole columns; None for an index of None."""
+        wanted = list(indices)
+        parts = [[None if at is None else cells.column(at) for at in wanted] for cells in self]
+        return [
+            None if at is None else pa.chunked_array([part[place] for part in parts], pa.string()).combine_chunks()
+            for place, at in enumerate(wanted)
+        ]
+
+
+def _filled_width(row: Sequence[str]) -> int:
+    return next((at + 1 for at in reversed(range(len(row))) if row[at].strip()), 0)

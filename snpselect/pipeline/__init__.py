@@ -1,0 +1,1 @@
+"""Commands as jobs on files: configs, reruns, checkpoints, threads and clusters."""

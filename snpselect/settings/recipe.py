@@ -1,0 +1,89 @@
+"""The record of how a selection was made."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from snpselect.messages import SnpselectError
+from snpselect.settings.base import Settings
+from snpselect.settings.steps import STEP_SETTINGS, RunSettings, SearchSettings
+
+LIST = "list"
+
+
+def digest_of(value: object) -> str:
+    """A short, stable digest of plain data."""
+    text = json.dumps(value, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
+
+
+class ListSettings(Settings):
+    """A list that came from outside, which a replay holds constant."""
+
+    markers: tuple[str, ...]
+    # Set when the list is known to have been chosen with the help of the recipe's samples.
+    circular: bool = False
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A step, its settings and the recipes of its inputs."""
+
+    step: str
+    settings: Settings
+    inputs: tuple["Recipe", ...] = ()
+    # Fingerprints of what the step read; empty for a step that reads no data.
+    sources: dict[str, str] = field(default_factory=dict)
+
+    def walk(self) -> Iterator["Recipe"]:
+        """Every step, inputs first."""
+        for upstream in self.inputs:
+            yield from upstream.walk()
+        yield self
+
+    def key(self, *, seeds: bool = True) -> str:
+        """Equal for recipes that do the same thing, whatever data they were run on."""
+        settings = self.settings.model_dump(exclude=None if seeds else {"seed"})
+        return digest_of([self.step, settings, [each.key(seeds=seeds) for each in self.inputs]])
+
+    def made_from(self, sources: dict[str, str]) -> bool:
+        """Whether every step read this data and these labels, if it read any."""
+        return all(step.sources.items() <= sources.items() for step in self.walk())
+
+    @property
+    def runs(self) -> int:
+        """How many runs the whole result has."""
+        if isinstance(self.settings, RunSettings) and self.settings.starts_runs:
+            return self.settings.runs
+        return self.inputs[0].runs if self.inputs and self.step != "ffs" else 1
+
+    @property
+    def ordered(self) -> bool:
+        """Whether the first so many markers are a panel too."""
+        if self.step == "cutoff":
+            return self.inputs[0].ordered
+        return self.step in ("rank", "panel")
+
+    def last_searches(self) -> list[SearchSettings]:
+        """The searches whose choice this is; several after `ffs` over kernels."""
+        if isinstance(self.settings, SearchSettings):
+            return [self.settings]
+        return [search for upstream in self.inputs for search in upstream.last_searches()]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "step": self.step,
+            "settings": self.settings.model_dump(mode="json"),
+            "inputs": [upstream.to_json() for upstream in self.inputs],
+            "sources": self.sources,
+        }
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> Self:
+        model = {**STEP_SETTINGS, LIST: ListSettings}.get(record["step"])
+        if model is None:
+            raise SnpselectError(f"the recipe has a step {record['step']!r} unknown here.")
+        inputs = tuple(cls.from_json(upstream) for upstream in record["inputs"])
+        return cls(record["step"], model.parse(record["settings"]), inputs, record["sources"])

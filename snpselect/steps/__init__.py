@@ -1,0 +1,1 @@
+"""The selection steps: pure functions from data and selections to a selection."""

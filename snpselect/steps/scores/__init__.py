@@ -1,0 +1,1 @@
+"""Ranking methods. Each takes the same candidates in several cohorts, and scores them in each."""

@@ -1,0 +1,16 @@
+"""The release number, and a digest of the installed source."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+VERSION = "0.1.0"
+
+
+@cache
+def code_digest() -> str:
+    """Changes with any source file, so that saved work from other code is never reused."""
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
