@@ -21,7 +21,14 @@ def _split_row(row: Array, planes: Array) -> None:
 
 @kernel
 def count_under_masks(
-    packed: Array, masks: Array, sizes: Array, row: Array, row_words: Array, planes: Array, sums: Array, out: Array
+    packed: Array,
+    masks: Array,
+    sizes: Array,
+    row: Array,
+    row_words: Array,
+    planes: Array,
+    sums: Array,
+    out: Array,
 ) -> None:
     """Fill `out` (3 × masks × markers) with how many masked samples have each dosage.
 
@@ -47,7 +54,11 @@ def count_under_masks(
             store(sums, 2 * WORD_LANES, both)
             first = vector * WORD_LANES
             for lane in range(min(WORD_LANES, len(sizes) - first)):
-                lows, highs, boths = np.int64(sums[0, lane]), np.int64(sums[1, lane]), np.int64(sums[2, lane])
+                lows, highs, boths = (
+                    np.int64(sums[0, lane]),
+                    np.int64(sums[1, lane]),
+                    np.int64(sums[2, lane]),
+                )
                 out[0, first + lane, marker] = boths
                 out[1, first + lane, marker] = highs - boths
                 out[2, first + lane, marker] = sizes[first + lane] - lows - highs + boths

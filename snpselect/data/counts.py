@@ -43,7 +43,9 @@ class GenotypeCounter:
         out = np.empty((3, len(self.sizes), len(packed)), np.int32)
         row, planes = np.zeros(2 * self.words, np.uint64), np.empty((2, self.words), np.uint64)
         sums = np.empty((3, self.masks.shape[2]), np.uint64)
-        count_under_masks(packed, self.masks, self.sizes, row.view(np.uint8), row, planes, sums, out)
+        count_under_masks(
+            packed, self.masks, self.sizes, row.view(np.uint8), row, planes, sums, out
+        )
         return np.split(out, self.starts[1:-1], axis=1)
 
 

@@ -88,7 +88,11 @@ class Dataset:
 
     def all_labelled(self) -> Self:
         """For work that needs no classes: with no label at all, every sample takes part."""
-        return self if len(self.labelled) else replace(self, labels=np.full(len(self.samples), "all", object))
+        return (
+            self
+            if len(self.labelled)
+            else replace(self, labels=np.full(len(self.samples), "all", object))
+        )
 
     def cohort(self, rows: Ints | None = None) -> "Cohort":
         """The labelled samples, or those among `rows`."""
@@ -96,12 +100,16 @@ class Dataset:
         names, classes = np.unique(self.labels[rows].astype(str), return_inverse=True)
         named = self.groups[rows]
         groups = np.where(named == "", -1 - rows, codes_of(named.astype(str)))
-        return Cohort(rows, classes, tuple(names.tolist()), codes_of(groups), self.sample_hashes[rows])
+        return Cohort(
+            rows, classes, tuple(names.tolist()), codes_of(groups), self.sample_hashes[rows]
+        )
 
     def require_classes(self) -> None:
         names = set(self.labels[self.labelled])
         if not names:
-            others = f", or --label-column with one of {listing(self.columns)}" if self.columns else ""
+            others = (
+                f", or --label-column with one of {listing(self.columns)}" if self.columns else ""
+            )
             raise SnpselectError(f"{self.name}: no sample has a label. Pass --labels FILE{others}.")
         if len(names) < 2:
             raise SnpselectError(
@@ -130,7 +138,9 @@ class Dataset:
         """Digests of the data and the labels, whatever format they were read from."""
         if "fingerprint" not in self.memo:
             parts = context.map(
-                lambda part: xxhash.xxh3_128_hexdigest(np.ascontiguousarray(self.matrix[part]).data),
+                lambda part: xxhash.xxh3_128_hexdigest(
+                    np.ascontiguousarray(self.matrix[part]).data
+                ),
                 spans(self.n_markers, BLOCK_VALUES // self.matrix.shape[1]),
             )
             keys = digest_keys(self.markers["marker"])

@@ -24,4 +24,6 @@ def check_shape(markers: int, samples: int, held_bytes: int = 0) -> None:
     """Readers call this as soon as they know a size, and again as it grows."""
     check_limit(samples, MAX_SAMPLES, "samples", "Keep a reference set of them.")
     check_limit(markers, MAX_MARKERS, "markers", "Thin them, or split the file by chromosome.")
-    check_limit(held_bytes, MAX_MATRIX_BYTES, "bytes in memory", "Use PLINK .bed, or split the file.")
+    check_limit(
+        held_bytes, MAX_MATRIX_BYTES, "bytes in memory", "Use PLINK .bed, or split the file."
+    )

@@ -28,11 +28,15 @@ _NO_NAME = ("", ".")
 def marker_table(names: Any, **annotations: Any) -> pa.Table:
     """Annotate markers, giving a key to those whose name is absent or repeated."""
     given = {"marker": names, **annotations}
-    table = pa.table({
-        column: pa.array(given[column], kind) if isinstance(given[column], list) else given[column]
-        for column, kind in ANNOTATIONS.items()
-        if given.get(column) is not None
-    }).combine_chunks()
+    table = pa.table(
+        {
+            column: pa.array(given[column], kind)
+            if isinstance(given[column], list)
+            else given[column]
+            for column, kind in ANNOTATIONS.items()
+            if given.get(column) is not None
+        }
+    ).combine_chunks()
     names = table["marker"]
     if _all_distinct(names) and not pc.any(pc.is_in(names, pa.array(_NO_NAME))).as_py():
         return table

@@ -71,7 +71,9 @@ def learn_transform(dataset: Dataset, rows: Ints, settings: TransformSettings) -
     if dataset.is_genotypes or settings.normalize == settings.log == "none":
         return Transform()
     values = dataset.values(spread(dataset.n_markers, _GENES_INSPECTED), rows)
-    cpm = settings.normalize == "cpm" or (settings.normalize == "auto" and looks_like_counts(values))
+    cpm = settings.normalize == "cpm" or (
+        settings.normalize == "auto" and looks_like_counts(values)
+    )
     present = values[~np.isnan(values)]
     if cpm and (present < 0).any():
         raise SnpselectError(f"{dataset.name} has negative values, so --normalize cpm can't apply.")
@@ -146,7 +148,12 @@ class Scaling:
     def dense(self, view: View, spare_columns: int = 0) -> Floats:
         """All of the view at once, followed by columns of zeros."""
         size = len(view.markers) * len(view.rows)
-        check_limit(size, MAX_DENSE_VALUES, "values (markers × samples) at once", "Use `rank` and `cutoff` first.")
+        check_limit(
+            size,
+            MAX_DENSE_VALUES,
+            "values (markers × samples) at once",
+            "Use `rank` and `cutoff` first.",
+        )
         values = np.zeros((len(view.markers), len(view.rows) + spare_columns), np.float32)
         for part in view.blocks():
             values[part, : len(view.rows)] = self.apply(view, part)

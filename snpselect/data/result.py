@@ -19,3 +19,12 @@ class Result:
         """The rows, of the main table or a companion, that have these values."""
         table = self.table if extra is None else self.extras[extra]
         return [row for row in table.to_pylist() if all(row[k] == v for k, v in wanted.items())]
+
+
+def table_of(rows: list[dict[str, Any]]) -> pa.Table:
+    """A column that is empty throughout is one of undefined numbers."""
+    table = pa.Table.from_pylist(rows)
+    fields = (
+        each.with_type(pa.float64()) if each.type == pa.null() else each for each in table.schema
+    )
+    return table.cast(pa.schema(fields))

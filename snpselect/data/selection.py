@@ -84,7 +84,9 @@ class Selection:
             if absent > used.sum() / 2:
                 raise SnpselectError(f"{message} Do the two files name markers the same way?")
             warn(f"{message} Going on with the other {used.sum() - absent:,}.")
-        found = (run.keeping(np.flatnonzero(rows[run.markers] >= 0), **run.details) for run in self.runs)
+        found = (
+            run.keeping(np.flatnonzero(rows[run.markers] >= 0), **run.details) for run in self.runs
+        )
         runs = tuple(replace(run, markers=rows[run.markers]) for run in found)
         return replace(self, markers=markers, runs=runs)
 
@@ -98,13 +100,15 @@ class Selection:
     def run_table(self, run: Run, markers: pa.Table | None = None) -> pa.Table:
         """One run in the columns of a selection file."""
         chosen = (self.markers if markers is None else markers).take(run.markers)
-        return pa.table({
-            "run": np.full(len(chosen), run.number, np.int32),
-            "marker": chosen["marker"],
-            "rank": np.arange(1, len(chosen) + 1, dtype=np.int32),
-            "score": pa.array(run.scores, pa.float64(), mask=np.isnan(run.scores)),
-            **{column: chosen[column] for column in chosen.column_names[1:]},
-        })
+        return pa.table(
+            {
+                "run": np.full(len(chosen), run.number, np.int32),
+                "marker": chosen["marker"],
+                "rank": np.arange(1, len(chosen) + 1, dtype=np.int32),
+                "score": pa.array(run.scores, pa.float64(), mask=np.isnan(run.scores)),
+                **{column: chosen[column] for column in chosen.column_names[1:]},
+            }
+        )
 
     @property
     def table(self) -> pa.Table:
@@ -114,9 +118,11 @@ class Selection:
     @property
     def history(self) -> pa.Table:
         """A search's progress: a row per run and generation."""
-        return pa.Table.from_pylist([
-            {"run": run.number, **dict(zip(history, row, strict=True))}
-            for run in self.runs
-            for history in [run.details.get("history", {})]
-            for row in zip(*history.values(), strict=True)
-        ])
+        return pa.Table.from_pylist(
+            [
+                {"run": run.number, **dict(zip(history, row, strict=True))}
+                for run in self.runs
+                for history in [run.details.get("history", {})]
+                for row in zip(*history.values(), strict=True)
+            ]
+        )

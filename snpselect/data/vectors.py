@@ -112,7 +112,9 @@ def _unary(name: str, vector: Vector, *, reduces: bool = False) -> Any:
         full_name = f"llvm.{name}.v{vector.lanes}{vector.scalar}"
         return _call(builder, full_name, result, [*start, value], fast=reduces)
 
-    return intrinsic(lambda typing, value: _operation(types.float32 if reduces else vector, emit, vector))
+    return intrinsic(
+        lambda typing, value: _operation(types.float32 if reduces else vector, emit, vector)
+    )
 
 
 @intrinsic

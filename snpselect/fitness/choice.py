@@ -30,10 +30,14 @@ _FITNESSES: dict[str, Callable[..., Fitness]] = {
 }
 
 
-def make_fitness(dataset: Dataset, cohort: Cohort, candidates: Ints, settings: SearchSettings, seed: int) -> Fitness:
+def make_fitness(
+    dataset: Dataset, cohort: Cohort, candidates: Ints, settings: SearchSettings, seed: int
+) -> Fitness:
     view = view_of(dataset, candidates, cohort.rows, settings)
     fold_of = assign_folds(cohort, settings.folds, seed)
     if fold_of.min() == fold_of.max():
-        raise SnpselectError("a search's samples are all in one group, so it has no folds. Use more groups.")
+        raise SnpselectError(
+            "a search's samples are all in one group, so it has no folds. Use more groups."
+        )
     scaling = Scaling.learn(view, settings)
     return _FITNESSES[settings.classifier](view, scaling, cohort.classes, fold_of, settings, seed)

@@ -24,7 +24,9 @@ def _add_to(out: Array, row: int, column: int, sums, scale: float, fresh: bool) 
 
 
 @helper
-def _distances(left: Array, right: Array, markers: Array, needed: Array, scale: float, fresh: bool, out: Array) -> None:
+def _distances(
+    left: Array, right: Array, markers: Array, needed: Array, scale: float, fresh: bool, out: Array
+) -> None:
     for first in range(0, len(markers), _MARKERS_IN_CACHE):
         block = markers[first : first + _MARKERS_IN_CACHE]
         for column in range(0, needed[-1], TILE_COLUMNS):
@@ -58,7 +60,16 @@ def _mirror(needed: Array, out: Array) -> None:
 
 
 @kernel
-def add_distances(left: Array, right: Array, markers: Array, needed: Array, scale: float, fresh: bool, mirror: bool, out: Array) -> None:
+def add_distances(
+    left: Array,
+    right: Array,
+    markers: Array,
+    needed: Array,
+    scale: float,
+    fresh: bool,
+    mirror: bool,
+    out: Array,
+) -> None:
     """Add `scale` × the squared distance over `markers` to `out`, or overwrite it if `fresh`.
 
     `left` and `right` are markers × samples, padded like `out` to whole tiles. Row i gets its
@@ -70,7 +81,15 @@ def add_distances(left: Array, right: Array, markers: Array, needed: Array, scal
 
 
 @helper
-def _vote(distances: Array, skip_from: int, skip_to: int, classes: Array, weights: Array, nearest: Array, votes: Array) -> int:
+def _vote(
+    distances: Array,
+    skip_from: int,
+    skip_to: int,
+    classes: Array,
+    weights: Array,
+    nearest: Array,
+    votes: Array,
+) -> int:
     """The class that the nearest samples favour. Ties go to the earlier sample and class."""
     found, farthest = 0, np.float32(np.inf)
     for start, stop in ((0, skip_from), (skip_to, len(classes))):
@@ -97,7 +116,9 @@ def _vote(distances: Array, skip_from: int, skip_to: int, classes: Array, weight
 
 
 @kernel
-def vote_rows(distances: Array, classes: Array, weights: Array, nearest: Array, votes: Array, calls: Array) -> None:
+def vote_rows(
+    distances: Array, classes: Array, weights: Array, nearest: Array, votes: Array, calls: Array
+) -> None:
     """Call each row from its distances to the samples that have `classes`."""
     for row in range(len(calls)):
         calls[row] = _vote(distances[row], 0, 0, classes, weights, nearest, votes)
@@ -105,8 +126,17 @@ def vote_rows(distances: Array, classes: Array, weights: Array, nearest: Array, 
 
 @kernel
 def cross_validate_neighbours(
-    values: Array, subsets: Array, fold_from: Array, fold_to: Array, classes: Array, weights: Array,
-    markers: Array, distances: Array, nearest: Array, votes: Array, calls: Array
+    values: Array,
+    subsets: Array,
+    fold_from: Array,
+    fold_to: Array,
+    classes: Array,
+    weights: Array,
+    markers: Array,
+    distances: Array,
+    nearest: Array,
+    votes: Array,
+    calls: Array,
 ) -> None:
     """For each subset (a row of flags), call every sample from the other folds.
 
@@ -120,4 +150,6 @@ def cross_validate_neighbours(
         _distances(values, values, markers[:size], fold_from, 1.0, True, distances)
         _mirror(fold_from, distances)
         for row in range(len(classes)):
-            calls[subset, row] = _vote(distances[row], fold_from[row], fold_to[row], classes, weights, nearest, votes)
+            calls[subset, row] = _vote(
+                distances[row], fold_from[row], fold_to[row], classes, weights, nearest, votes
+            )

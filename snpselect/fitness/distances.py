@@ -24,7 +24,9 @@ def spare_columns(samples: int) -> int:
 
 def distance_matrix(rows: int, columns: int) -> Floats:
     """Zeros, padded for the kernels and aligned to cache lines."""
-    check_limit(columns, MAX_PAIRWISE_SAMPLES, "samples for an SVM or k-NN", "Use `panel` and `bayes`.")
+    check_limit(
+        columns, MAX_PAIRWISE_SAMPLES, "samples for an SVM or k-NN", "Use `panel` and `bayes`."
+    )
     shape = padded(rows, TILE_ROWS), columns + spare_columns(columns)
     memory = np.zeros(shape[0] * shape[1] + LANES, np.float32)
     start = -memory.ctypes.data // 4 % LANES

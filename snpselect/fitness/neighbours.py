@@ -14,11 +14,24 @@ _WORK_WORTH_A_THREAD = 2**27
 class NeighbourFitness:
     """Cross-validated accuracy of a plain vote among the nearest samples (Euclidean)."""
 
-    def __init__(self, view: View, scaling: Scaling, classes: Ints, fold_of: Ints, settings: SearchSettings, seed: int) -> None:
+    def __init__(
+        self,
+        view: View,
+        scaling: Scaling,
+        classes: Ints,
+        fold_of: Ints,
+        settings: SearchSettings,
+        seed: int,
+    ) -> None:
         self.order = np.argsort(fold_of, kind="stable")
         self.classes, folds = classes[self.order], fold_of[self.order]
-        self.fold_from, self.fold_to = np.searchsorted(folds, folds), np.searchsorted(folds, folds, "right")
-        self.values = scaling.dense(view.of_rows(view.rows[self.order]), spare_columns(len(classes)))
+        self.fold_from, self.fold_to = (
+            np.searchsorted(folds, folds),
+            np.searchsorted(folds, folds, "right"),
+        )
+        self.values = scaling.dense(
+            view.of_rows(view.rows[self.order]), spare_columns(len(classes))
+        )
         self.neighbors = settings.neighbors
         self.batch = max(1, _WORK_WORTH_A_THREAD // (self.values.size * len(classes)))
 
@@ -31,8 +44,16 @@ class NeighbourFitness:
         calls = np.empty((len(subsets), samples), np.int64)
         with pairwise_memory(samples):
             cross_validate_neighbours(
-                self.values, subsets, self.fold_from, self.fold_to, self.classes, weights,
-                np.empty(len(self.values) + 1, np.int64), distance_matrix(samples, samples),
-                np.empty(self.neighbors, np.int64), np.empty_like(weights), calls,
+                self.values,
+                subsets,
+                self.fold_from,
+                self.fold_to,
+                self.classes,
+                weights,
+                np.empty(len(self.values) + 1, np.int64),
+                distance_matrix(samples, samples),
+                np.empty(self.neighbors, np.int64),
+                np.empty_like(weights),
+                calls,
             )
         return calls

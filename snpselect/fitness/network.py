@@ -20,12 +20,18 @@ class Network:
 
     def logits(self, values: Floats) -> Floats:
         """Samples × classes, from markers × samples."""
-        return np.maximum(values.T @ self.first[:-1] + self.first[-1], 0) @ self.second.T + self.bias
+        return (
+            np.maximum(values.T @ self.first[:-1] + self.first[-1], 0) @ self.second.T + self.bias
+        )
 
 
 def draw_noise(inputs: int, classes: int, hidden: int, seed: int) -> Floats:
     """The raw material of starting weights: a row per input, one for the bias, one per class."""
-    return np.random.default_rng(seed).uniform(-1, 1, (inputs + 1 + classes, hidden)).astype(np.float32)
+    return (
+        np.random.default_rng(seed)
+        .uniform(-1, 1, (inputs + 1 + classes, hidden))
+        .astype(np.float32)
+    )
 
 
 def start_training(values: Floats, classes: Ints, shares: Floats, noise: Floats) -> Training:
@@ -34,22 +40,42 @@ def start_training(values: Floats, classes: Ints, shares: Floats, noise: Floats)
     n_classes, width = len(noise) - markers - 1, padded(hidden)
     inputs = np.zeros((padded(markers + 1, TILE), padded(samples, TILE)), np.float32)
     inputs[:markers, :samples], inputs[markers, :samples] = values, 1
-    parameters = np.zeros((len(inputs) + n_classes + padded(n_classes, width) // width, width), np.float32)
+    parameters = np.zeros(
+        (len(inputs) + n_classes + padded(n_classes, width) // width, width), np.float32
+    )
     parameters[: markers + 1, :hidden] = noise[: markers + 1] * (6 / (markers + hidden)) ** 0.5
-    parameters[len(inputs) :][:n_classes, :hidden] = noise[markers + 1 :] * (6 / (hidden + n_classes)) ** 0.5
+    parameters[len(inputs) :][:n_classes, :hidden] = (
+        noise[markers + 1 :] * (6 / (hidden + n_classes)) ** 0.5
+    )
     units = np.zeros((2, inputs.shape[1], width), np.float32)
     moments = np.zeros((2, *parameters.shape), np.float32)
     logits = np.empty(n_classes, np.float32)
-    return Training(inputs, classes, shares, parameters, np.zeros_like(parameters), moments, units[0], units[1], logits)
+    return Training(
+        inputs,
+        classes,
+        shares,
+        parameters,
+        np.zeros_like(parameters),
+        moments,
+        units[0],
+        units[1],
+        logits,
+    )
 
 
 def network_in(table: Floats, training: Training, markers: int, hidden: int) -> Network:
     """Read the kernel's table of parameters, or of their gradients."""
     n_classes, outputs = len(training.logits), table[len(training.inputs) :]
-    return Network(table[: markers + 1, :hidden], outputs[:n_classes, :hidden], outputs[n_classes:].ravel()[:n_classes])
+    return Network(
+        table[: markers + 1, :hidden],
+        outputs[:n_classes, :hidden],
+        outputs[n_classes:].ravel()[:n_classes],
+    )
 
 
-def train_network(values: Floats, classes: Ints, weights: Floats, noise: Floats, settings: LearnerSettings) -> Network:
+def train_network(
+    values: Floats, classes: Ints, weights: Floats, noise: Floats, settings: LearnerSettings
+) -> Network:
     training = start_training(values, classes, weights / weights.sum(), noise)
     train(training, settings.epochs, settings.learning_rate)
     return network_in(training.parameters, training, len(values), settings.hidden)
@@ -60,7 +86,15 @@ class NetworkFitness:
 
     batch = 1
 
-    def __init__(self, view: View, scaling: Scaling, classes: Ints, fold_of: Ints, settings: SearchSettings, seed: int) -> None:
+    def __init__(
+        self,
+        view: View,
+        scaling: Scaling,
+        classes: Ints,
+        fold_of: Ints,
+        settings: SearchSettings,
+        seed: int,
+    ) -> None:
         self.values, self.classes, self.settings = scaling.dense(view), classes, settings
         self.held_out = [fold_of == fold for fold in np.unique(fold_of)]
         self.noise = draw_noise(len(self.values), classes.max() + 1, settings.hidden, seed)
@@ -74,7 +108,9 @@ class NetworkFitness:
         right = 0
         for held in self.held_out:
             classes = self.classes[~held]
-            network = train_network(values.compress(~held, axis=1), classes, np.ones(len(classes)), noise, self.settings)
+            network = train_network(
+                values.compress(~held, axis=1), classes, np.ones(len(classes)), noise, self.settings
+            )
             calls = network.logits(values.compress(held, axis=1)).argmax(axis=1)
             right += int((calls == self.classes[held]).sum())
         return right

@@ -7,7 +7,16 @@ import numpy as np
 
 from snpselect.data.arrays import Array
 from snpselect.data.jit import helper, kernel
-from snpselect.data.vectors import LANES, load, multiply_add, splat, square_root, store, total, where
+from snpselect.data.vectors import (
+    LANES,
+    load,
+    multiply_add,
+    splat,
+    square_root,
+    store,
+    total,
+    where,
+)
 
 TILE = 8
 PENALTY = 1e-4
@@ -66,7 +75,9 @@ def _output_layer(net: Training, sample: int) -> None:
         for lane in range(0, width, LANES):
             unit = load(net.hidden, own + lane)
             unit = where(unit > splat(0), unit, splat(0))
-            products = multiply_add(unit, load(net.parameters, outputs + code * width + lane), products)
+            products = multiply_add(
+                unit, load(net.parameters, outputs + code * width + lane), products
+            )
         logits[code] = total(products) + net.parameters.flat[biases + code]
         top = max(top, logits[code])
     normaliser = 0.0
@@ -74,7 +85,9 @@ def _output_layer(net: Training, sample: int) -> None:
         logits[code] = math.exp(max(logits[code] - top, np.float32(_LOWEST_LOGIT)))
         normaliser += logits[code]
     for code in range(len(logits)):
-        logits[code] = (logits[code] / normaliser - (code == net.classes[sample])) * net.shares[sample]
+        logits[code] = (logits[code] / normaliser - (code == net.classes[sample])) * net.shares[
+            sample
+        ]
         net.gradient.flat[biases + code] += logits[code]
     for lane in range(0, width, LANES):
         unit, blame = load(net.hidden, own + lane), splat(0)
@@ -93,10 +106,15 @@ def _adam_step(net: Training, rate: float) -> None:
         value = load(net.parameters, at)
         slope = multiply_add(decay, value, load(net.gradient, at))
         mean = splat(_MOMENTUM) * load(net.moments, at) + splat(1 - _MOMENTUM) * slope
-        square = splat(_SQUARE_MOMENTUM) * load(net.moments, size + at) + splat(1 - _SQUARE_MOMENTUM) * slope * slope
+        square = (
+            splat(_SQUARE_MOMENTUM) * load(net.moments, size + at)
+            + splat(1 - _SQUARE_MOMENTUM) * slope * slope
+        )
         store(net.moments, at, mean)
         store(net.moments, size + at, square)
-        store(net.parameters, at, value - splat(rate) * mean / (square_root(square) + splat(_EPSILON)))
+        store(
+            net.parameters, at, value - splat(rate) * mean / (square_root(square) + splat(_EPSILON))
+        )
 
 
 @kernel

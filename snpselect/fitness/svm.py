@@ -11,7 +11,13 @@ from snpselect.data.preparation import Scaling, View
 from snpselect.data.vectors import LANES
 from snpselect.fitness.distance_kernels import add_distances
 from snpselect.fitness.distances import distance_matrix, pairwise_memory, spare_columns
-from snpselect.fitness.svm_kernels import FIRST_TOLERANCE, TOLERANCE, Layout, Solution, cross_validate
+from snpselect.fitness.svm_kernels import (
+    FIRST_TOLERANCE,
+    TOLERANCE,
+    Layout,
+    Solution,
+    cross_validate,
+)
 from snpselect.settings.learning import LearnerSettings
 from snpselect.settings.steps import SearchSettings
 
@@ -47,7 +53,9 @@ class Solver:
         count = len(class_weights)
         sizes = np.bincount(classes, minlength=count)
         slots = -(-sizes // LANES) * LANES
-        class_start, slot_start = (np.concatenate([[0], np.cumsum(each)]) for each in (sizes, slots))
+        class_start, slot_start = (
+            np.concatenate([[0], np.cumsum(each)]) for each in (sizes, slots)
+        )
         pair_slots = np.triu(slots[:, None] + slots, 1)
         pair_start = (np.cumsum(pair_slots) - pair_slots.ravel()).reshape(count, count)
 
@@ -66,7 +74,9 @@ class Solver:
             np.empty(slots.sum() // LANES, np.int64),
         )
 
-    def held_out_calls(self, gram: Floats, grid: Floats, tolerance: float = FIRST_TOLERANCE) -> Ints:
+    def held_out_calls(
+        self, gram: Floats, grid: Floats, tolerance: float = FIRST_TOLERANCE
+    ) -> Ints:
         """Grid × samples."""
         calls = np.empty((len(grid), len(self.layout.fold_of)), np.int64)
         cross_validate(gram, self.layout, self.state, grid, tolerance, calls)
@@ -93,27 +103,41 @@ class SvmFitness:
 
     batch = 1
 
-    def __init__(self, view: View, scaling: Scaling, classes: Ints, fold_of: Ints, settings: SearchSettings, seed: int) -> None:
+    def __init__(
+        self,
+        view: View,
+        scaling: Scaling,
+        classes: Ints,
+        fold_of: Ints,
+        settings: SearchSettings,
+        seed: int,
+    ) -> None:
         self.order = np.argsort(classes, kind="stable")
         self.classes, self.fold_of = classes[self.order], fold_of[self.order]
-        self.values = scaling.dense(view.of_rows(view.rows[self.order]), spare_columns(len(classes)))
+        self.values = scaling.dense(
+            view.of_rows(view.rows[self.order]), spare_columns(len(classes))
+        )
         self.variance, self.settings = scaling.variance, settings
         self.grid = c_grid(settings, settings.kernel)
         self.needed = np.arange(1, len(classes) + 1)
         self.local = threading.local()
 
     def __call__(self, subsets: Bools) -> Floats:
-        return np.array([
-            max((calls == self.classes).sum(axis=1).max() for calls in self.calls(subset))
-            for subset in subsets
-        ]) / len(self.classes)
+        return np.array(
+            [
+                max((calls == self.classes).sum(axis=1).max() for calls in self.calls(subset))
+                for subset in subsets
+            ]
+        ) / len(self.classes)
 
     def calls(self, subset: Bools) -> Iterator[Ints]:
         """For each gamma, the held-out calls (C × samples in `order`)."""
         markers, settings = np.flatnonzero(subset), self.settings
         with pairwise_memory(len(self.classes)):
             solver, linear, scratch = self._buffers()
-            add_distances(self.values, self.values, markers, self.needed, LINEAR_SCALE, True, True, linear)
+            add_distances(
+                self.values, self.values, markers, self.needed, LINEAR_SCALE, True, True, linear
+            )
             for gamma in gamma_grid(settings, settings.kernel, self.variance[markers].sum()):
                 yield solver.held_out_calls(kernel_matrix(linear, gamma, scratch), self.grid)
 

@@ -15,7 +15,16 @@ import numpy as np
 from snpselect.data.arrays import Array
 from snpselect.data.jit import helper, kernel
 from snpselect.data.vectors import (
-    LANES, first_where, lane_numbers, largest, load, multiply_add, smallest, splat, store, where,
+    LANES,
+    first_where,
+    lane_numbers,
+    largest,
+    load,
+    multiply_add,
+    smallest,
+    splat,
+    store,
+    where,
 )
 
 TOLERANCE = 1e-3
@@ -77,7 +86,16 @@ def _bounds(layout: Layout, fold: int, a: int, b: int, c: float, slot: int) -> t
 
 
 @helper
-def _solve(gram: Array, layout: Layout, state: Solution, fold: int, a: int, b: int, c: float, tolerance: float) -> None:
+def _solve(
+    gram: Array,
+    layout: Layout,
+    state: Solution,
+    fold: int,
+    a: int,
+    b: int,
+    c: float,
+    tolerance: float,
+) -> None:
     """Improve one pair's solution until its violation is within `tolerance`."""
     slots = _open_pair(layout, state, fold, a, b, c)
     start = layout.pair_start[a, b]
@@ -93,7 +111,10 @@ def _solve(gram: Array, layout: Layout, state: Solution, fold: int, a: int, b: i
             change = load(gram, row_j + column) - load(gram, row_i + column)
             current = multiply_add(splat(step), change, load(gradient, at))
             store(gradient, at, current)
-            rising, falling = current + load(state.rise_barrier, at), current + load(state.fall_barrier, at)
+            rising, falling = (
+                current + load(state.rise_barrier, at),
+                current + load(state.fall_barrier, at),
+            )
             best_slot = where(rising > best, slot, best_slot)
             best, worst = where(rising > best, rising, best), where(falling < worst, falling, worst)
             slot = slot + splat(LANES)
@@ -168,7 +189,9 @@ def _decision(gram: Array, layout: Layout, state: Solution, sample: int, a: int,
 
 
 @helper
-def _winner(gram: Array, layout: Layout, state: Solution, c: float, sample: int, own: int, own_losses: int) -> int:
+def _winner(
+    gram: Array, layout: Layout, state: Solution, c: float, sample: int, own: int, own_losses: int
+) -> int:
     """The class with the fewest lost duels, and the first of those, as in libsvm."""
     classes, fold = len(layout.pair_start), layout.fold_of[sample]
     best, fewest = own, own_losses
@@ -195,7 +218,9 @@ def _winner(gram: Array, layout: Layout, state: Solution, c: float, sample: int,
 
 
 @kernel
-def cross_validate(gram: Array, layout: Layout, state: Solution, grid: Array, first_tolerance: float, calls: Array) -> None:
+def cross_validate(
+    gram: Array, layout: Layout, state: Solution, grid: Array, first_tolerance: float, calls: Array
+) -> None:
     """Fill `calls` (grid × samples) with each held-out sample's class. `grid` rises.
 
     Every diagonal entry of `gram` is the same. Each C starts from the solution for the last,
@@ -219,8 +244,12 @@ def cross_validate(gram: Array, layout: Layout, state: Solution, grid: Array, fi
                     _judge_own(layout, state, fold, a, b, True)
         for own in range(classes):
             for sample in range(layout.class_start[own], layout.class_start[own + 1]):
-                losses = int(state.losses[layout.slot_start[own] + sample - layout.class_start[own]])
-                calls[index, sample] = _winner(gram, layout, state, c, sample, own, losses) if losses else own
+                losses = int(
+                    state.losses[layout.slot_start[own] + sample - layout.class_start[own]]
+                )
+                calls[index, sample] = (
+                    _winner(gram, layout, state, c, sample, own, losses) if losses else own
+                )
 
 
 @helper

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Callable, Set
-from dataclasses import replace
 from pathlib import Path
 
 from snpselect.data.dataset import Dataset
-from snpselect.data.markers import ANNOTATIONS, positions_in
-from snpselect.formats.assembly import Request, marker_facts
+from snpselect.formats.assembly import Request
 from snpselect.formats.files import plain_suffix, reading
 from snpselect.formats.labels import SampleFile, with_labels
 from snpselect.formats.marker_map import with_marker_map
@@ -23,9 +21,8 @@ from snpselect.formats.readers.stored import read_stored
 from snpselect.formats.readers.table import read_table
 from snpselect.formats.readers.vcf import read_vcf
 from snpselect.formats.records import is_parquet, read_record, record_kind
-from snpselect.formats.tables.layout import MARKER_NAMES, Known
+from snpselect.formats.tables.layout import Known
 from snpselect.formats.tables.lines import WORKBOOK_SUFFIXES, Text
-from snpselect.formats.tables.sheet import Sheet, find_column
 from snpselect.messages import SnpselectError
 from snpselect.settings.inputs import InputSettings
 
@@ -72,18 +69,27 @@ def main_file(path: Path) -> Path:
 def data_files(path: Path, settings: InputSettings) -> list[Path]:
     """Every file that reading `path` depends on."""
     path = main_file(path)
-    siblings = [path.with_suffix(suffix) for suffixes in FILE_SETS if path.suffix == suffixes[0] for suffix in suffixes[1:]]
+    siblings = [
+        path.with_suffix(suffix)
+        for suffixes in FILE_SETS
+        if path.suffix == suffixes[0]
+        for suffix in suffixes[1:]
+    ]
     extras = [settings.labels, settings.groups, settings.marker_map]
     return [path, *filter(Path.exists, siblings), *filter(None, extras)]
 
 
-def read_dataset(path: Path, settings: InputSettings, known_markers: Set[str] = frozenset()) -> Dataset:
+def read_dataset(
+    path: Path, settings: InputSettings, known_markers: Set[str] = frozenset()
+) -> Dataset:
     path = main_file(path)
     labels = SampleFile.read(settings.labels) if settings.labels else None
     known = Known(labels.cells if labels else frozenset(), known_markers)
     with reading(path):
         if path.exists() and not path.is_file():
-            raise SnpselectError(f"{path} is not a plain file. Data can't come from a folder or a pipe.")
+            raise SnpselectError(
+                f"{path} is not a plain file. Data can't come from a folder or a pipe."
+            )
         dataset = _reader_for(path)(Request(path, settings, known))
     if settings.kind not in (None, dataset.kind):
         raise SnpselectError(f"{path} holds {dataset.kind}, by its format. Leave out --kind.")

@@ -36,7 +36,9 @@ def _words(names: Iterable[str], what: str, forbidden: str = r"\s") -> list[str]
     given = list(names)
     words = [re.sub(forbidden, "_", name) for name in given]
     if len(set(words)) < len(set(given)):
-        raise SnpselectError(f"two {what} differ only in characters that this format can't hold. Rename one.")
+        raise SnpselectError(
+            f"two {what} differ only in characters that this format can't hold. Rename one."
+        )
     if words != given:
         warn(f"This format can't hold some characters of the {what}, so they became underscores.")
     return words
@@ -45,14 +47,25 @@ def _words(names: Iterable[str], what: str, forbidden: str = r"\s") -> list[str]
 def _sites(dataset: Dataset, markers: Ints) -> list[tuple[str, str, int, str | None, str | None]]:
     """Name, chromosome, position, ref and alt. Dosages without letters count B against A."""
     if not dataset.is_genotypes:
-        raise SnpselectError(f"{dataset.name} holds expression values. Use --format csv, extract or assay.")
+        raise SnpselectError(
+            f"{dataset.name} holds expression values. Use --format csv, extract or assay."
+        )
     table = dataset.markers.take(markers)
-    chromosomes, places, refs, alts = (column_or_none(table, name) for name in ("chromosome", "position", "ref", "alt"))
+    chromosomes, places, refs, alts = (
+        column_or_none(table, name) for name in ("chromosome", "position", "ref", "alt")
+    )
     if "ref" not in table.column_names:
-        warn(f"{dataset.name} has no allele letters, so the counted allele is written as B and the other as A.")
+        warn(
+            f"{dataset.name} has no allele letters, so the counted allele is written as B and the other as A."
+        )
         refs, alts = ["A"] * len(table), ["B"] * len(table)
     names = _words(table["marker"].to_pylist(), "marker names")
-    return [(name, chromosome or "0", place or 0, ref, alt) for name, chromosome, place, ref, alt in zip(names, chromosomes, places, refs, alts, strict=True)]
+    return [
+        (name, chromosome or "0", place or 0, ref, alt)
+        for name, chromosome, place, ref, alt in zip(
+            names, chromosomes, places, refs, alts, strict=True
+        )
+    ]
 
 
 def write_extract(outputs: Outputs, path: Path, dataset: Dataset, markers: Ints) -> None:
@@ -60,8 +73,14 @@ def write_extract(outputs: Outputs, path: Path, dataset: Dataset, markers: Ints)
     table = dataset.markers.take(markers)
     keys, names = table["marker"].to_pylist(), column_or_none(table, "name")
     if any(name not in (None, key) for name, key in zip(names, keys, strict=True)):
-        warn("Some markers have no name of their own in the data, so --extract may miss them or take too many. --format plink is exact.")
-    _write_lines(outputs, path, (key if name in (None, "", ".") else name for key, name in zip(keys, names, strict=True)))
+        warn(
+            "Some markers have no name of their own in the data, so --extract may miss them or take too many. --format plink is exact."
+        )
+    _write_lines(
+        outputs,
+        path,
+        (key if name in (None, "", ".") else name for key, name in zip(keys, names, strict=True)),
+    )
 
 
 def write_plink(outputs: Outputs, path: Path, dataset: Dataset, markers: Ints) -> None:
@@ -72,8 +91,17 @@ def write_plink(outputs: Outputs, path: Path, dataset: Dataset, markers: Ints) -
         stream.write(BED_MAGIC)
         for part in dataset.blocks(len(markers)):
             stream.write(dataset.matrix[markers[part]].tobytes())
-    _write_lines(outputs, bim, (f"{chromosome}\t{name}\t0\t{place}\t{alt or 0}\t{ref or 0}" for name, chromosome, place, ref, alt in sites))
-    pairs = zip(_words(dataset.labels, "labels"), _words(dataset.samples, "sample IDs"), strict=True)
+    _write_lines(
+        outputs,
+        bim,
+        (
+            f"{chromosome}\t{name}\t0\t{place}\t{alt or 0}\t{ref or 0}"
+            for name, chromosome, place, ref, alt in sites
+        ),
+    )
+    pairs = zip(
+        _words(dataset.labels, "labels"), _words(dataset.samples, "sample IDs"), strict=True
+    )
     _write_lines(outputs, fam, (f"{label or 0} {sample} 0 0 0 -9" for label, sample in pairs))
 
 
@@ -85,9 +113,24 @@ def write_vcf(outputs: Outputs, path: Path, dataset: Dataset, markers: Ints) -> 
         yield "##fileformat=VCFv4.2"
         yield from (f"##contig=<ID={name}>" for name in dict.fromkeys(site[1] for site in sites))
         yield '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">'
-        yield "\t".join(["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", *_words(dataset.samples, "sample IDs", r"[\t\n]")])
+        yield "\t".join(
+            [
+                "#CHROM",
+                "POS",
+                "ID",
+                "REF",
+                "ALT",
+                "QUAL",
+                "FILTER",
+                "INFO",
+                "FORMAT",
+                *_words(dataset.samples, "sample IDs", r"[\t\n]"),
+            ]
+        )
         for part in dataset.blocks(len(markers)):
-            for (name, chromosome, place, ref, alt), row in zip(sites[part], dataset.dosages(markers[part]), strict=True):
+            for (name, chromosome, place, ref, alt), row in zip(
+                sites[part], dataset.dosages(markers[part]), strict=True
+            ):
                 alt = alt or ("N" if (row > 0).any() else ".")
                 yield f"{chromosome}\t{place}\t{name}\t{ref or 'N'}\t{alt}\t.\t.\t.\tGT{calls[row].tobytes().decode()}"
 
@@ -96,25 +139,43 @@ def write_vcf(outputs: Outputs, path: Path, dataset: Dataset, markers: Ints) -> 
 
 def _sample_rows(dataset: Dataset, markers: Ints, rows: Ints) -> Iterable[np.ndarray]:
     for part in spans(len(rows), 8 * BLOCK_VALUES // len(markers)):
-        blocks = [dataset.values(markers[block], rows[part]) for block in dataset.blocks(len(markers))]
+        blocks = [
+            dataset.values(markers[block], rows[part]) for block in dataset.blocks(len(markers))
+        ]
         yield from np.concatenate(blocks).T
 
 
 def write_genepop(outputs: Outputs, path: Path, dataset: Dataset, markers: Ints) -> None:
     """A population per class, and one for unlabelled samples. A, C, G and T are 01 to 04."""
     sites = _sites(dataset, markers)
-    calls = np.array([[f" {ref}{ref}", f" {ref}{alt}", f" {alt}{alt}", " 0000"] for ref, alt in (_genepop_alleles(*site[3:]) for site in sites)], "S5")
-    samples, order = _words(dataset.samples, "sample IDs", r"[,\n]"), np.argsort(dataset.labels.astype(str), kind="stable")
+    calls = np.array(
+        [
+            [f" {ref}{ref}", f" {ref}{alt}", f" {alt}{alt}", " 0000"]
+            for ref, alt in (_genepop_alleles(*site[3:]) for site in sites)
+        ],
+        "S5",
+    )
+    samples, order = (
+        _words(dataset.samples, "sample IDs", r"[,\n]"),
+        np.argsort(dataset.labels.astype(str), kind="stable"),
+    )
 
     def lines() -> Iterable[str]:
-        yield "snpselect panel. Populations: " + "; ".join(label or "(unlabelled)" for label in dict.fromkeys(dataset.labels[order]))
+        yield "snpselect panel. Populations: " + "; ".join(
+            label or "(unlabelled)" for label in dict.fromkeys(dataset.labels[order])
+        )
         yield from _words((site[0] for site in sites), "marker names", ",")
         last = None
         for row, values in zip(order, _sample_rows(dataset, markers, order), strict=True):
             if dataset.labels[row] != last:
                 last = dataset.labels[row]
                 yield "Pop"
-            yield f"{samples[row]} ," + calls[np.arange(len(sites)), np.nan_to_num(values, nan=3).astype(int)].tobytes().decode()
+            yield (
+                f"{samples[row]} ,"
+                + calls[np.arange(len(sites)), np.nan_to_num(values, nan=3).astype(int)]
+                .tobytes()
+                .decode()
+            )
 
     _write_lines(outputs, path, lines())
 
@@ -135,9 +196,13 @@ def write_panel_csv(outputs: Outputs, path: Path, dataset: Dataset, markers: Int
         return list(csv_cells(pa.array(list(names), pa.string()), separator).to_pylist())
 
     def lines() -> Iterable[str]:
-        yield separator.join(cells(["sample", "label", *dataset.markers["marker"].take(markers).to_pylist()]))
+        yield separator.join(
+            cells(["sample", "label", *dataset.markers["marker"].take(markers).to_pylist()])
+        )
         rows = _sample_rows(dataset, markers, np.arange(len(dataset.samples)))
-        for sample, label, values in zip(cells(dataset.samples), cells(dataset.labels), rows, strict=True):
+        for sample, label, values in zip(
+            cells(dataset.samples), cells(dataset.labels), rows, strict=True
+        ):
             written = pa.array(values, mask=np.isnan(values)).cast(pa.string()).fill_null("")
             yield separator.join([sample, label, *written.to_pylist()])
 
@@ -145,4 +210,10 @@ def write_panel_csv(outputs: Outputs, path: Path, dataset: Dataset, markers: Int
     _write_lines(outputs, path, lines())
 
 
-WRITERS = {"extract": write_extract, "plink": write_plink, "csv": write_panel_csv, "vcf": write_vcf, "genepop": write_genepop}
+WRITERS = {
+    "extract": write_extract,
+    "plink": write_plink,
+    "csv": write_panel_csv,
+    "vcf": write_vcf,
+    "genepop": write_genepop,
+}

@@ -38,7 +38,9 @@ def reading(path: Path) -> Iterator[None]:
     except UnicodeError:
         raise SnpselectError(f"{path} is not readable text. Save it as UTF-8.") from None
     except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
-        raise SnpselectError(f"{path} is truncated or damaged ({error}). Copy or export it again.") from None
+        raise SnpselectError(
+            f"{path} is truncated or damaged ({error}). Copy or export it again."
+        ) from None
 
 
 def require_whole_bgzf(path: Path) -> None:
@@ -57,7 +59,9 @@ def open_bytes(path: Path) -> IO[bytes]:
         require_whole_bgzf(path)
         return gzip.open(path)  # type: ignore[return-value]
     stream = path.open("rb")
-    return io.BufferedReader(pa.CompressedInputStream(stream, compression)) if compression else stream
+    return (
+        io.BufferedReader(pa.CompressedInputStream(stream, compression)) if compression else stream
+    )
 
 
 def open_text(path: Path) -> IO[str]:
@@ -66,7 +70,9 @@ def open_text(path: Path) -> IO[str]:
 
     with open_bytes(path) as stream:
         head = stream.read(_HEAD_BYTES).rstrip(bytes(range(128, 256)))
-    match = from_bytes(head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
+    match = from_bytes(
+        head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
+    ).best()
     return io.TextIOWrapper(open_bytes(path), match.encoding if match else "utf_8")
 
 
@@ -121,7 +127,9 @@ def writing(inputs: Iterable[Path] = ()) -> Iterator[Outputs]:
                     draft.replace(path)
     except OSError as error:
         name = next(reversed(outputs.drafts), error.filename)
-        raise SnpselectError(f"{name} could not be written: {error.strerror or error}. Older outputs are untouched.") from None
+        raise SnpselectError(
+            f"{name} could not be written: {error.strerror or error}. Older outputs are untouched."
+        ) from None
     finally:
         for draft in outputs.drafts.values():
             with suppress(OSError):

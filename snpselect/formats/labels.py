@@ -18,7 +18,10 @@ from snpselect.messages import SnpselectError, counted, listing, notice, suggest
 from snpselect.settings.inputs import InputSettings
 
 _ALIASES = {"fid": "family", "familyid": "family", "pheno": "phenotype"}
-_USUAL = {"label": (LABEL_NAMES, CLASS_NAMES), "group": (("group", "groups"), ("family", "litter", "patient", "cluster"))}
+_USUAL = {
+    "label": (LABEL_NAMES, CLASS_NAMES),
+    "group": (("group", "groups"), ("family", "litter", "patient", "cluster")),
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,11 @@ class SampleFile:
     @classmethod
     def read(cls, path: Path) -> "SampleFile":
         with reading(path):
-            rows = [line.split() for _, line in Text(path).numbered()] if plain_suffix(path) == ".cls" else read_rows(path)
+            rows = (
+                [line.split() for _, line in Text(path).numbered()]
+                if plain_suffix(path) == ".cls"
+                else read_rows(path)
+            )
         if not rows:
             raise SnpselectError(f"{path} is empty.")
         if path.with_name(path.name + ".json").exists() and read_record(path):
@@ -40,9 +47,15 @@ class SampleFile:
 
     @property
     def cells(self) -> set[str]:
-        return set() if plain_suffix(self.path) == ".cls" else {cell for row in self.rows for cell in row if cell}
+        return (
+            set()
+            if plain_suffix(self.path) == ".cls"
+            else {cell for row in self.rows for cell in row if cell}
+        )
 
-    def column_for(self, dataset: Dataset, role: str, wanted: str | None, id_name: str | None) -> Texts:
+    def column_for(
+        self, dataset: Dataset, role: str, wanted: str | None, id_name: str | None
+    ) -> Texts:
         """Each sample's label or group; empty where the file has none."""
         if plain_suffix(self.path) == ".cls":
             return self._classes_by_position(dataset)
@@ -54,21 +67,37 @@ class SampleFile:
         values: dict[str, str] = {}
         for name, row in zip(ids[start:], rows[start:], strict=True):
             if name and row[column] and values.setdefault(name, row[column]) != row[column]:
-                raise SnpselectError(f"{self.path}: sample {name!r} is both {values[name]!r} and {row[column]!r}. Keep one row.")
+                raise SnpselectError(
+                    f"{self.path}: sample {name!r} is both {values[name]!r} and {row[column]!r}. Keep one row."
+                )
         if extra := [name for name in values if name not in samples]:
-            notice(f"{self.path}: {counted(len(extra), 'ID')} not in {dataset.name} ({listing(extra)}).")
+            notice(
+                f"{self.path}: {counted(len(extra), 'ID')} not in {dataset.name} ({listing(extra)})."
+            )
         return texts(values.get(name, "") for name in samples)
 
-    def _find_ids(self, rows: list[list[str]], dataset: Dataset, id_name: str | None) -> tuple[list[str], tuple[int, ...], dict[str, None]]:
+    def _find_ids(
+        self, rows: list[list[str]], dataset: Dataset, id_name: str | None
+    ) -> tuple[list[str], tuple[int, ...], dict[str, None]]:
         """The column, or PLINK's pair of columns, that names the most samples."""
         width = len(rows[0])
-        named = [find_column(row, filter(None, [id_name, *SAMPLE_NAMES, "id"])) for row in rows[:PREVIEW_LINES]]
+        named = [
+            find_column(row, filter(None, [id_name, *SAMPLE_NAMES, "id"]))
+            for row in rows[:PREVIEW_LINES]
+        ]
         preferred = next((at for at in named if at is not None), None)
-        options: list[tuple[tuple[int, ...], Sequence[str]]] = [((at,), dataset.samples.tolist()) for at in range(width)]
+        options: list[tuple[tuple[int, ...], Sequence[str]]] = [
+            ((at,), dataset.samples.tolist()) for at in range(width)
+        ]
         if width > 2:
             options.append(((0, 1), dataset.samples.tolist()))
             if {"family", "individual"} <= dataset.columns.keys():
-                options.append(((0, 1), (dataset.columns["family"] + "_" + dataset.columns["individual"]).tolist()))
+                options.append(
+                    (
+                        (0, 1),
+                        (dataset.columns["family"] + "_" + dataset.columns["individual"]).tolist(),
+                    )
+                )
 
         def ids_in(columns: tuple[int, ...]) -> list[str]:
             return ["_".join(row[at] for at in columns) for row in rows]
@@ -79,7 +108,9 @@ class SampleFile:
             return by_name, hits, len(option[0])
 
         best = max(options, key=merit)
-        if not merit(best)[1] or (preferred is not None and not merit(best)[0] and merit(best)[1] * 2 < len(best[1])):
+        if not merit(best)[1] or (
+            preferred is not None and not merit(best)[0] and merit(best)[1] * 2 < len(best[1])
+        ):
             theirs = [row[preferred or 0] for row in rows[1:] or rows]
             raise SnpselectError(
                 f"{self.path}: no sample ID matches {dataset.name}. It has {listing(theirs, 3)}; the data has "
@@ -88,7 +119,9 @@ class SampleFile:
         return ids_in(best[0]), best[0], dict.fromkeys(best[1])
 
     @staticmethod
-    def _find_header(rows: list[list[str]], matched: list[bool], wanted: str | None) -> tuple[int, list[str] | None]:
+    def _find_header(
+        rows: list[list[str]], matched: list[bool], wanted: str | None
+    ) -> tuple[int, list[str] | None]:
         """Where the samples' rows start, and the header above them if there is one."""
         above = rows[: matched.index(True)]
         for names in ([wanted] if wanted else [], (*SAMPLE_NAMES, *CLASS_NAMES, "id")):
@@ -96,22 +129,52 @@ class SampleFile:
                 if sum(map(bool, row)) > 1 and find_column(row, names) is not None:
                     return at + 1, row
         filled = sum(map(bool, rows[len(above)]))
-        at = next((at for at, row in enumerate(above) if sum(map(bool, row)) >= filled - 1 and any(row[1:])), -1)
+        at = next(
+            (
+                at
+                for at, row in enumerate(above)
+                if sum(map(bool, row)) >= filled - 1 and any(row[1:])
+            ),
+            -1,
+        )
         # A header shares no cell with the rows below it.
-        if at >= 0 and not any(cell and cell == other for row in rows[at + 1 :] for cell, other in zip(rows[at], row, strict=True)):
+        if at >= 0 and not any(
+            cell and cell == other
+            for row in rows[at + 1 :]
+            for cell, other in zip(rows[at], row, strict=True)
+        ):
             return at + 1, rows[at]
         return max(at, 0), None
 
-    def _find_values(self, rows: list[list[str]], header: list[str] | None, id_columns: tuple[int, ...], role: str, wanted: str | None) -> int:
-        others = [at for at in range(len(rows[0])) if at not in id_columns and any(row[at] for row in rows)]
-        if header and len(rows[0]) > 2 and not header[-1] and others[-1:] == [len(header) - 1] and id_columns == (0,):
+    def _find_values(
+        self,
+        rows: list[list[str]],
+        header: list[str] | None,
+        id_columns: tuple[int, ...],
+        role: str,
+        wanted: str | None,
+    ) -> int:
+        others = [
+            at
+            for at in range(len(rows[0]))
+            if at not in id_columns and any(row[at] for row in rows)
+        ]
+        if (
+            header
+            and len(rows[0]) > 2
+            and not header[-1]
+            and others[-1:] == [len(header) - 1]
+            and id_columns == (0,)
+        ):
             header = ["", *header[:-1]]  # R's header is one cell short.
         if wanted:
             column = find_column(header or [], [wanted])
             if column is None and wanted.isdecimal() and 0 < int(wanted) <= len(rows[0]):
                 return int(wanted) - 1
             if column is None:
-                raise SnpselectError(f"{self.path} has no column {wanted!r}. {suggestion(wanted, filter(None, header or []))}")
+                raise SnpselectError(
+                    f"{self.path} has no column {wanted!r}. {suggestion(wanted, filter(None, header or []))}"
+                )
             return column
         first_choice, second_choices = _USUAL[role]
         if header and (column := find_column(header, first_choice)) in others:
@@ -120,22 +183,41 @@ class SampleFile:
             return others[0]
         if not header and others == [0, 2]:
             return 2  # PLINK's cluster file: family, individual, cluster.
-        likely = [at for at in others if header and find_column([header[at]], second_choices) is not None]
+        likely = [
+            at for at in others if header and find_column([header[at]], second_choices) is not None
+        ]
         if len(likely) == 1 and header:
-            notice(f"{self.path}: {role}s are from column {header[likely[0]]!r} (choose with --{role}-column).")
+            notice(
+                f"{self.path}: {role}s are from column {header[likely[0]]!r} (choose with --{role}-column)."
+            )
             return likely[0]
         if not others:
-            raise SnpselectError(f"{self.path} has sample IDs but no {role}s. Add a column of them.")
+            raise SnpselectError(
+                f"{self.path} has sample IDs but no {role}s. Add a column of them."
+            )
         choices = listing((header[at] if header else at + 1 for at in others), 20)
-        raise SnpselectError(f"{self.path}: which column holds the {role}s? Name one of {choices} with --{role}-column.")
+        raise SnpselectError(
+            f"{self.path}: which column holds the {role}s? Name one of {choices} with --{role}-column."
+        )
 
     def _classes_by_position(self, dataset: Dataset) -> Texts:
         """CLS has no IDs. Its third line gives names, or indices into the names on its second."""
-        if len(self.rows) < 3 or not self.rows[1][0].startswith("#") or not self.rows[0][0].isdecimal():
-            raise SnpselectError(f"{self.path} is not a categorical CLS file: it needs sizes, '# names' and classes, a line each.")
-        names, codes = " ".join(self.rows[1])[1:].split(), [code for row in self.rows[2:] for code in row]
+        if (
+            len(self.rows) < 3
+            or not self.rows[1][0].startswith("#")
+            or not self.rows[0][0].isdecimal()
+        ):
+            raise SnpselectError(
+                f"{self.path} is not a categorical CLS file: it needs sizes, '# names' and classes, a line each."
+            )
+        names, codes = (
+            " ".join(self.rows[1])[1:].split(),
+            [code for row in self.rows[2:] for code in row],
+        )
         if len(codes) != len(dataset.samples):
-            raise SnpselectError(f"{self.path} has {len(codes)} labels, and {dataset.name} has {len(dataset.samples)} samples.")
+            raise SnpselectError(
+                f"{self.path} has {len(codes)} labels, and {dataset.name} has {len(dataset.samples)} samples."
+            )
         if set(codes) <= set(names):
             return texts(codes)
         indices = [str(index) for index in range(len(names))]
@@ -145,21 +227,47 @@ class SampleFile:
         return texts(names[order.index(code)] for code in codes)
 
 
-def with_labels(dataset: Dataset, labels_file: SampleFile | None, settings: InputSettings) -> Dataset:
+def with_labels(
+    dataset: Dataset, labels_file: SampleFile | None, settings: InputSettings
+) -> Dataset:
     labels, groups = dataset.labels, dataset.groups
     if labels_file:
-        labels = labels_file.column_for(dataset, "label", settings.label_column, settings.sample_column)
+        labels = labels_file.column_for(
+            dataset, "label", settings.label_column, settings.sample_column
+        )
     elif settings.label_column:
         labels = _own_column(dataset, settings.label_column)
-    elif not len(dataset.labelled) and (at := find_column(list(dataset.columns), LABEL_NAMES)) is not None:
+    elif (
+        not len(dataset.labelled)
+        and (at := find_column(list(dataset.columns), LABEL_NAMES)) is not None
+    ):
         labels = list(dataset.columns.values())[at]
 
-    in_labels_file = labels_file and settings.group_column and any(find_column(row, [settings.group_column]) is not None for row in labels_file.rows[:PREVIEW_LINES])
-    if groups_file := SampleFile.read(settings.groups) if settings.groups else labels_file if in_labels_file else None:
-        groups = groups_file.column_for(dataset, "group", settings.group_column, settings.sample_column)
+    in_labels_file = (
+        labels_file
+        and settings.group_column
+        and any(
+            find_column(row, [settings.group_column]) is not None
+            for row in labels_file.rows[:PREVIEW_LINES]
+        )
+    )
+    if (
+        groups_file := SampleFile.read(settings.groups)
+        if settings.groups
+        else labels_file
+        if in_labels_file
+        else None
+    ):
+        groups = groups_file.column_for(
+            dataset, "group", settings.group_column, settings.sample_column
+        )
     elif settings.group_column:
         groups = _own_column(dataset, settings.group_column)
-    return checked_labels(replace(dataset, labels=labels, groups=groups), settings.min_class_size, str(settings.labels or dataset.name))
+    return checked_labels(
+        replace(dataset, labels=labels, groups=groups),
+        settings.min_class_size,
+        str(settings.labels or dataset.name),
+    )
 
 
 def _own_column(dataset: Dataset, name: str) -> Texts:
@@ -176,12 +284,20 @@ def checked_labels(dataset: Dataset, min_class_size: int, source: str) -> Datase
         spellings[label.casefold()].append(label)
     for variants in spellings.values():
         if len(variants) > 1:
-            raise SnpselectError(f"{source}: labels {listing(variants)} differ only by case. Spell each class one way.")
+            raise SnpselectError(
+                f"{source}: labels {listing(variants)} differ only by case. Spell each class one way."
+            )
     if len(dataset.labelled) and len(blank := dataset.samples[dataset.labels == ""]):
-        notice(f"{counted(len(blank), 'sample')} with no label ({listing(blank, 3)}): no part in selecting, fitting or scoring.")
+        notice(
+            f"{counted(len(blank), 'sample')} with no label ({listing(blank, 3)}): no part in selecting, fitting or scoring."
+        )
     cohort = dataset.cohort()
     small = cohort.sizes < min_class_size
     if not small.any():
         return dataset
-    notice(f"Classes under {min_class_size} samples are left out: {listing(np.array(cohort.names)[small], 20)}.")
-    return replace(dataset.restricted_to(cohort.rows[~small[cohort.classes]]), labels_as_given=dataset.labels)
+    notice(
+        f"Classes under {min_class_size} samples are left out: {listing(np.array(cohort.names)[small], 20)}."
+    )
+    return replace(
+        dataset.restricted_to(cohort.rows[~small[cohort.classes]]), labels_as_given=dataset.labels
+    )

@@ -26,11 +26,17 @@ def with_marker_map(dataset: Dataset, path: Path) -> Dataset:
     else:
         raise SnpselectError(f"{path} needs the columns Name, Chromosome and Position.")
     body = [row for row in rows[start:] if len(row) > max(columns)]
-    names, chromosome, position = (pa.array([row[at] for row in body], pa.string()) for at in columns)
+    names, chromosome, position = (
+        pa.array([row[at] for row in body], pa.string()) for at in columns
+    )
     found = positions_in(pa.table({"marker": names}), dataset.markers["marker"])
     if found.max() < 0:
         raise SnpselectError(f"{path} names no marker of {dataset.name}.")
     facts = {name: dataset.markers[name] for name in dataset.markers.column_names}
-    for fact, column in marker_facts(path, {"chromosome": chromosome, "position": position}).items():
+    for fact, column in marker_facts(
+        path, {"chromosome": chromosome, "position": position}
+    ).items():
         facts[fact] = column.take(pa.array(found, mask=found < 0))
-    return replace(dataset, markers=pa.table({name: facts[name] for name in ANNOTATIONS if name in facts}))
+    return replace(
+        dataset, markers=pa.table({name: facts[name] for name in ANNOTATIONS if name in facts})
+    )

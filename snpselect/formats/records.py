@@ -23,7 +23,12 @@ Record = dict[str, Any]
 
 
 def new_record(kind: str, **contents: Any) -> Record:
-    return {"format": f"snpselect-{kind}", "format_version": FORMAT_VERSION, "written_by": VERSION, **contents}
+    return {
+        "format": f"snpselect-{kind}",
+        "format_version": FORMAT_VERSION,
+        "written_by": VERSION,
+        **contents,
+    }
 
 
 def record_kind(record: Record | None) -> str | None:
@@ -52,7 +57,9 @@ def parse_record(text: bytes, path: Path) -> Record:
     except (ValueError, KeyError, TypeError, RecursionError):
         raise SnpselectError(f"{path} is damaged, or was not written by snpselect.") from None
     if version > FORMAT_VERSION:
-        raise SnpselectError(f"{path} is in {kind} format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade snpselect.")
+        raise SnpselectError(
+            f"{path} is in {kind} format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade snpselect."
+        )
     return dict(record, format=kind)
 
 
@@ -66,15 +73,21 @@ def read_record(path: Path) -> Record | None:
                 text = (pq.read_metadata(stream).metadata or {}).get(METADATA_KEY)
             return parse_record(text, path) if text else None
         source = path if path.suffix.lower() == ".json" else sidecar(path)
-        return parse_record(source.read_bytes(), source) if source == path or source.exists() else None
+        return (
+            parse_record(source.read_bytes(), source) if source == path or source.exists() else None
+        )
 
 
 def write_json(outputs: Outputs, path: Path, record: Record) -> None:
-    lines = (f" {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in record.items())
+    lines = (
+        f" {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in record.items()
+    )
     outputs.draft(path).write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def write_table(outputs: Outputs, path: Path, parts: Iterable[pa.Table], record: Record, **parquet_options: Any) -> None:
+def write_table(
+    outputs: Outputs, path: Path, parts: Iterable[pa.Table], record: Record, **parquet_options: Any
+) -> None:
     """Write tables of one schema, one after another."""
     table_files(path)
     if is_parquet(path):
@@ -85,7 +98,9 @@ def write_table(outputs: Outputs, path: Path, parts: Iterable[pa.Table], record:
         write_json(outputs, sidecar(path), {**record, "file_digest": digest})
 
 
-def _write_parquet(path: Path, parts: Iterable[pa.Table], record: Record, options: dict[str, Any]) -> None:
+def _write_parquet(
+    path: Path, parts: Iterable[pa.Table], record: Record, options: dict[str, Any]
+) -> None:
     import pyarrow.parquet as pq
 
     tables = iter(parts)
@@ -103,7 +118,10 @@ def write_csv(stream: IO[bytes], parts: Iterable[pa.Table], separator: str = ","
     digest = xxhash.xxh3_128()
     for number, table in enumerate(parts):
         if number == 0:
-            header = separator.join(csv_cells(pa.array(table.column_names), separator).to_pylist()) + "\n"
+            header = (
+                separator.join(csv_cells(pa.array(table.column_names), separator).to_pylist())
+                + "\n"
+            )
             digest.update(header.encode())
             stream.write(header.encode())
         for batch in table.to_batches(2**16):
@@ -117,7 +135,10 @@ def write_csv(stream: IO[bytes], parts: Iterable[pa.Table], separator: str = ","
 
 
 def joined_lines(lines: pa.StringArray) -> bytes:
-    return bytes(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()) + b"\n"
+    return (
+        bytes(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer())
+        + b"\n"
+    )
 
 
 def csv_cells(column: Any, separator: str) -> pa.StringArray:
@@ -128,7 +149,9 @@ def csv_cells(column: Any, separator: str) -> pa.StringArray:
         column = pc.replace_substring_regex(column, _FORMULA, r"'\1")
     if any(mark.encode() in raw for mark in (separator, '"', "\n", "\r", ";")):
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(column, '"', '""'), '"', "")
-        column = pc.if_else(pc.match_substring_regex(column, f'[{separator}";\n\r]'), quoted, column)
+        column = pc.if_else(
+            pc.match_substring_regex(column, f'[{separator}";\n\r]'), quoted, column
+        )
     return column
 
 
@@ -139,7 +162,11 @@ def _starts_with_any(column: pa.StringArray, marks: str) -> bool:
 
 def without_guard(column: Any) -> Any:
     """Undo what `csv_cells` does for formulas."""
-    return pc.replace_substring_regex(column, "^'" + _FORMULA[1:], r"\1") if pc.any(pc.starts_with(column, "'")).as_py() else column
+    return (
+        pc.replace_substring_regex(column, "^'" + _FORMULA[1:], r"\1")
+        if pc.any(pc.starts_with(column, "'")).as_py()
+        else column
+    )
 
 
 def file_digest(path: Path) -> str:
@@ -154,6 +181,10 @@ def understood(path: Path, build: Callable[[], Any]) -> Any:
     try:
         return build()
     except SnpselectError as error:
-        raise SnpselectError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
+        raise SnpselectError(
+            str(error) if str(path) in str(error) else f"{path}: {error}"
+        ) from None
     except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise SnpselectError(f"{path}: its record is damaged ({type(error).__name__}: {error}). Make the file again.") from None
+        raise SnpselectError(
+            f"{path}: its record is damaged ({type(error).__name__}: {error}). Make the file again."
+        ) from None

@@ -7,7 +7,17 @@ import pyarrow as pa
 
 from snpselect.data.result import Result
 from snpselect.formats.files import Outputs, reading
-from snpselect.formats.records import file_digest, is_parquet, new_record, read_record, record_kind, table_files, understood, without_guard, write_table
+from snpselect.formats.records import (
+    file_digest,
+    is_parquet,
+    new_record,
+    read_record,
+    record_kind,
+    table_files,
+    understood,
+    without_guard,
+    write_table,
+)
 from snpselect.messages import SnpselectError
 
 
@@ -17,12 +27,17 @@ def companion(path: Path, key: str) -> Path:
 
 
 def result_files(path: Path, keys: Iterable[str]) -> list[Path]:
-    return [*table_files(path), *(file for key in keys for file in table_files(companion(path, key)))]
+    return [
+        *table_files(path),
+        *(file for key in keys for file in table_files(companion(path, key))),
+    ]
 
 
 def write_result(outputs: Outputs, path: Path, result: Result) -> None:
     types = {field.name: str(field.type) for field in result.table.schema}
-    record = new_record(result.kind, columns=types, companions=list(result.extras), about=result.about)
+    record = new_record(
+        result.kind, columns=types, companions=list(result.extras), about=result.about
+    )
     write_table(outputs, path, [result.table], record)
     for key, table in result.extras.items():
         write_result(outputs, companion(path, key), Result(f"{result.kind}-{key}", table))
@@ -39,17 +54,38 @@ def read_result(path: Path) -> Result:
             if is_parquet(path):
                 import pyarrow.parquet as pq
 
-                return Result(record_kind(record) or "", pq.ParquetFile(stream).read(), extras, record["about"])
+                return Result(
+                    record_kind(record) or "",
+                    pq.ParquetFile(stream).read(),
+                    extras,
+                    record["about"],
+                )
             from pyarrow import csv
 
             if file_digest(path) != record["file_digest"]:
-                raise SnpselectError(f"{path} was changed after it was written, and no longer matches its .json. Make it again.")
-            parsing = csv.ParseOptions("\t" if path.suffix.lower() == ".tsv" else ",", newlines_in_values=True)
+                raise SnpselectError(
+                    f"{path} was changed after it was written, and no longer matches its .json. Make it again."
+                )
+            parsing = csv.ParseOptions(
+                "\t" if path.suffix.lower() == ".tsv" else ",", newlines_in_values=True
+            )
             types = {name: pa.type_for_alias(kind) for name, kind in record["columns"].items()}
-            converting = csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True)
-            table = csv.read_csv(stream, csv.ReadOptions(column_names=list(types), skip_rows=1), parsing, converting)
-        columns = [without_guard(column) if column.type == pa.string() else column for column in table.columns]
-        return Result(record_kind(record) or "", pa.table(columns, table.column_names), extras, record["about"])
+            converting = csv.ConvertOptions(
+                column_types=types, null_values=[""], strings_can_be_null=True
+            )
+            table = csv.read_csv(
+                stream, csv.ReadOptions(column_names=list(types), skip_rows=1), parsing, converting
+            )
+        columns = [
+            without_guard(column) if column.type == pa.string() else column
+            for column in table.columns
+        ]
+        return Result(
+            record_kind(record) or "",
+            pa.table(columns, table.column_names),
+            extras,
+            record["about"],
+        )
 
     result: Result = understood(path, build)
     return result

@@ -15,10 +15,26 @@ from snpselect.data.markers import ANNOTATIONS, digest_keys, numbers
 from snpselect.data.selection import Run, Selection
 from snpselect.formats.assembly import positions
 from snpselect.formats.files import Outputs, reading
-from snpselect.formats.records import Record, is_parquet, new_record, read_record, record_kind, understood, without_guard, write_table
+from snpselect.formats.records import (
+    Record,
+    is_parquet,
+    new_record,
+    read_record,
+    record_kind,
+    understood,
+    without_guard,
+    write_table,
+)
 from snpselect.formats.tables.layout import MARKER_NAMES
 from snpselect.formats.tables.lines import Text
-from snpselect.formats.tables.sheet import PREVIEW_LINES, Sheet, find_column, find_separator, read_rows, split_line
+from snpselect.formats.tables.sheet import (
+    PREVIEW_LINES,
+    Sheet,
+    find_column,
+    find_separator,
+    read_rows,
+    split_line,
+)
 from snpselect.formats.tables.values import BadCellError, NumberParser
 from snpselect.messages import SnpselectError, notice, warn
 from snpselect.settings.context import Context
@@ -52,7 +68,9 @@ def write_selection(outputs: Outputs, path: Path, selection: Selection, context:
         recipe=selection.recipe.to_json() if selection.recipe else None,
         edited=selection.edited,
         sample_hashes=base64.b64encode(everyone.astype("<u8")).decode(),
-        groups=[selection.groups.get(sample, "") for sample in everyone.tolist()] if selection.groups else [],
+        groups=[selection.groups.get(sample, "") for sample in everyone.tolist()]
+        if selection.groups
+        else [],
         runs=runs,
     )
     write_table(outputs, path, tables, record, **_PARQUET_OPTIONS)
@@ -67,7 +85,9 @@ def _rows_digest(markers: Any, scores: Array) -> str:
 def read_selection(path: Path) -> Selection:
     record = read_record(path)
     if record_kind(record) not in (None, "selection"):
-        raise SnpselectError(f"{path} holds {record_kind(record)}, where a selection or a marker list is expected.")
+        raise SnpselectError(
+            f"{path} holds {record_kind(record)}, where a selection or a marker list is expected."
+        )
     with reading(path):
         table = _read_stored(path) if record and is_parquet(path) else _read_text(path)
     plain = _from_table(table, path)
@@ -96,23 +116,35 @@ def _read_text(path: Path) -> pa.Table:
         if sum(map(bool, header)) > 1 and find_column(header, ["marker"]) is not None:
             for _ in range(skipped):
                 text.pop()
-            return _read_columns(Sheet(text, separator, header)) if text.peek(1) else pa.table({"marker": pa.array([], pa.string())})
+            return (
+                _read_columns(Sheet(text, separator, header))
+                if text.peek(1)
+                else pa.table({"marker": pa.array([], pa.string())})
+            )
     return pa.table({"marker": pa.array(_listed(path), pa.string())})
 
 
 def _read_columns(sheet: Sheet) -> pa.Table:
-    found = {name: at for name in ("run", "score", *ANNOTATIONS) if (at := find_column(sheet.header, [name])) is not None}
+    found = {
+        name: at
+        for name in ("run", "score", *ANNOTATIONS)
+        if (at := find_column(sheet.header, [name])) is not None
+    }
     columns: dict[str, Any] = dict(zip(found, sheet.read_columns(found.values()), strict=True))
     for name, column in columns.items():
         if name in ("run", "score"):
             try:
                 columns[name] = NumberParser(InputSettings())(column)
             except BadCellError as error:
-                raise SnpselectError(f"{sheet.path}: {name} {error.cell[:40]!r} is not a plain number.") from None
+                raise SnpselectError(
+                    f"{sheet.path}: {name} {error.cell[:40]!r} is not a plain number."
+                ) from None
         elif name == "position":
             columns[name] = positions(sheet.path, column)
         else:
-            columns[name] = without_guard(pc.if_else(pc.equal(column, ""), pa.scalar(None, pa.string()), column))
+            columns[name] = without_guard(
+                pc.if_else(pc.equal(column, ""), pa.scalar(None, pa.string()), column)
+            )
     return pa.table(columns).filter(pc.is_valid(columns["marker"]))
 
 
@@ -121,7 +153,9 @@ def _listed(path: Path) -> list[str]:
     if len(rows) == 1:
         return list(filter(None, rows[0]))
     for at, row in enumerate(rows[:PREVIEW_LINES]):
-        if (column := find_column(row, _LIST_HEADERS)) is not None and sum(map(bool, row)) <= len(rows[-1]):
+        if (column := find_column(row, _LIST_HEADERS)) is not None and sum(map(bool, row)) <= len(
+            rows[-1]
+        ):
             return [row[column] for row in rows[at + 1 :] if len(row) > column and row[column]]
     return [name for row in rows if (name := next(filter(None, row), ""))]
 
@@ -131,9 +165,19 @@ def _from_table(table: pa.Table, path: Path) -> Selection:
     rows = numbers(encoded.indices).astype(np.int64)
     first = np.empty(len(encoded.dictionary), np.int64)
     first[rows[::-1]] = np.arange(len(rows))[::-1]
-    markers = table.select([name for name in ANNOTATIONS if name in table.column_names]).take(first).combine_chunks()
-    numbered = np.nan_to_num(numbers(table["run"]), nan=1) if "run" in table.column_names else np.ones(len(rows))
-    scores = numbers(table["score"]) if "score" in table.column_names else np.full(len(rows), np.nan)
+    markers = (
+        table.select([name for name in ANNOTATIONS if name in table.column_names])
+        .take(first)
+        .combine_chunks()
+    )
+    numbered = (
+        np.nan_to_num(numbers(table["run"]), nan=1)
+        if "run" in table.column_names
+        else np.ones(len(rows))
+    )
+    scores = (
+        numbers(table["score"]) if "score" in table.column_names else np.full(len(rows), np.nan)
+    )
     runs = []
     for number in np.unique(numbered):
         own = np.flatnonzero(numbered == number)
@@ -148,19 +192,42 @@ def _with_record(plain: Selection, record: Record) -> Selection:
     everyone = np.frombuffer(base64.b64decode(record["sample_hashes"]), "<u8")
 
     def samples(flags: str) -> Array:
-        return everyone[np.unpackbits(np.frombuffer(base64.b64decode(flags), np.uint8), count=len(everyone)) > 0]
+        return everyone[
+            np.unpackbits(np.frombuffer(base64.b64decode(flags), np.uint8), count=len(everyone)) > 0
+        ]
 
     listed, runs, intact = {run.number: run for run in plain.runs}, [], True
     for entry in record["runs"]:
         run = listed.pop(entry["run"], Run(entry["run"], np.empty(0, np.int64), np.empty(0)))
-        intact &= _rows_digest(plain.markers["marker"].take(run.markers), run.scores) == entry["rows_digest"]
+        intact &= (
+            _rows_digest(plain.markers["marker"].take(run.markers), run.scores)
+            == entry["rows_digest"]
+        )
         merged = tuple(map(samples, entry["merged"]))
-        runs.append(replace(run, samples=samples(entry["samples"]), seen=samples(entry["seen"]), merged=merged, details=dict(entry["details"])))
-    groups = {sample: group for sample, group in zip(everyone.tolist(), record["groups"], strict=False) if group}
+        runs.append(
+            replace(
+                run,
+                samples=samples(entry["samples"]),
+                seen=samples(entry["seen"]),
+                merged=merged,
+                details=dict(entry["details"]),
+            )
+        )
+    groups = {
+        sample: group
+        for sample, group in zip(everyone.tolist(), record["groups"], strict=False)
+        if group
+    }
     recorded = replace(plain, runs=tuple(runs), groups=groups)
     if intact and not listed:
-        return replace(recorded, recipe=record["recipe"] and Recipe.from_json(record["recipe"]), edited=record["edited"])
+        return replace(
+            recorded,
+            recipe=record["recipe"] and Recipe.from_json(record["recipe"]),
+            edited=record["edited"],
+        )
     if not plain.runs:
         raise SnpselectError(f"{plain.name} lists no markers.")
     warn(f"{plain.name} no longer matches its recipe, so it counts as an edited list.")
-    return replace(recorded, runs=tuple(replace(run, seen=recorded.seen) for run in plain.runs), edited=True)
+    return replace(
+        recorded, runs=tuple(replace(run, seen=recorded.seen) for run in plain.runs), edited=True
+    )

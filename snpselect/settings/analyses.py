@@ -66,7 +66,7 @@ class FitSettings(FoldSettings):
 
 class PredictSettings(Settings):
     min_probability: Share = Field(0.8, description="Below this a sample is uncertain.")
-    min_call_rate: Share = Field(0.7, description="Below this a sample is low_call_rate.")
+    min_call_rate: Share = Field(0.6, description="Below this a sample is low_call_rate.")
     build: str | None = Field(
         None, description="Genome build of NEW; if it is the model's, positions match too."
     )
@@ -76,7 +76,7 @@ class PredictSettings(Settings):
 
 
 class ExportSettings(Settings):
-    format: Annotated[
-        Literal["extract", "plink", "csv", "vcf", "genepop", "assay"], AnyCase
-    ] = Field(description="A marker list, the panel's data, or a table for an assay order.")
+    format: Annotated[Literal["extract", "plink", "csv", "vcf", "genepop", "assay"], AnyCase] = (
+        Field(description="A marker list, the panel's data, or a table for an assay order.")
+    )
     stand_ins: int = Field(2, ge=0, le=20, description="assay: substitutes for each marker.")

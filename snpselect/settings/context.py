@@ -9,7 +9,6 @@ from snpselect.settings.recipe import digest_of
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-Advance = Callable[[float], None]
 # Named arrays: all that a checkpoint can hold.
 State = dict[str, Any]
 # Called as task(dataset, item, context). It must pickle, to run on a cluster.
@@ -24,16 +23,30 @@ class Workers:
     def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
         return [function(item) for item in items]
 
-    def run(self, task: Task[Item, Outcome], dataset: Any, item: Item, context: "Context") -> Outcome:
+    def run(
+        self, task: Task[Item, Outcome], dataset: Any, item: Item, context: "Context"
+    ) -> Outcome:
         return task(dataset, item, context)
 
 
 class Progress:
-    """Shows how far work has come. This one shows nothing."""
+    """Shows how far a command has come. This one shows nothing."""
 
     @contextmanager
-    def track(self, description: str, total: float) -> Iterator[Advance]:
-        yield lambda amount: None
+    def track(self, description: str, total: float) -> Iterator[None]:
+        yield
+
+    def advance(self, amount: float) -> None:
+        return None
+
+
+class _Portion(Progress):
+    def __init__(self, whole: Progress, total: float) -> None:
+        self.whole, self.left = whole, total
+
+    def advance(self, amount: float) -> None:
+        self.left -= amount
+        self.whole.advance(amount)
 
 
 class Checkpoints:
@@ -66,6 +79,13 @@ class Context:
     def run(self, task: Task[Item, Outcome], dataset: Any, item: Item) -> Outcome:
         """Run a long task, on the cluster if there is one."""
         return self.workers.run(task, dataset, item, self)
+
+    @contextmanager
+    def portion(self, total: float) -> Iterator[Self]:
+        """Work that counts as `total` in the end, however early it stops or wherever it runs."""
+        portion = _Portion(self.progress, total)
+        yield replace(self, progress=portion)
+        portion.advance(portion.left)
 
     def load(self) -> State | None:
         return self.checkpoints.load(digest_of(self.place))

@@ -12,11 +12,15 @@ from snpselect.settings.steps import BboSettings
 from snpselect.steps.search import Strategy, flip_bits, search
 
 
-def bbo(dataset: Dataset, upstream: Sequence[Selection], settings: BboSettings, context: Context) -> Selection:
+def bbo(
+    dataset: Dataset, upstream: Sequence[Selection], settings: BboSettings, context: Context
+) -> Selection:
     return search(dataset, upstream, settings, Strategy("bbo", 0.5, migrate), context)
 
 
-def migrate(ranked: Bools, settings: BboSettings, density: float, random: np.random.Generator) -> Bools:
+def migrate(
+    ranked: Bools, settings: BboSettings, density: float, random: np.random.Generator
+) -> Bools:
     """Each bit immigrates with probability rank / n, from an island drawn by emigration rate."""
     count = len(ranked)
     immigration = np.arange(1, count + 1, dtype=np.float32) / count

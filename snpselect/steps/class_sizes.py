@@ -12,7 +12,9 @@ from snpselect.settings.recipe import Recipe
 from snpselect.settings.steps import RunSettings, SearchSettings
 
 
-def require_class_sizes(dataset: Dataset, recipes: Sequence[Recipe], folds: int | None = None) -> None:
+def require_class_sizes(
+    dataset: Dataset, recipes: Sequence[Recipe], folds: int | None = None
+) -> None:
     """`folds` is that of an evaluation, inside which the recipes would be replayed."""
 
     def enough(size: int) -> bool:
@@ -20,7 +22,11 @@ def require_class_sizes(dataset: Dataset, recipes: Sequence[Recipe], folds: int 
         return size >= (folds or 1) and all(_left_after(recipe, training) for recipe in recipes)
 
     cohort, needed = dataset.cohort(), next(filter(enough, count(1)))
-    small = [f"{name!r} ({size})" for name, size in zip(cohort.names, cohort.sizes, strict=True) if size < needed]
+    small = [
+        f"{name!r} ({size})"
+        for name, size in zip(cohort.names, cohort.sizes, strict=True)
+        if size < needed
+    ]
     if small:
         raise SnpselectError(
             f"{dataset.name}: the folds need {needed} samples of each class, and these have fewer: "
@@ -28,7 +34,11 @@ def require_class_sizes(dataset: Dataset, recipes: Sequence[Recipe], folds: int 
             f"--min-class-size {needed}, or use fewer --folds."
         )
     if folds or any(recipe.last_searches() for recipe in recipes):
-        lone = [name for code, name in enumerate(cohort.names) if len(np.unique(cohort.groups[cohort.classes == code])) < 2]
+        lone = [
+            name
+            for code, name in enumerate(cohort.names)
+            if len(np.unique(cohort.groups[cohort.classes == code])) < 2
+        ]
         if lone:
             raise SnpselectError(
                 f"{dataset.name}: class {lone[0]!r} lies in a single group, so it can't be both "

@@ -15,9 +15,13 @@ _STRAIGHT = 1e-9
 _CURVE_POINTS = 200
 
 
-def cutoff(dataset: object, upstream: Sequence[Selection], settings: CutoffSettings, context: Context) -> Selection:
+def cutoff(
+    dataset: object, upstream: Sequence[Selection], settings: CutoffSettings, context: Context
+) -> Selection:
     source = upstream[0]
-    if settings.method != "top" and not all((np.diff(run.scores, prepend=np.inf) <= 0).all() for run in source.runs):
+    if settings.method != "top" and not all(
+        (np.diff(run.scores, prepend=np.inf) <= 0).all() for run in source.runs
+    ):
         raise SnpselectError(
             f"{source.name} has no falling scores for --method {settings.method} to cut. "
             "Use the output of `rank`, or --method top."
@@ -42,7 +46,14 @@ def _cut(run: Run, settings: CutoffSettings) -> Run:
     ranks = np.unique(np.geomspace(1, max(shown, 1), _CURVE_POINTS).round().astype(int))[:shown]
     curve = {"rank": ranks.tolist(), "score": np.nan_to_num(scores[ranks - 1]).tolist()}
     why_empty = f"no marker passes the {settings.method} rule. Try --method top --size N."
-    return run.keeping(slice(kept), curve=curve, **details, **({} if kept else {"why_empty": why_empty}))
+    return run.keeping(
+        slice(kept),
+        curve=curve,
+        kept=kept,
+        method=settings.method,
+        **details,
+        **({} if kept else {"why_empty": why_empty}),
+    )
 
 
 def _elbow(scores: Floats) -> int:

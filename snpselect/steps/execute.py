@@ -12,7 +12,7 @@ from snpselect.messages import SnpselectError
 from snpselect.settings.base import Settings
 from snpselect.settings.context import Context
 from snpselect.settings.recipe import LIST, ListSettings, Recipe
-from snpselect.settings.steps import RunSettings
+from snpselect.settings.steps import RunSettings, SearchSettings
 from snpselect.steps.bbo import bbo
 from snpselect.steps.class_sizes import require_class_sizes
 from snpselect.steps.cutoff import cutoff
@@ -23,17 +23,34 @@ from snpselect.steps.qc import qc
 from snpselect.steps.rank import rank
 
 
-def _constant(dataset: Dataset, upstream: object, settings: ListSettings, context: Context) -> Selection:
+def _constant(
+    dataset: Dataset, upstream: object, settings: ListSettings, context: Context
+) -> Selection:
     rows = positions_in(dataset.markers, settings.markers)
-    return Selection(dataset.markers, (Run(1, rows[rows >= 0], np.full((rows >= 0).sum(), np.nan)),))
+    return Selection(
+        dataset.markers, (Run(1, rows[rows >= 0], np.full((rows >= 0).sum(), np.nan)),)
+    )
 
 
 STEPS: dict[str, Callable[..., Selection]] = {
-    "qc": qc, "rank": rank, "cutoff": cutoff, "ga": ga, "bbo": bbo, "ffs": ffs, "panel": panel, LIST: _constant,
+    "qc": qc,
+    "rank": rank,
+    "cutoff": cutoff,
+    "ga": ga,
+    "bbo": bbo,
+    "ffs": ffs,
+    "panel": panel,
+    LIST: _constant,
 }
 
 
-def apply_step(step: str, dataset: Dataset | None, upstream: Sequence[Selection], settings: Settings, context: Context) -> Selection:
+def apply_step(
+    step: str,
+    dataset: Dataset | None,
+    upstream: Sequence[Selection],
+    settings: Settings,
+    context: Context,
+) -> Selection:
     """Check, run and record one step that a user asked for."""
     sources = {}
     if dataset is not None:
@@ -47,17 +64,31 @@ def apply_step(step: str, dataset: Dataset | None, upstream: Sequence[Selection]
         if step == "qc":
             del sources["labels"]
             dataset = dataset.all_labelled()
-    inputs = {recipe.key(): recipe for recipe in (_as_input(source, dataset, sources) for source in upstream)}
+    inputs = {
+        recipe.key(): recipe
+        for recipe in (_as_input(source, dataset, sources) for source in upstream)
+    }
     recipe = Recipe(step, settings, tuple(inputs[key] for key in sorted(inputs)), sources)
     if dataset is not None:
         require_class_sizes(dataset, [recipe])
-    selection = STEPS[step](dataset, upstream, settings, context)
+    runs = recipe.runs if context.only_run is None else 1
+    with context.progress.track(step, runs * _generations(settings)):
+        selection = STEPS[step](dataset, upstream, settings, context.within(recipe.key()))
     if not any(len(run.markers) for run in selection.runs) and context.only_run is None:
         reason = selection.runs[0].details.get("why_empty", "no marker is left.")
-        raise SnpselectError(f"{step} of {upstream[0].name if upstream else dataset and dataset.name}: {reason}")
+        raise SnpselectError(
+            f"{step} of {upstream[0].name if upstream else dataset and dataset.name}: {reason}"
+        )
     # Only a single list can be embedded, and only by a step that goes on to read data.
-    loose = [each for each in upstream if not each.recipe and (dataset is None or len(each.runs) > 1)]
-    return replace(selection, recipe=None if loose else recipe, edited=any(each.edited for each in loose), name=f"the result of {step}")
+    loose = [
+        each for each in upstream if not each.recipe and (dataset is None or len(each.runs) > 1)
+    ]
+    return replace(
+        selection,
+        recipe=None if loose else recipe,
+        edited=any(each.edited for each in loose),
+        name=f"the result of {step}",
+    )
 
 
 def _as_input(source: Selection, dataset: Dataset | None, sources: dict[str, str]) -> Recipe:
@@ -78,6 +109,16 @@ def _require_one_split(source: Selection, settings: RunSettings) -> None:
         )
 
 
+def _generations(settings: Settings) -> int:
+    return settings.generations + 1 if isinstance(settings, SearchSettings) else 0
+
+
+def generations_in(recipes: Sequence[Recipe]) -> int:
+    """How far a replay advances the progress display."""
+    steps = {step.key(): step for recipe in recipes for step in recipe.walk()}
+    return sum(step.runs * _generations(step.settings) for step in steps.values())
+
+
 def replay(recipes: Sequence[Recipe], dataset: Dataset, context: Context) -> list[Selection]:
     """Run recipes on the labelled samples of `dataset`. A step that several share runs once."""
     done: dict[str, Selection] = {}
@@ -86,8 +127,14 @@ def replay(recipes: Sequence[Recipe], dataset: Dataset, context: Context) -> lis
     def run(key: str) -> Selection:
         step = waiting[key]
         upstream = [done[source.key()] for source in step.inputs]
-        return replace(STEPS[step.step](dataset, upstream, step.settings, context.within(key)), recipe=step)
+        return replace(
+            STEPS[step.step](dataset, upstream, step.settings, context.within(key)), recipe=step
+        )
 
-    while ready := [key for key, step in waiting.items() if key not in done and all(source.key() in done for source in step.inputs)]:
+    while ready := [
+        key
+        for key, step in waiting.items()
+        if key not in done and all(source.key() in done for source in step.inputs)
+    ]:
         done.update(zip(ready, context.map(run, ready), strict=True))
     return [done[recipe.key()] for recipe in recipes]

@@ -18,7 +18,9 @@ _SLACK = 1e-9
 _FREQUENCIES_SHOWN = 10
 
 
-def ffs(dataset: object, upstream: Sequence[Selection], settings: FfsSettings, context: Context) -> Selection:
+def ffs(
+    dataset: object, upstream: Sequence[Selection], settings: FfsSettings, context: Context
+) -> Selection:
     """Count within each recipe (seeds aside), then join the recipes' lists."""
     markers = _shared_markers(upstream)
     sources = [selection.on(markers) for selection in upstream]
@@ -29,10 +31,15 @@ def ffs(dataset: object, upstream: Sequence[Selection], settings: FfsSettings, c
     runs = [run for key in sorted(families) for run in families[key]]
 
     chosen = np.unique(np.concatenate([run.markers for run in runs]))
-    shares = np.array([
-        np.bincount(np.concatenate([run.markers for run in family]), minlength=len(markers))[chosen] / len(family)
-        for family in families.values()
-    ])
+    shares = np.array(
+        [
+            np.bincount(np.concatenate([run.markers for run in family]), minlength=len(markers))[
+                chosen
+            ]
+            / len(family)
+            for family in families.values()
+        ]
+    )
     frequency = shares.max(axis=0) if settings.combine == "union" else shares.min(axis=0)
     # Ties go to the marker chosen most often in all, then the best placed, then by name.
     times, places = np.zeros((2, len(markers)))
@@ -44,13 +51,27 @@ def ffs(dataset: object, upstream: Sequence[Selection], settings: FfsSettings, c
     kept = order[frequency[order] >= settings.min_frequency - _SLACK]
 
     levels, counts = np.unique(frequency[frequency > 0], return_counts=True)
-    details: dict[str, object] = {"frequencies": {"frequency": levels.tolist(), "markers": counts.tolist()}}
+    details: dict[str, object] = {
+        "frequencies": {
+            "frequencies": levels.tolist(),
+            "markers": counts.tolist(),
+            "bar": settings.min_frequency,
+        }
+    }
     if not len(kept):
         details["why_empty"] = _why_empty(frequency, settings)
     samples = np.unique(np.concatenate([run.samples for run in runs]))
     seen = np.unique(np.concatenate([run.seen for run in runs]))
     splits = {np.sort(run.samples).tobytes(): run.samples for run in runs if len(run.samples)}
-    merged = Run(1, chosen[kept], frequency[kept], samples, seen, tuple(splits[key] for key in sorted(splits)), details)
+    merged = Run(
+        1,
+        chosen[kept],
+        frequency[kept],
+        samples,
+        seen,
+        tuple(splits[key] for key in sorted(splits)),
+        details,
+    )
     return Selection(markers, (merged,), groups=upstream[0].groups)
 
 
@@ -72,10 +93,14 @@ def _require_whole(sources: Sequence[Selection]) -> None:
         assert parts[0].recipe
         names, expected = listing(part.name for part in parts), parts[0].recipe.runs
         if any(part.recipe != parts[0].recipe for part in parts):
-            raise SnpselectError(f"{names} are runs of one recipe on different data or labels. Make them again.")
+            raise SnpselectError(
+                f"{names} are runs of one recipe on different data or labels. Make them again."
+            )
         held = Counter(run.number for part in parts for run in part.runs)
         if repeated := sorted(number for number, times in held.items() if times > 1):
-            raise SnpselectError(f"{names}: run {', '.join(map(str, repeated))} is repeated. Give each run once.")
+            raise SnpselectError(
+                f"{names}: run {', '.join(map(str, repeated))} is repeated. Give each run once."
+            )
         if absent := sorted(set(range(1, expected + 1)) - set(held)):
             raise SnpselectError(
                 f"{names}: run {', '.join(map(str, absent))} of {expected} is missing. Make it with --run N, and add its file."
@@ -84,6 +109,11 @@ def _require_whole(sources: Sequence[Selection]) -> None:
 
 def _why_empty(frequency: Floats, settings: FfsSettings) -> str:
     levels = np.unique(frequency[frequency > 0])[::-1][:_FREQUENCIES_SHOWN]
-    offers = ", ".join(f"{np.floor(level * 1000 + _SLACK) / 1000:g} keeps {(frequency >= level).sum():,}" for level in levels)
-    advice = f"A lower --min-frequency would do: {offers}." if offers else "The inputs share no marker."
+    offers = ", ".join(
+        f"{np.floor(level * 1000 + _SLACK) / 1000:g} keeps {(frequency >= level).sum():,}"
+        for level in levels
+    )
+    advice = (
+        f"A lower --min-frequency would do: {offers}." if offers else "The inputs share no marker."
+    )
     return f"no marker was chosen in {settings.min_frequency:g} of the runs. {advice}"

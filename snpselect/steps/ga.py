@@ -12,12 +12,16 @@ from snpselect.settings.steps import GaSettings
 from snpselect.steps.search import Strategy, flip_bits, pick_bits, search
 
 
-def ga(dataset: Dataset, upstream: Sequence[Selection], settings: GaSettings, context: Context) -> Selection:
+def ga(
+    dataset: Dataset, upstream: Sequence[Selection], settings: GaSettings, context: Context
+) -> Selection:
     density = settings.pm if settings.mutation == "biased" else 0.5
     return search(dataset, upstream, settings, Strategy("ga", density, breed), context)
 
 
-def breed(ranked: Bools, settings: GaSettings, density: float, random: np.random.Generator) -> Bools:
+def breed(
+    ranked: Bools, settings: GaSettings, density: float, random: np.random.Generator
+) -> Bools:
     count = len(ranked)
     # Of two entrants the better ranked wins.
     mothers, fathers = random.integers(count, size=(2, 2, count)).min(axis=0)

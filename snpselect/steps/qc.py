@@ -21,10 +21,14 @@ from snpselect.steps.runs import Start, gather, start_runs
 _SLACK = 1e-12
 
 
-def qc(dataset: Dataset, upstream: Sequence[Selection], settings: QcSettings, context: Context) -> Selection:
+def qc(
+    dataset: Dataset, upstream: Sequence[Selection], settings: QcSettings, context: Context
+) -> Selection:
     """A kept marker's score is its call rate; the order stays as it was."""
     if settings.max_r2 is not None and not dataset.is_genotypes:
-        raise SnpselectError(f"{dataset.name} holds expression values, and --max-r2 needs genotypes.")
+        raise SnpselectError(
+            f"{dataset.name} holds expression values, and --max-r2 needs genotypes."
+        )
     chromosome_of, wanted = _chromosomes(dataset, settings)
 
     def one_run(start: Start) -> Run:
@@ -40,21 +44,32 @@ def qc(dataset: Dataset, upstream: Sequence[Selection], settings: QcSettings, co
             keep &= passes
         kept = np.flatnonzero(keep)
         if settings.max_r2 is not None:
-            unlinked = _unlinked(dataset, start.candidates[kept], start.cohort.rows, chromosome_of, settings, context)
+            unlinked = _unlinked(
+                dataset, start.candidates[kept], start.cohort.rows, chromosome_of, settings, context
+            )
             kept, dropped["linkage"] = kept[unlinked], int((~unlinked).sum())
-        details = {} if len(kept) else {"why_empty": f"every marker was dropped ({dropped}). Loosen the limits."}
+        details = (
+            {}
+            if len(kept)
+            else {"why_empty": f"every marker was dropped ({dropped}). Loosen the limits."}
+        )
         return start.finish(kept, call_rate[kept], dropped=dropped, **details)
 
     return gather(dataset, context.map(one_run, start_runs(dataset, upstream, settings, context)))
 
 
-def _marker_quality(dataset: Dataset, start: Start, settings: QcSettings, context: Context) -> Floats:
+def _marker_quality(
+    dataset: Dataset, start: Start, settings: QcSettings, context: Context
+) -> Floats:
     """Two rows: the call rate, and 1 where the marker varies enough."""
     if not dataset.is_genotypes:
         quality = np.empty((2, len(start.candidates)))
         for part in dataset.blocks(len(start.candidates)):
             values = dataset.values(start.candidates[part], start.cohort.rows)
-            quality[:, part] = (~np.isnan(values)).mean(axis=1), np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
+            quality[:, part] = (
+                (~np.isnan(values)).mean(axis=1),
+                np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1),
+            )
         return quality
 
     def from_counts(counts: Ints, cohort: Cohort) -> Floats:
@@ -70,7 +85,9 @@ def _chromosomes(dataset: Dataset, settings: QcSettings) -> tuple[Ints, Bools]:
     """A number for each marker's chromosome, and whether the settings allow it."""
     if "chromosome" not in dataset.markers.column_names:
         if settings.chromosomes or settings.exclude_chromosomes:
-            raise SnpselectError(f"{dataset.name} gives no chromosomes. Add them with --marker-map FILE.")
+            raise SnpselectError(
+                f"{dataset.name} gives no chromosomes. Add them with --marker-map FILE."
+            )
         return np.zeros(dataset.n_markers, int), np.ones(dataset.n_markers, bool)
     encoded = pc.fill_null(dataset.markers["chromosome"], "").combine_chunks().dictionary_encode()
     names = [plain_chromosome(name) for name in encoded.dictionary.to_pylist()]
@@ -79,18 +96,31 @@ def _chromosomes(dataset: Dataset, settings: QcSettings) -> tuple[Ints, Bools]:
         found = np.zeros(len(names), bool)
         for pattern in map(plain_chromosome, patterns):
             span = re.fullmatch(r"(\d+)-(\d+)", pattern)
-            hits = [name == pattern or bool(span and name.isdigit() and int(span[1]) <= int(name) <= int(span[2])) for name in names]
+            hits = [
+                name == pattern
+                or bool(span and name.isdigit() and int(span[1]) <= int(name) <= int(span[2]))
+                for name in names
+            ]
             if not any(hits):
                 warn(f"{dataset.name} has no chromosome {pattern!r}. It has {listing(names)}.")
             found |= hits
         return found
 
-    allowed = (matching(settings.chromosomes) | (not settings.chromosomes)) & ~matching(settings.exclude_chromosomes)
+    allowed = (matching(settings.chromosomes) | (not settings.chromosomes)) & ~matching(
+        settings.exclude_chromosomes
+    )
     codes = numbers(encoded.indices)
     return codes, allowed[codes]
 
 
-def _unlinked(dataset: Dataset, markers: Ints, rows: Ints, chromosome_of: Ints, settings: QcSettings, context: Context) -> Bools:
+def _unlinked(
+    dataset: Dataset,
+    markers: Ints,
+    rows: Ints,
+    chromosome_of: Ints,
+    settings: QcSettings,
+    context: Context,
+) -> Bools:
     """Walk each chromosome in order of position, dropping SNPs that repeat one just kept."""
     from snpselect.data.count_kernels import prune_linked
 
@@ -104,8 +134,13 @@ def _unlinked(dataset: Dataset, markers: Ints, rows: Ints, chromosome_of: Ints, 
         recent, kept_so_far = np.empty((settings.window, 3, -(-len(rows) // 64)), np.uint64), 0
         for part in dataset.blocks(len(stretch)):
             dosages = dataset.dosages(markers[stretch[part]], rows)
-            planes, kept = bit_planes(dosages >= 0, dosages >= 1, dosages == 2), np.empty(len(dosages), bool)
-            kept_so_far = prune_linked(planes, float(settings.max_r2 or 0), recent, kept_so_far, kept)
+            planes, kept = (
+                bit_planes(dosages >= 0, dosages >= 1, dosages == 2),
+                np.empty(len(dosages), bool),
+            )
+            kept_so_far = prune_linked(
+                planes, float(settings.max_r2 or 0), recent, kept_so_far, kept
+            )
             keep[stretch[part]] = kept
 
     context.map(prune, np.split(order, np.flatnonzero(np.diff(chromosome_of[markers[order]])) + 1))

@@ -21,7 +21,9 @@ METHODS = {"ig": information_gain, "fst": fst, "pearson": pearson, "ftest": ftes
 _DECIMALS = 12
 
 
-def rank(dataset: Dataset, upstream: Sequence[Selection], settings: RankSettings, context: Context) -> Selection:
+def rank(
+    dataset: Dataset, upstream: Sequence[Selection], settings: RankSettings, context: Context
+) -> Selection:
     starts = start_runs(dataset, upstream, settings, context)
     # Runs with the same candidates share one pass over the data.
     shared = all(start.candidates is starts[0].candidates for start in starts)
@@ -32,7 +34,9 @@ def rank(dataset: Dataset, upstream: Sequence[Selection], settings: RankSettings
             scores += METHODS[settings.method](dataset, cohorts, candidates, settings, context)
         else:
             scores += [np.empty(0)] * len(batch)
-    return gather(dataset, context.map(lambda pair: _ordered(*pair), zip(starts, scores, strict=True)))
+    return gather(
+        dataset, context.map(lambda pair: _ordered(*pair), zip(starts, scores, strict=True))
+    )
 
 
 def _ordered(start: Start, scores: Floats) -> Run:

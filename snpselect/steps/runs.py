@@ -27,10 +27,14 @@ class Start:
         """The run that keeps these positions among the candidates."""
         scores = self.scores[chosen] if scores is None else scores
         seen = np.union1d(self.seen_upstream, self.cohort.hashes)
-        return Run(self.number, self.candidates[chosen], scores, self.cohort.hashes, seen, (), details)
+        return Run(
+            self.number, self.candidates[chosen], scores, self.cohort.hashes, seen, (), details
+        )
 
 
-def start_runs(dataset: Dataset, upstream: Sequence[Selection], settings: RunSettings, context: Context) -> list[Start]:
+def start_runs(
+    dataset: Dataset, upstream: Sequence[Selection], settings: RunSettings, context: Context
+) -> list[Start]:
     """Carry on the upstream runs with their own samples, or split into new ones."""
     if upstream:
         sources = upstream[0].on(dataset.markers, dataset.name).runs
@@ -45,7 +49,15 @@ def start_runs(dataset: Dataset, upstream: Sequence[Selection], settings: RunSet
             if context.only_run in (None, number):
                 kept = subsample(cohort, settings.share, cohort.seed(settings.seed, "run", number))
                 part = dataset.cohort(cohort.rows[kept])
-                starts.append(Start(number, part, source.markers, source.scores, source.seen if upstream else NO_SAMPLES))
+                starts.append(
+                    Start(
+                        number,
+                        part,
+                        source.markers,
+                        source.scores,
+                        source.seen if upstream else NO_SAMPLES,
+                    )
+                )
     if not starts:
         raise SnpselectError(f"there is no run {context.only_run}. Check --run against --runs.")
     return starts
@@ -53,5 +65,7 @@ def start_runs(dataset: Dataset, upstream: Sequence[Selection], settings: RunSet
 
 def gather(dataset: Dataset, runs: Iterable[Run]) -> Selection:
     grouped = dataset.groups != ""
-    groups = dict(zip(dataset.sample_hashes[grouped].tolist(), dataset.groups[grouped], strict=True))
+    groups = dict(
+        zip(dataset.sample_hashes[grouped].tolist(), dataset.groups[grouped], strict=True)
+    )
     return Selection(dataset.markers, tuple(runs), groups=groups)

@@ -30,14 +30,27 @@ class Strategy:
     breed: Callable[[Bools, Any, float, np.random.Generator], Bools]
 
 
-def search(dataset: Dataset, upstream: Sequence[Selection], settings: SearchSettings, strategy: Strategy, context: Context) -> Selection:
+def search(
+    dataset: Dataset,
+    upstream: Sequence[Selection],
+    settings: SearchSettings,
+    strategy: Strategy,
+    context: Context,
+) -> Selection:
     def one_run(start: Start) -> Run:
         if not len(start.candidates):
             return start.finish(np.empty(0, int))
         bits = settings.population * len(start.candidates)
-        check_limit(bits, MAX_DENSE_VALUES // 4, "bits (population × candidates)", "Use `rank` and `cutoff` first.")
-        here = context.within(start.number)
-        found = here.remember(lambda: here.within("search").run(_search, dataset, (start, settings, strategy)))
+        check_limit(
+            bits,
+            MAX_DENSE_VALUES // 4,
+            "bits (population × candidates)",
+            "Use `rank` and `cutoff` first.",
+        )
+        with context.within(start.number).portion(settings.generations + 1) as here:
+            found = here.remember(
+                lambda: here.within("search").run(_search, dataset, (start, settings, strategy))
+            )
         columns = zip(HISTORY, (int, float, float, int, int), found["history"].T, strict=True)
         history = {name: column.astype(kind).tolist() for name, kind, column in columns}
         return start.finish(found["best"], fitness=history["best_fitness"][-1], history=history)
@@ -57,7 +70,9 @@ def flip_bits(population: Bools, rate: float, density: float, random: np.random.
     population.flat[picked] = ~population.flat[picked] & sets
 
 
-def _search(dataset: Dataset, task: tuple[Start, SearchSettings, Strategy], context: Context) -> State:
+def _search(
+    dataset: Dataset, task: tuple[Start, SearchSettings, Strategy], context: Context
+) -> State:
     start, settings, strategy = task
     seed = start.cohort.seed(settings.seed, strategy.name, settings.classifier_name, start.number)
     return _Search(dataset, start, settings, strategy, seed, context).finish()
@@ -66,7 +81,15 @@ def _search(dataset: Dataset, task: tuple[Start, SearchSettings, Strategy], cont
 class _Search:
     """Each generation draws from its own seed, so a resumed search goes the same way."""
 
-    def __init__(self, dataset: Dataset, start: Start, settings: SearchSettings, strategy: Strategy, seed: int, context: Context) -> None:
+    def __init__(
+        self,
+        dataset: Dataset,
+        start: Start,
+        settings: SearchSettings,
+        strategy: Strategy,
+        seed: int,
+        context: Context,
+    ) -> None:
         from snpselect.fitness.choice import make_fitness
 
         self.settings, self.strategy, self.seed, self.context = settings, strategy, seed, context
@@ -77,7 +100,9 @@ class _Search:
         self.lock, self.saved_at = threading.Lock(), time.monotonic()
         if state := context.load():
             self.population, self.history = state["population"], state["history"].tolist()
-            self.known = dict(zip(state["subsets"].tolist(), state["fitness"].tolist(), strict=True))
+            self.known = dict(
+                zip(state["subsets"].tolist(), state["fitness"].tolist(), strict=True)
+            )
         else:
             random = np.random.default_rng(seed)
             first = random.random((settings.population, self.bits), np.float32) < self.density
@@ -85,21 +110,21 @@ class _Search:
 
     def finish(self) -> State:
         settings = self.settings
-        with self.context.progress.track(self.strategy.name, settings.generations + 1) as advance:
-            advance(len(self.history))
-            while True:
-                scores, sizes = self._scores(), np.count_nonzero(self.population, axis=1)
-                order = np.lexsort((sizes, -scores))  # Ties go to the smaller subset.
-                generation, ranked = len(self.history), self.population[order]
-                self.history.append([generation, scores.max(), scores.mean(), sizes[order[0]], len(self.known)])
-                advance(1)
-                if generation == settings.generations or self._stalled():
-                    return {"best": np.flatnonzero(ranked[0]), "history": np.array(self.history)}
-                random = np.random.default_rng([self.seed, generation + 1])
-                children = self.strategy.breed(ranked, settings, self.density, random)
-                elite = min(settings.elite, len(ranked) - 1)
-                children[:elite] = ranked[:elite]
-                self.population = self._repaired(children, random)
+        self.context.progress.advance(len(self.history))
+        while True:
+            scores, sizes = self._scores(), np.count_nonzero(self.population, axis=1)
+            order = np.lexsort((sizes, -scores))  # Ties go to the smaller subset.
+            generation, ranked = len(self.history), self.population[order]
+            self.history.append(
+                [generation, scores.max(), scores.mean(), sizes[order[0]], len(self.known)]
+            )
+            if generation == settings.generations or self._stalled():
+                return {"best": np.flatnonzero(ranked[0]), "history": np.array(self.history)}
+            random = np.random.default_rng([self.seed, generation + 1])
+            children = self.strategy.breed(ranked, settings, self.density, random)
+            elite = min(settings.elite, len(ranked) - 1)
+            children[:elite] = ranked[:elite]
+            self.population = self._repaired(children, random)
 
     def _stalled(self) -> bool:
         wait = self.settings.patience
@@ -122,18 +147,24 @@ class _Search:
         def score(part: slice) -> None:
             scores = self.fitness(self.population[rows[part]])
             with self.lock:
-                self.known.update(zip((keys[row] for row in rows[part]), scores.tolist(), strict=True))
+                self.known.update(
+                    zip((keys[row] for row in rows[part]), scores.tolist(), strict=True)
+                )
+                self.context.progress.advance(len(scores) / len(keys))
                 if time.monotonic() - self.saved_at > _SECONDS_BETWEEN_SAVES:
                     self._save()
 
         self.context.map(score, spans(len(rows), self.fitness.batch))
+        self.context.progress.advance(1 - len(rows) / len(keys))
         return np.array([self.known[key] for key in keys])
 
     def _save(self) -> None:
-        self.context.save({
-            "population": self.population,
-            "history": np.array(self.history),
-            "subsets": np.fromiter(self.known, np.uint64),
-            "fitness": np.fromiter(self.known.values(), float),
-        })
+        self.context.save(
+            {
+                "population": self.population,
+                "history": np.array(self.history),
+                "subsets": np.fromiter(self.known, np.uint64),
+                "fitness": np.fromiter(self.known.values(), float),
+            }
+        )
         self.saved_at = time.monotonic()

@@ -26,25 +26,36 @@ def read_arff(request: Request) -> Dataset:
     def open_sheet() -> tuple[Sheet, Layout]:
         text = Text(request.path)
         names, kinds = _read_attributes(text)
-        nominal = {at: _cells(kind.strip()[1:].rsplit("}", 1)[0]) for at, kind in enumerate(kinds) if kind.startswith("{")}
+        nominal = {
+            at: _cells(kind.strip()[1:].rsplit("}", 1)[0])
+            for at, kind in enumerate(kinds)
+            if kind.startswith("{")
+        }
         label = find_column(names, filter(None, [request.settings.label_column, *LABEL_NAMES]))
         label = max(nominal, default=None) if label is None else label
         if label is not None and not request.settings.label_column:
             names[label] = "label"
         id_column = find_column(names, (*SAMPLE_NAMES, "id"))
         values = [
-            at for at, kind in enumerate(kinds)
-            if at not in (label, id_column) and (kind.lower().startswith(_NUMERIC) or set(nominal.get(at, "x")) <= set("012"))
+            at
+            for at, kind in enumerate(kinds)
+            if at not in (label, id_column)
+            and (kind.lower().startswith(_NUMERIC) or set(nominal.get(at, "x")) <= set("012"))
         ]
         if not values:
-            raise SnpselectError(f"{request.path} has no numeric attributes, and none that hold 0, 1 and 2.")
+            raise SnpselectError(
+                f"{request.path} has no numeric attributes, and none that hold 0, 1 and 2."
+            )
         # A sparse row leaves out zeros, and a nominal attribute's first value.
         defaults = [nominal.get(at, ["0"])[0] for at in range(len(names))]
         rows = text.rewritten(partial(_dense_rows, defaults, request.path))
         return Sheet(rows, CELL_BREAK, names), Layout(True, id_column, np.array(values))
 
     grid = read_grid(open_sheet, request.settings)
-    grid.aside = {name: pa.array(["" if cell == "?" else cell for cell in column.to_pylist()]) for name, column in grid.aside.items()}
+    grid.aside = {
+        name: pa.array(["" if cell == "?" else cell for cell in column.to_pylist()])
+        for name, column in grid.aside.items()
+    }
     return assemble_grid(request.path, grid)
 
 
@@ -61,7 +72,11 @@ def _read_attributes(text: Text) -> tuple[list[str], list[str]]:
 
 def _unquote(cell: str) -> str:
     cell = cell.strip()
-    return re.sub(r"\\(.)", r"\1", cell[1:-1]) if len(cell) > 1 and cell[0] == cell[-1] in "'\"" else cell
+    return (
+        re.sub(r"\\(.)", r"\1", cell[1:-1])
+        if len(cell) > 1 and cell[0] == cell[-1] in "'\""
+        else cell
+    )
 
 
 def _cells(line: str) -> list[str]:
@@ -70,23 +85,33 @@ def _cells(line: str) -> list[str]:
 
 def _dense_rows(defaults: list[str], path: Path, blocks: Iterator[Lines]) -> Iterator[Lines]:
     for block in blocks:
-        for number, line in zip(block.numbers.tolist(), map(str.strip, block.text.to_pylist()), strict=True):
+        for number, line in zip(
+            block.numbers.tolist(), map(str.strip, block.text.to_pylist()), strict=True
+        ):
             if line.startswith("%"):
                 continue
             if line.startswith("{"):
                 line = CELL_BREAK.join(_expanded(line, defaults, f"{path}, line {number}"))
             else:
-                line = CELL_BREAK.join(_cells(line)) if "'" in line or '"' in line else line.replace(",", CELL_BREAK)
+                line = (
+                    CELL_BREAK.join(_cells(line))
+                    if "'" in line or '"' in line
+                    else line.replace(",", CELL_BREAK)
+                )
             yield Lines(pa.array([line]), np.array([number]))
 
 
 def _expanded(line: str, defaults: list[str], place: str) -> list[str]:
     row = defaults.copy()
     if not line.endswith("}"):
-        raise SnpselectError(f"{place}: a sparse row should end with a brace. Is the file truncated?")
+        raise SnpselectError(
+            f"{place}: a sparse row should end with a brace. Is the file truncated?"
+        )
     for entry in filter(None, _cells(line[1:-1])):
         index, _, value = entry.partition(" ")
         if not index.isdecimal() or int(index) >= len(row):
-            raise SnpselectError(f"{place}: {entry[:40]!r} does not start with an attribute's number.")
+            raise SnpselectError(
+                f"{place}: {entry[:40]!r} does not start with an attribute's number."
+            )
         row[int(index)] = _unquote(value)
     return row

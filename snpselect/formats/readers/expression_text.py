@@ -30,8 +30,14 @@ def _read(request: Request, text: Text, header: list[str], first_value: int) -> 
 def read_gct(request: Request) -> Dataset:
     path, text = request.path, Text(request.path)
     version, sizes = (text.pop() or "").strip('"\t '), (text.pop() or "").split()
-    if version not in ("#1.2", "#1.3") or len(sizes) != (2 if version == "#1.2" else 4) or not all(size.isdecimal() for size in sizes):
-        raise SnpselectError(f"{path} is not a GCT file: it should start with #1.2 or #1.3, then a line of sizes.")
+    if (
+        version not in ("#1.2", "#1.3")
+        or len(sizes) != (2 if version == "#1.2" else 4)
+        or not all(size.isdecimal() for size in sizes)
+    ):
+        raise SnpselectError(
+            f"{path} is not a GCT file: it should start with #1.2 or #1.3, then a line of sizes."
+        )
     genes, samples, gene_facts, sample_facts = (*map(int, sizes), 1, 0)[:4]
     header, facts = split_line(text.pop() or "", "\t"), {}
     for _ in range(min(sample_facts, len(text.peek(sample_facts)))):
@@ -39,7 +45,9 @@ def read_gct(request: Request) -> Dataset:
         facts[row[0]] = (row + [""] * len(header))[1 + gene_facts :][: min(samples, len(header))]
     grid = _read(request, text, header, 1 + gene_facts)
     if (len(grid.row_names), len(grid.column_names)) != (genes, samples):
-        raise SnpselectError(f"{path} promises {genes:,} genes × {samples:,} samples, and holds {len(grid.row_names):,} × {len(grid.column_names):,}. Is it truncated?")
+        raise SnpselectError(
+            f"{path} promises {genes:,} genes × {samples:,} samples, and holds {len(grid.row_names):,} × {len(grid.column_names):,}. Is it truncated?"
+        )
     return assemble_grid(path, grid, facts)
 
 
@@ -67,11 +75,22 @@ def read_geo(request: Request) -> Dataset:
                 facts[key.strip()][sample] = value
             elif name in ("!Sample_title", "!Sample_source_name_ch1"):
                 facts[name.removeprefix("!Sample_").removesuffix("_ch1")][sample] = cell
-    if not line or line.startswith("!") or "".join(text.peek(1)).startswith(_GEO_END) or not text.peek(1):
-        raise SnpselectError(f"{path} has no value rows. GEO leaves them out for sequencing studies: use the series' supplementary files.")
+    if (
+        not line
+        or line.startswith("!")
+        or "".join(text.peek(1)).startswith(_GEO_END)
+        or not text.peek(1)
+    ):
+        raise SnpselectError(
+            f"{path} has no value rows. GEO leaves them out for sequencing studies: use the series' supplementary files."
+        )
     grid = _read(request, text.rewritten(_up_to_table_end), split_line(line, "\t"), 1)
     samples = range(len(grid.column_names))
-    return assemble_grid(path, grid, {key: [values.get(sample, "") for sample in samples] for key, values in facts.items()})
+    return assemble_grid(
+        path,
+        grid,
+        {key: [values.get(sample, "") for sample in samples] for key, values in facts.items()},
+    )
 
 
 def _up_to_table_end(blocks: Iterator[Lines]) -> Iterator[Lines]:

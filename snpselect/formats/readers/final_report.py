@@ -27,15 +27,23 @@ _MOST_SYMBOLS = 15
 
 def read_final_report(request: Request) -> Dataset:
     sheet, promised = _open(request.path)
-    if find_column(sheet.header, ["snpname"]) is not None and find_column(sheet.header, ["sampleid", "samplename"]) is not None:
+    if (
+        find_column(sheet.header, ["snpname"]) is not None
+        and find_column(sheet.header, ["sampleid", "samplename"]) is not None
+    ):
         dataset = _read_long(sheet, request)
     else:
         sheet.text = sheet.text.rewritten(_without_scores)
         layout = Layout(False, 0, np.arange(1, len(sheet.header)), letters=True)
         dataset = assemble_grid(request.path, read_grid(lambda: (sheet, layout), request.settings))
-    for key, noun, found in (("numsnps", "SNPs", dataset.n_markers), ("numsamples", "samples", len(dataset.samples))):
+    for key, noun, found in (
+        ("numsnps", "SNPs", dataset.n_markers),
+        ("numsamples", "samples", len(dataset.samples)),
+    ):
         if promised.get(key, 0) > found:
-            warn(f"{request.path}: its header promises {promised[key]:,} {noun}, and {found:,} were read. Is it truncated?")
+            warn(
+                f"{request.path}: its header promises {promised[key]:,} {noun}, and {found:,} were read. Is it truncated?"
+            )
     return dataset
 
 
@@ -70,7 +78,10 @@ class _Numbering:
 
 def _read_long(sheet: Sheet, request: Request) -> Dataset:
     path, builder = request.path, LetterMatrix(True, request.settings, 2)
-    marker_at, sample_at = find_column(sheet.header, ["snpname"]) or 0, find_column(sheet.header, ["sampleid", "samplename"]) or 0
+    marker_at, sample_at = (
+        find_column(sheet.header, ["snpname"]) or 0,
+        find_column(sheet.header, ["sampleid", "samplename"]) or 0,
+    )
     allele_columns = _allele_columns(sheet, request.settings.strand)
 
     def decode(cells: Cells) -> tuple[pa.DictionaryArray, pa.DictionaryArray, Array]:
@@ -80,7 +91,11 @@ def _read_long(sheet: Sheet, request: Request) -> Dataset:
             raise SnpselectError(f"{path}: {error.cell[:40]!r} {error.problem}.") from None
         if pairs.max() >= _MOST_SYMBOLS:
             raise SnpselectError(f"{path} has more allele symbols than a Final Report can.")
-        return cells.column(sample_at).dictionary_encode(), cells.column(marker_at).dictionary_encode(), pairs[:, 0] << 4 | pairs[:, 1]
+        return (
+            cells.column(sample_at).dictionary_encode(),
+            cells.column(marker_at).dictionary_encode(),
+            pairs[:, 0] << 4 | pairs[:, 1],
+        )
 
     # Lines come in any order, so a byte per call is held until the end.
     samples, markers, calls, lines = _Numbering(), _Numbering(), np.empty((0, 0), np.uint8), 0
@@ -88,7 +103,10 @@ def _read_long(sheet: Sheet, request: Request) -> Dataset:
         rows, columns = samples(sample_names), markers(marker_names)
         shape = len(samples.names), len(markers.names)
         check_shape(shape[1], shape[0], shape[0] * shape[1])
-        growth = [(0, max(need - have, have // 2) if need > have else 0) for need, have in zip(shape, calls.shape, strict=True)]
+        growth = [
+            (0, max(need - have, have // 2) if need > have else 0)
+            for need, have in zip(shape, calls.shape, strict=True)
+        ]
         if np.any(growth):
             calls = np.pad(calls, growth, constant_values=_UNSEEN)
         calls[rows, columns] = pairs
@@ -96,9 +114,13 @@ def _read_long(sheet: Sheet, request: Request) -> Dataset:
     calls = calls[: len(samples.names), : len(markers.names)]
     per_sample = np.array([np.count_nonzero(row != _UNSEEN) for row in calls], int)
     if per_sample.sum() < lines:
-        raise SnpselectError(f"{path} gives some sample's SNP more than once. Give each sample its own ID.")
+        raise SnpselectError(
+            f"{path} gives some sample's SNP more than once. Give each sample its own ID."
+        )
     if len(calls) > 1 and per_sample[-1] < per_sample[:-1].min() == calls.shape[1]:
-        raise SnpselectError(f"{path} is truncated: sample {samples.names[-1].as_py()!r} has {per_sample[-1]:,} of {calls.shape[1]:,} SNPs.")
+        raise SnpselectError(
+            f"{path} is truncated: sample {samples.names[-1].as_py()!r} has {per_sample[-1]:,} of {calls.shape[1]:,} SNPs."
+        )
     for part in spans(len(calls), BLOCK_VALUES // max(calls.shape[1], 1)):
         block = np.where(calls[part] == _UNSEEN, 0, calls[part])
         builder.add(np.stack([block >> 4, block & 15], axis=-1))
@@ -109,6 +131,10 @@ def _allele_columns(sheet: Sheet, wanted: str | None) -> Ints:
     for strand in [wanted] if wanted else _STRANDS:
         columns = [find_column(sheet.header, [f"allele{half}{strand}"]) for half in (1, 2)]
         if None not in columns:
-            notice(f"{sheet.path}: reading {listing(sheet.header[at or 0] for at in columns)} (choose with --strand).")
+            notice(
+                f"{sheet.path}: reading {listing(sheet.header[at or 0] for at in columns)} (choose with --strand)."
+            )
             return np.array(columns)
-    raise SnpselectError(f"{sheet.path} has no pair of {wanted or 'allele'} columns, such as 'Allele1 - Top' and 'Allele2 - Top'.")
+    raise SnpselectError(
+        f"{sheet.path} has no pair of {wanted or 'allele'} columns, such as 'Allele1 - Top' and 'Allele2 - Top'."
+    )

@@ -58,10 +58,19 @@ def read_genepop(request: Request) -> Dataset:
     last = dict(zip(populations, samples, strict=True))
     unique = len(set(last.values())) == len(last) and all(last.values())
     labels = [last[population] if unique else f"pop{population}" for population in populations]
-    return assemble_built(path, builder.finish(path), _distinct(samples, path), loci, {}, {"label": labels, "population": labels})
+    return assemble_built(
+        path,
+        builder.finish(path),
+        _distinct(samples, path),
+        loci,
+        {},
+        {"label": labels, "population": labels},
+    )
 
 
-def _samples(lines: Iterator[tuple[int, str]], loci: int, path: Path) -> Iterator[tuple[int, str, list[str]]]:
+def _samples(
+    lines: Iterator[tuple[int, str]], loci: int, path: Path
+) -> Iterator[tuple[int, str, list[str]]]:
     """A sample's calls may run on over several lines."""
     population, name, calls, first_line = 1, None, list[str](), 0
     for number, line in lines:
@@ -72,7 +81,9 @@ def _samples(lines: Iterator[tuple[int, str]], loci: int, path: Path) -> Iterato
             continue
         if name is None:
             if "," not in line:
-                raise SnpselectError(f"{path}, line {number}: a sample's ID should be followed by a comma.")
+                raise SnpselectError(
+                    f"{path}, line {number}: a sample's ID should be followed by a comma."
+                )
             (name, line), first_line = line.split(",", 1), number
         calls += line.split()
         if len(calls) > loci:
@@ -81,7 +92,9 @@ def _samples(lines: Iterator[tuple[int, str]], loci: int, path: Path) -> Iterato
             yield population, name.strip(), calls
             name, calls = None, []
     if name is not None:
-        raise SnpselectError(f"{path}, line {first_line}: sample {name.strip()!r} has {len(calls):,} calls for {loci:,} loci. Is the file truncated?")
+        raise SnpselectError(
+            f"{path}, line {first_line}: sample {name.strip()!r} has {len(calls):,} calls for {loci:,} loci. Is the file truncated?"
+        )
 
 
 def _distinct(names: list[str], path: Path) -> list[str]:

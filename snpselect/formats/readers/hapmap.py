@@ -17,7 +17,9 @@ def read_hapmap(request: Request) -> Dataset:
     def open_sheet() -> tuple[Sheet, Layout]:
         sheet = Sheet(Text(request.path))
         if len(sheet.header) <= _LEADING_COLUMNS:
-            raise SnpselectError(f"{request.path} has no samples after HapMap's {_LEADING_COLUMNS} leading columns.")
+            raise SnpselectError(
+                f"{request.path} has no samples after HapMap's {_LEADING_COLUMNS} leading columns."
+            )
         return sheet, Layout(False, 0, np.arange(_LEADING_COLUMNS, len(sheet.header)), letters=True)
 
     return assemble_grid(request.path, read_grid(open_sheet, request.settings))

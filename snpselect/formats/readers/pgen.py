@@ -30,13 +30,17 @@ def read_pgen(request: Request) -> Dataset:
     path.stat()
     samples, columns = _read_psam(path.with_suffix(".psam"))
     compressed = path.with_suffix(".pvar.zst")
-    markers, allele_counts = _read_pvar(compressed if compressed.exists() else path.with_suffix(".pvar"))
+    markers, allele_counts = _read_pvar(
+        compressed if compressed.exists() else path.with_suffix(".pvar")
+    )
     check_shape(len(markers), len(samples), len(markers) * packed_width(len(samples)))
     offsets = np.concatenate([[0], np.cumsum(allele_counts)]).astype(np.uintp)
     matrix = np.empty((len(markers), packed_width(len(samples))), np.uint8)
     tally = Counter({"multi-allelic marker": int((allele_counts > 2).sum())})
     try:
-        with pgenlib.PgenReader(bytes(path), len(samples), len(markers), allele_idx_offsets=offsets) as reader:
+        with pgenlib.PgenReader(
+            bytes(path), len(samples), len(markers), allele_idx_offsets=offsets
+        ) as reader:
             for part in spans(len(markers), _BLOCK_CALLS // len(samples)):
                 dosages = np.empty((part.stop - part.start, len(samples)), np.int8)
                 reader.read_range(part.start, part.stop, dosages)
@@ -46,7 +50,9 @@ def read_pgen(request: Request) -> Dataset:
                 reader.read_alleles(marker, pairs)
                 matrix[marker] = pack(dosages_from(pairs[None, ::2], pairs[None, 1::2], tally))
     except RuntimeError as error:
-        raise SnpselectError(f"{path} is damaged, or not from the same set as its .pvar and .psam ({str(error).strip()}).") from None
+        raise SnpselectError(
+            f"{path} is damaged, or not from the same set as its .pvar and .psam ({str(error).strip()})."
+        ) from None
     report_tally(path, tally)
     return assemble(path, "genotypes", samples, markers, matrix, columns)
 
@@ -73,9 +79,13 @@ def _read_psam(path: Path) -> tuple[list[str], dict[str, list[str]]]:
         return read_fam(path)
     _require(sheet, ["IID"])
     read: list[Any] = sheet.read_columns(range(len(sheet.header)))
-    renamed = [{"FID": "family", "IID": "individual"}.get(name.upper(), name) for name in sheet.header]
+    renamed = [
+        {"FID": "family", "IID": "individual"}.get(name.upper(), name) for name in sheet.header
+    ]
     columns = {name: column.to_pylist() for name, column in zip(renamed, read, strict=True)}
-    return plink_samples(columns.get("family", columns["individual"]), columns["individual"]), columns
+    return plink_samples(
+        columns.get("family", columns["individual"]), columns["individual"]
+    ), columns
 
 
 def _read_pvar(path: Path) -> tuple[pa.Table, Ints]:
@@ -83,7 +93,15 @@ def _read_pvar(path: Path) -> tuple[pa.Table, Ints]:
     if sheet is None:
         markers = read_bim(path)
         return markers, np.full(len(markers), 2)
-    chromosome, position, name, ref, alt = sheet.read_columns(_require(sheet, ["CHROM", "POS", "ID", "REF", "ALT"]))
+    chromosome, position, name, ref, alt = sheet.read_columns(
+        _require(sheet, ["CHROM", "POS", "ID", "REF", "ALT"])
+    )
     each_alt = pc.split_pattern(alt, ",")
-    markers = marker_table(name, chromosome=chromosome, position=positions(path, position), ref=alleles(ref), alt=alleles(pc.list_element(each_alt, 0)))
+    markers = marker_table(
+        name,
+        chromosome=chromosome,
+        position=positions(path, position),
+        ref=alleles(ref),
+        alt=alleles(pc.list_element(each_alt, 0)),
+    )
     return markers, numbers(pc.list_value_length(each_alt)) + 1

@@ -14,7 +14,14 @@ from snpselect.data.dataset import Dataset
 from snpselect.data.limits import check_shape
 from snpselect.data.markers import marker_table
 from snpselect.data.packing import packed_width
-from snpselect.formats.assembly import Request, alleles, assemble, assemble_built, plink_samples, positions
+from snpselect.formats.assembly import (
+    Request,
+    alleles,
+    assemble,
+    assemble_built,
+    plink_samples,
+    positions,
+)
 from snpselect.formats.tables.grid import Grid, read_grid
 from snpselect.formats.tables.layout import Layout
 from snpselect.formats.tables.lines import Text
@@ -48,11 +55,15 @@ class BedFile:
         order, width = np.argsort(rows), self.shape[1]
         rising, out = rows[order], np.empty((len(rows), width), np.uint8)
         # Near neighbours share one read.
-        breaks = (np.diff(rising) * width > _READ_THROUGH_BYTES) | (np.diff(rising * width // _LONGEST_READ) > 0)
+        breaks = (np.diff(rising) * width > _READ_THROUGH_BYTES) | (
+            np.diff(rising * width // _LONGEST_READ) > 0
+        )
         starts = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(rows)]
         for start, stop in zip(starts, starts[1:], strict=False):
             first = rising[start]
-            out[order[start:stop]] = self._read(first, rising[stop - 1] - first + 1)[rising[start:stop] - first]
+            out[order[start:stop]] = self._read(first, rising[stop - 1] - first + 1)[
+                rising[start:stop] - first
+            ]
         return out
 
     def _read(self, first: int, count: int) -> Array:
@@ -76,18 +87,31 @@ def read_fam(path: Path) -> tuple[list[str], dict[str, list[str]]]:
     return _pedigree(path, *(column.to_pylist() for column in _columns(path, _FAM, [0, 1, 4, 5])))
 
 
-def _pedigree(path: Path, families: list[str], individuals: list[str], sexes: list[str], phenotypes: list[str]) -> tuple[list[str], dict[str, list[str]]]:
+def _pedigree(
+    path: Path, families: list[str], individuals: list[str], sexes: list[str], phenotypes: list[str]
+) -> tuple[list[str], dict[str, list[str]]]:
     samples = plink_samples(families, individuals)
     if samples != individuals:
         notice(f"{path}: individual IDs repeat, so samples are named FAMILY_INDIVIDUAL.")
     known = ["" if value in ("-9", "0", "NA") else value for value in phenotypes]
-    return samples, {"family": families, "individual": individuals, "sex": sexes, "phenotype": known}
+    return samples, {
+        "family": families,
+        "individual": individuals,
+        "sex": sexes,
+        "phenotype": known,
+    }
 
 
 def read_bim(path: Path) -> pa.Table:
     header = ("chromosome", "name", "cM", "position", "counted", "other")
     chromosome, name, position, alt, ref = _columns(path, header, [0, 1, 3, 4, 5])
-    return marker_table(name, chromosome=chromosome, position=positions(path, position), ref=alleles(ref), alt=alleles(alt))
+    return marker_table(
+        name,
+        chromosome=chromosome,
+        position=positions(path, position),
+        ref=alleles(ref),
+        alt=alleles(alt),
+    )
 
 
 def read_bed(request: Request) -> Dataset:
@@ -95,19 +119,28 @@ def read_bed(request: Request) -> Dataset:
     with path.open("rb") as stream:
         magic = stream.read(len(BED_MAGIC))
     if magic == BED_MAGIC[:2] + b"\0":
-        raise SnpselectError(f"{path} is in the old sample-major order. Rewrite it with plink --make-bed.")
+        raise SnpselectError(
+            f"{path} is in the old sample-major order. Rewrite it with plink --make-bed."
+        )
     if magic != BED_MAGIC:
-        raise SnpselectError(f"{path} is not a PLINK .bed file: it starts with bytes {magic.hex(' ') or 'none'}, not {BED_MAGIC.hex(' ')}.")
+        raise SnpselectError(
+            f"{path} is not a PLINK .bed file: it starts with bytes {magic.hex(' ') or 'none'}, not {BED_MAGIC.hex(' ')}."
+        )
     samples, columns = read_fam(path.with_suffix(".fam"))
     check_shape((path.stat().st_size - len(BED_MAGIC)) // packed_width(len(samples)), len(samples))
     markers = read_bim(path.with_suffix(".bim"))
-    expected, actual = len(BED_MAGIC) + len(markers) * packed_width(len(samples)), path.stat().st_size
+    expected, actual = (
+        len(BED_MAGIC) + len(markers) * packed_width(len(samples)),
+        path.stat().st_size,
+    )
     if actual != expected:
         raise SnpselectError(
             f"{path} has {actual:,} bytes, but {len(samples):,} samples × {len(markers):,} markers need "
             f"{expected:,}. It is truncated, or not from the same set as its .bim and .fam."
         )
-    return assemble(path, "genotypes", samples, markers, BedFile(path, len(markers), len(samples)), columns)
+    return assemble(
+        path, "genotypes", samples, markers, BedFile(path, len(markers), len(samples)), columns
+    )
 
 
 def read_ped(request: Request) -> Dataset:
@@ -120,10 +153,17 @@ def read_ped(request: Request) -> Dataset:
         text = Text(request.path)
         per_locus = 1 if len("".join(text.peek(1)).split()) == len(_FAM) + len(name) else 2
         names = [*_FAM, *np.repeat(name.to_pylist(), per_locus).tolist()]
-        return Sheet(text, SPACES, names, quote="\0"), Layout(True, 1, np.arange(len(_FAM), len(names)), True, per_locus)
+        return Sheet(text, SPACES, names, quote="\0"), Layout(
+            True, 1, np.arange(len(_FAM), len(names)), True, per_locus
+        )
 
     grid = read_grid(open_sheet, request.settings)
-    return _with_pedigree(request.path, grid, name, {"chromosome": chromosome, "position": positions(map_path, position)})
+    return _with_pedigree(
+        request.path,
+        grid,
+        name,
+        {"chromosome": chromosome, "position": positions(map_path, position)},
+    )
 
 
 def read_raw(request: Request) -> Dataset:
@@ -131,12 +171,19 @@ def read_raw(request: Request) -> Dataset:
         text = Text(request.path)
         header = (text.pop() or "").split()
         if header[:2] not in (["FID", "IID"], ["#FID", "IID"]) or len(header) <= len(_FAM):
-            raise SnpselectError(f"{request.path} is not a PLINK .raw file: its header should start FID IID PAT MAT SEX PHENOTYPE.")
+            raise SnpselectError(
+                f"{request.path} is not a PLINK .raw file: its header should start FID IID PAT MAT SEX PHENOTYPE."
+            )
         additive = [at for at in range(len(_FAM), len(header)) if not header[at].endswith("_HET")]
-        return Sheet(text, SPACES, [*_FAM, *header[len(_FAM) :]], quote="\0"), Layout(True, 1, np.array(additive), kind="genotypes")
+        return Sheet(text, SPACES, [*_FAM, *header[len(_FAM) :]], quote="\0"), Layout(
+            True, 1, np.array(additive), kind="genotypes"
+        )
 
     grid = read_grid(open_sheet, request.settings)
-    parts = [match.groups() if (match := _RAW_COLUMN.fullmatch(name)) else (name, None, None) for name in grid.column_names]
+    parts = [
+        match.groups() if (match := _RAW_COLUMN.fullmatch(name)) else (name, None, None)
+        for name in grid.column_names
+    ]
     names, alt, ref = (pa.array(column, pa.string()) for column in zip(*parts, strict=True))
     return _with_pedigree(request.path, grid, names, {"ref": alleles(ref), "alt": alleles(alt)})
 

@@ -15,7 +15,14 @@ from snpselect.data.markers import ANNOTATIONS, numbers
 from snpselect.data.packing import MISSING, pack, packed_width
 from snpselect.formats.assembly import Request, assemble
 from snpselect.formats.files import Outputs
-from snpselect.formats.records import Record, new_record, read_record, record_kind, understood, write_table
+from snpselect.formats.records import (
+    Record,
+    new_record,
+    read_record,
+    record_kind,
+    understood,
+    write_table,
+)
 from snpselect.messages import SnpselectError
 
 _GROUP_BYTES = 2**26
@@ -25,8 +32,12 @@ _TILE = 512
 def write_stored(outputs: Outputs, path: Path, dataset: Dataset) -> None:
     columns = {name: column.tolist() for name, column in dataset.columns.items()}
     record = new_record(
-        "data", kind=dataset.kind, samples=dataset.samples.tolist(), labels=dataset.labels.tolist(),
-        groups=dataset.groups.tolist(), columns=columns,
+        "data",
+        kind=dataset.kind,
+        samples=dataset.samples.tolist(),
+        labels=dataset.labels.tolist(),
+        groups=dataset.groups.tolist(),
+        columns=columns,
     )
     write_table(outputs, path, _row_groups(dataset), record, use_dictionary=dataset.is_genotypes)
 
@@ -57,7 +68,9 @@ def _transposed(block: np.ndarray) -> np.ndarray:
 def read_stored(request: Request) -> Dataset:
     record = read_record(request.path)
     if not record or record_kind(record) != "data":
-        raise SnpselectError(f"{request.path} holds a {record_kind(record)}, where samples' data is expected.")
+        raise SnpselectError(
+            f"{request.path} holds a {record_kind(record)}, where samples' data is expected."
+        )
     dataset: Dataset = understood(request.path, lambda: _read(request.path, record))
     return dataset
 
@@ -70,12 +83,20 @@ def _read(path: Path, record: Record) -> Dataset:
         count, leading = stored.metadata.num_rows, stored.metadata.num_columns - samples
         width = packed_width(samples) if genotypes else samples
         check_shape(count, samples, count * width * (1 if genotypes else 8))
-        matrix, annotations, start = np.empty((count, width), np.uint8 if genotypes else float), [], 0
+        matrix, annotations, start = (
+            np.empty((count, width), np.uint8 if genotypes else float),
+            [],
+            0,
+        )
         for group in range(stored.num_row_groups):
             table = stored.read_row_group(group)
             annotations.append(table.select(range(leading)))
-            flat = pa.concat_arrays([chunk for column in table.columns[leading:] for chunk in column.chunks])
-            block = _transposed(numbers(pc.fill_null(flat, MISSING) if genotypes else flat).reshape(samples, -1))
+            flat = pa.concat_arrays(
+                [chunk for column in table.columns[leading:] for chunk in column.chunks]
+            )
+            block = _transposed(
+                numbers(pc.fill_null(flat, MISSING) if genotypes else flat).reshape(samples, -1)
+            )
             matrix[start : start + len(block)] = pack(block) if genotypes else block
             start += len(block)
     markers = pa.concat_tables(annotations).combine_chunks().replace_schema_metadata()

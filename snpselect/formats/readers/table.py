@@ -17,12 +17,16 @@ def read_table(request: Request) -> Dataset:
     grid = read_grid(open_sheet, request.settings)
     if request.settings.kind is None:
         if grid.layout.columns_per_locus == 2:
-            reason = "genotypes, since its columns come in pairs (overrule with --columns-per-locus 1)"
+            reason = (
+                "genotypes, since its columns come in pairs (overrule with --columns-per-locus 1)"
+            )
         elif grid.layout.letters:
             reason = "genotypes, since its values are allele letters"
         elif grid.built.kind == "genotypes":
             reason = "genotypes, since every value is 0, 1, 2 or missing (overrule with --kind)"
         else:
             reason = "expression, since it has other values than 0, 1 and 2 (overrule with --kind)"
-        notice(f"{request.path} is read as {reason}; samples in {'rows' if grid.layout.samples_in_rows else 'columns'}.")
+        notice(
+            f"{request.path} is read as {reason}; samples in {'rows' if grid.layout.samples_in_rows else 'columns'}."
+        )
     return assemble_grid(request.path, grid)

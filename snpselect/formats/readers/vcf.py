@@ -19,7 +19,15 @@ from snpselect.formats.tables.matrices import Rows
 from snpselect.messages import SnpselectError, listing
 
 _BLOCK_CALLS = 2**19
-_SITE = pa.schema({"name": pa.string(), "chromosome": pa.string(), "position": pa.int64(), "ref": pa.string(), "alt": pa.string()})
+_SITE = pa.schema(
+    {
+        "name": pa.string(),
+        "chromosome": pa.string(),
+        "position": pa.int64(),
+        "ref": pa.string(),
+        "alt": pa.string(),
+    }
+)
 
 
 def read_vcf(request: Request) -> Dataset:
@@ -41,12 +49,14 @@ def read_vcf(request: Request) -> Dataset:
             sites.clear()
 
     for record in _records(reader, path):
-        calls, alt = _calls(record, path) if "GT" in record.FORMAT else no_calls, record.ALT
+        calls, alt = _calls(record, no_calls, path), record.ALT
         block[0, len(sites)] = calls[:, 0]
         block[1, len(sites)] = calls[:, 1] if calls.shape[1] > 2 else ABSENT
         tally["multi-allelic marker"] += len(alt) > 1
         tally["with genotypes"] += calls is not no_calls
-        sites.append((record.ID or ".", record.CHROM, record.POS, record.REF, alt[0] if alt else "."))
+        sites.append(
+            (record.ID or ".", record.CHROM, record.POS, record.REF, alt[0] if alt else ".")
+        )
         if len(sites) == block.shape[1]:
             flush()
     flush()
@@ -54,15 +64,26 @@ def read_vcf(request: Request) -> Dataset:
         raise SnpselectError(f"{path} has no genotypes: no record has a GT field.")
     report_tally(path, tally)
     found = pa.concat_tables(tables).combine_chunks()
-    markers = marker_table(found["name"], chromosome=found["chromosome"], position=found["position"], ref=alleles(found["ref"]), alt=alleles(found["alt"]))
+    markers = marker_table(
+        found["name"],
+        chromosome=found["chromosome"],
+        position=found["position"],
+        ref=alleles(found["ref"]),
+        alt=alleles(found["alt"]),
+    )
     return assemble(path, "genotypes", samples, markers, rows.stacked())
 
 
-def _calls(record: Any, path: Path) -> Any:
+def _calls(record: Any, no_calls: Any, path: Path) -> Any:
     """Samples × (alleles, then a flag for phase)."""
-    calls = record.genotype.array()
+    try:
+        calls = record.genotype.array()
+    except Exception:  # No GT. Asking `record.FORMAT` first would crash on some bad records.
+        return no_calls
     if calls.shape[1] > 3:
-        raise SnpselectError(f"{path}, at {record.CHROM}:{record.POS}: a call has {calls.shape[1] - 1} alleles. Only haploid and diploid calls are read.")
+        raise SnpselectError(
+            f"{path}, at {record.CHROM}:{record.POS}: a call has {calls.shape[1] - 1} alleles. Only haploid and diploid calls are read."
+        )
     return calls
 
 
@@ -77,7 +98,9 @@ def _open(path: Path) -> Any:
         # A descriptor, so that htslib never takes a name for a URL.
         return cyvcf2.VCF(os.open(path, os.O_RDONLY), lazy=False)
     except Exception:  # cyvcf2 raises nothing more specific.
-        raise SnpselectError(f"{path} has no valid VCF header. It needs ##fileformat and a #CHROM line with tabs.") from None
+        raise SnpselectError(
+            f"{path} has no valid VCF header. It needs ##fileformat and a #CHROM line with tabs."
+        ) from None
 
 
 def _check_text(path: Path) -> None:
@@ -86,7 +109,13 @@ def _check_text(path: Path) -> None:
         header = next((line for line in stream if not line.startswith(b"##")), b"")
         names = header.rstrip(b"\r\n").decode().split("\t")[9:]
         if repeated := [name for name, times in Counter(names).items() if times > 1]:
-            raise SnpselectError(f"{path}: sample {listing(repeated)} appears more than once. Give each sample its own ID.")
+            raise SnpselectError(
+                f"{path}: sample {listing(repeated)} appears more than once. Give each sample its own ID."
+            )
+        if names and path.suffix.lower() == ".vcf":
+            stream.seek(-1, os.SEEK_END)
+            if stream.read() != b"\n":
+                raise EOFError("its last line is not finished")
 
 
 def _records(reader: Any, path: Path) -> Iterator[Any]:
@@ -97,6 +126,8 @@ def _records(reader: Any, path: Path) -> Iterator[Any]:
         except StopIteration:
             return
         except Exception:  # cyvcf2 raises nothing more specific.
-            raise SnpselectError(f"{path}: record {count + 1:,} is malformed, or the file is truncated there. Check it with bcftools view.") from None
+            raise SnpselectError(
+                f"{path}: record {count + 1:,} is malformed, or the file is truncated there. Check it with bcftools view."
+            ) from None
         count += 1
         yield record

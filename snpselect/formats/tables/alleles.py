@@ -48,7 +48,9 @@ class AlleleCodes:
         try:
             first, second = map(self.of_symbol, halves)
         except (BadCellError, ValueError):
-            raise BadCellError(cell, "is not a genotype. If it means missing, add --missing") from None
+            raise BadCellError(
+                cell, "is not a genotype. If it means missing, add --missing"
+            ) from None
         return first, second
 
     def pairs(self, cells: pa.StringArray, rows: int, columns_per_locus: int) -> Array:

@@ -14,14 +14,23 @@ from snpselect.data.arrays import Array, spread
 from snpselect.data.markers import numbers
 from snpselect.formats.tables.layout import LABEL_NAMES, Layout, locus_name
 from snpselect.formats.tables.lines import Lines
-from snpselect.formats.tables.matrices import Built, DosageMatrix, LetterMatrix, MatrixBuilder, NotDosagesError, NumberMatrix
+from snpselect.formats.tables.matrices import (
+    Built,
+    DosageMatrix,
+    LetterMatrix,
+    MatrixBuilder,
+    NotDosagesError,
+    NumberMatrix,
+)
 from snpselect.formats.tables.sheet import Cells, Sheet
 from snpselect.formats.tables.values import BadCellError
 from snpselect.messages import SnpselectError, listing, notice
 from snpselect.settings.inputs import InputSettings
 
 Outcome = TypeVar("Outcome")
-_LABEL_ROWS = pa.array([form for name in LABEL_NAMES for form in (name, name.title(), name.upper())])
+_LABEL_ROWS = pa.array(
+    [form for name in LABEL_NAMES for form in (name, name.title(), name.upper())]
+)
 
 
 @dataclass
@@ -44,7 +53,9 @@ def read_grid(open_sheet: Callable[[], tuple[Sheet, Layout]], settings: InputSet
         return _stream(sheet, layout, LetterMatrix(in_rows, settings, layout.columns_per_locus))
     if kind != "expression" and (kind or _few_distinct(sheet, layout)):
         try:
-            return _stream(sheet, layout, DosageMatrix(in_rows, settings.model_copy(update={"kind": kind})))
+            return _stream(
+                sheet, layout, DosageMatrix(in_rows, settings.model_copy(update={"kind": kind}))
+            )
         except NotDosagesError:
             sheet, layout = open_sheet()
     grid = _stream(sheet, layout, NumberMatrix(in_rows, settings))
@@ -67,8 +78,12 @@ def require_clearly_expression(matrix: Array, name: str) -> None:
     others = np.unique(values[~whole])
     if not len(others):
         others = np.unique(matrix[~np.isin(matrix, (0, 1, 2)) & ~np.isnan(matrix)])[:3]
-    imputed = ((others >= 0) & (others <= 2)).all() and np.mean(np.abs(values - values.round()) <= 0.1) > 0.7
-    if len(values) >= 30 and (imputed or len(others) <= 3 or (whole.mean() > 0.9 and np.mean(values > 0) > 0.3)):
+    imputed = ((others >= 0) & (others <= 2)).all() and np.mean(
+        np.abs(values - values.round()) <= 0.1
+    ) > 0.7
+    if len(values) >= 30 and (
+        imputed or len(others) <= 3 or (whole.mean() > 0.9 and np.mean(values > 0) > 0.3)
+    ):
         raise SnpselectError(
             f"{name} looks like genotypes, but also holds {listing((f'{value:g}' for value in others), 3)}. "
             "Add --kind genotypes (with --missing for a missing-value code), or --kind expression."
@@ -102,16 +117,24 @@ def _stream(sheet: Sheet, layout: Layout, builder: MatrixBuilder) -> Grid:
 
     def decode(cells: Cells) -> tuple[list[pa.StringArray], Array | None]:
         if not layout.samples_in_rows and layout.id_column is not None:
-            for row in np.flatnonzero(numbers(pc.is_in(cells.column(layout.id_column), _LABEL_ROWS)))[:1]:
+            for row in np.flatnonzero(
+                numbers(pc.is_in(cells.column(layout.id_column), _LABEL_ROWS))
+            )[:1]:
                 label_rows.append(cells.flat.take(row * cells.width + layout.values).to_pylist())
                 cells = cells.without(np.array([row]))
         values = cells.columns(layout.values)
         try:
-            return [cells.column(at) for at in side], builder.decode(values, len(cells)) if len(cells) else None
+            return [cells.column(at) for at in side], builder.decode(values, len(cells)) if len(
+                cells
+            ) else None
         except BadCellError as error:
             row, column = divmod(max(pc.index(values, error.cell).as_py(), 0), len(layout.values))
-            place = f"line {cells.line_numbers[row]}, column {sheet.header[layout.values[column]]!r}"
-            raise SnpselectError(f"{sheet.path}, {place}: {error.cell[:40]!r} {error.problem}.") from None
+            place = (
+                f"line {cells.line_numbers[row]}, column {sheet.header[layout.values[column]]!r}"
+            )
+            raise SnpselectError(
+                f"{sheet.path}, {place}: {error.cell[:40]!r} {error.problem}."
+            ) from None
 
     parts = []
     for columns, decoded in decode_blocks(sheet, decode):
@@ -122,7 +145,10 @@ def _stream(sheet: Sheet, layout: Layout, builder: MatrixBuilder) -> Grid:
         built = builder.finish(sheet.path)
     except BadCellError as error:
         raise SnpselectError(f"{sheet.path}: {error.cell!r} {error.problem}.") from None
-    aside = {at: pa.chunked_array([part[place] for part in parts], pa.string()).combine_chunks() for place, at in enumerate(side)}
+    aside = {
+        at: pa.chunked_array([part[place] for part in parts], pa.string()).combine_chunks()
+        for place, at in enumerate(side)
+    }
     if layout.id_column is None:
         notice(f"{sheet.path} names no samples, so they are numbered from 1.")
         row_names = pa.array(np.arange(1, builder.rows.count + 1)).cast(pa.string())
@@ -131,4 +157,11 @@ def _stream(sheet: Sheet, layout: Layout, builder: MatrixBuilder) -> Grid:
     names = [sheet.header[at] for at in layout.values]
     if layout.columns_per_locus == 2:
         names = [locus_name(*pair) or pair[0] for pair in zip(names[::2], names[1::2], strict=True)]
-    return Grid(layout, built, row_names, names, {sheet.header[at]: column for at, column in aside.items()}, next(iter(label_rows), None))
+    return Grid(
+        layout,
+        built,
+        row_names,
+        names,
+        {sheet.header[at]: column for at, column in aside.items()},
+        next(iter(label_rows), None),
+    )

@@ -16,19 +16,97 @@ from snpselect.formats.tables.values import MISSING_WORDS, NUMBER
 from snpselect.messages import SnpselectError, listing, notice, suggestion
 from snpselect.settings.inputs import InputSettings
 
-SAMPLE_NAMES = ("sample", "sampleid", "samplename", "samples", "iid", "indiv", "individual", "individualid", "animal", "animalid", "accession", "taxa", "patientid", "patient")
-MARKER_NAMES = ("marker", "markerid", "markers", "snp", "snpid", "snpname", "rs", "rsid", "locus", "probe", "probeid", "probeset", "idref", "geneid", "gene", "genes", "genesymbol", "genename", "symbol", "feature")
+SAMPLE_NAMES = (
+    "sample",
+    "sampleid",
+    "samplename",
+    "samples",
+    "iid",
+    "indiv",
+    "individual",
+    "individualid",
+    "animal",
+    "animalid",
+    "accession",
+    "taxa",
+    "patientid",
+    "patient",
+)
+MARKER_NAMES = (
+    "marker",
+    "markerid",
+    "markers",
+    "snp",
+    "snpid",
+    "snpname",
+    "rs",
+    "rsid",
+    "locus",
+    "probe",
+    "probeid",
+    "probeset",
+    "idref",
+    "geneid",
+    "gene",
+    "genes",
+    "genesymbol",
+    "genename",
+    "symbol",
+    "feature",
+)
 LABEL_NAMES = ("label", "labels", "class")
-CLASS_NAMES = (*LABEL_NAMES, "breed", "population", "pop", "group", "cluster", "phenotype", "diagnosis", "subtype", "type", "condition", "status", "target", "outcome")
+CLASS_NAMES = (
+    *LABEL_NAMES,
+    "breed",
+    "population",
+    "pop",
+    "group",
+    "cluster",
+    "phenotype",
+    "diagnosis",
+    "subtype",
+    "type",
+    "condition",
+    "status",
+    "target",
+    "outcome",
+)
 MARKER_FACTS = {
     "chromosome": ("chromosome", "chrom", "chr"),
     "position": ("position", "pos", "bp", "mapinfo"),
     "ref": ("ref",),
     "alt": ("alt", "counted"),
 }
-_SAMPLE_FACTS = (*SAMPLE_NAMES, *CLASS_NAMES, "id", "fid", "family", "litter", "sex", "gender", "age", "batch", "plate", "year")
-_OTHER_MARKER_FACTS = ("id", "name", "description", "alleles", "cm", "start", "end", "strand", "length", "entrezid", "entrezgeneid")
-_PAIR_SUFFIXES = re.compile(r"(.+?)(?:[._ -](?:allele|a)?1\n\1[._ -](?:allele|a)?2|[._ -]?a\n\1[._ -]?b)", re.IGNORECASE)
+_SAMPLE_FACTS = (
+    *SAMPLE_NAMES,
+    *CLASS_NAMES,
+    "id",
+    "fid",
+    "family",
+    "litter",
+    "sex",
+    "gender",
+    "age",
+    "batch",
+    "plate",
+    "year",
+)
+_OTHER_MARKER_FACTS = (
+    "id",
+    "name",
+    "description",
+    "alleles",
+    "cm",
+    "start",
+    "end",
+    "strand",
+    "length",
+    "entrezid",
+    "entrezgeneid",
+)
+_PAIR_SUFFIXES = re.compile(
+    r"(.+?)(?:[._ -](?:allele|a)?1\n\1[._ -](?:allele|a)?2|[._ -]?a\n\1[._ -]?b)", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -54,29 +132,56 @@ class Layout:
 def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
     preview, header = sheet.preview(), sheet.header
     if len(header) < 2:
-        raise SnpselectError(f"{sheet.path} has one column. Is it a data table, with a separator such as a comma or tab?")
+        raise SnpselectError(
+            f"{sheet.path} has one column. Is it a data table, with a separator such as a comma or tab?"
+        )
     letters, holds_text, blank = survey_cells(preview, settings)
     keys = np.array([column_key(name) for name in header], object)
     # IDs can be numbers, but then they stand at an edge of the table.
     named = np.isin(keys, (*SAMPLE_NAMES, *MARKER_NAMES, "id", "name"))
-    could_name = np.flatnonzero((holds_text | named | (np.arange(len(header)) == 0)) & ~blank)[:50].tolist() or [0]
+    could_name = np.flatnonzero((holds_text | named | (np.arange(len(header)) == 0)) & ~blank)[
+        :50
+    ].tolist() or [0]
 
     def matches(names: Set[str]) -> dict[int, int]:
         return {at: len(names & set(preview.column(at).to_pylist())) for at in could_name}
 
-    in_rows = _samples_in_rows(sheet, settings, known, max(matches(known.samples).values()), max(matches(known.markers).values()))
+    in_rows = _samples_in_rows(
+        sheet,
+        settings,
+        known,
+        max(matches(known.samples).values()),
+        max(matches(known.markers).values()),
+    )
     hits = matches(known.samples if in_rows else known.markers)
-    id_column = find_column(header, (*SAMPLE_NAMES, "id", "name") if in_rows else (*MARKER_NAMES, "id", "name"))
+    id_column = find_column(
+        header, (*SAMPLE_NAMES, "id", "name") if in_rows else (*MARKER_NAMES, "id", "name")
+    )
     if in_rows and settings.sample_column:
         id_column = require_column(sheet, settings.sample_column)
     elif max(hits.values()) > hits.get(-1 if id_column is None else id_column, 0):
         id_column = max(hits, key=hits.__getitem__)
     elif id_column is None or (not in_rows and keys[0] in ("", "id") and holds_text[0]):
-        id_column = next((at for at in could_name if holds_text[at] and keys[at] not in CLASS_NAMES), could_name[0])
-        if in_rows and (keys[id_column] in CLASS_NAMES or (not holds_text[id_column] and len(set(preview.column(id_column).to_pylist())) < len(preview))):
-            raise SnpselectError(f"{sheet.path} has no column of sample IDs. Add one named 'sample', or name it with --sample-column.")
+        id_column = next(
+            (at for at in could_name if holds_text[at] and keys[at] not in CLASS_NAMES),
+            could_name[0],
+        )
+        if in_rows and (
+            keys[id_column] in CLASS_NAMES
+            or (
+                not holds_text[id_column]
+                and len(set(preview.column(id_column).to_pylist())) < len(preview)
+            )
+        ):
+            raise SnpselectError(
+                f"{sheet.path} has no column of sample IDs. Add one named 'sample', or name it with --sample-column."
+            )
 
-    facts = _SAMPLE_FACTS if in_rows else (*MARKER_NAMES, *_OTHER_MARKER_FACTS, *sum(MARKER_FACTS.values(), ()))
+    facts = (
+        _SAMPLE_FACTS
+        if in_rows
+        else (*MARKER_NAMES, *_OTHER_MARKER_FACTS, *sum(MARKER_FACTS.values(), ()))
+    )
     aside = holds_text | np.isin(keys, facts) | ((keys == "") & blank)
     if not in_rows:
         aside &= ~np.array([name in known.samples for name in header])
@@ -85,21 +190,35 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
     aside[[id_column, *(require_column(sheet, name) for name in settings.ignore_columns)]] = True
     values = np.flatnonzero(~aside)
     if not len(values):
-        raise SnpselectError(f"{sheet.path} has no column of numbers or genotypes under its header ({listing(header)}).")
-    others = [header[at] for at in np.flatnonzero(aside) if at != id_column and keys[at] not in ("", *LABEL_NAMES)]
+        raise SnpselectError(
+            f"{sheet.path} has no column of numbers or genotypes under its header ({listing(header)})."
+        )
+    others = [
+        header[at]
+        for at in np.flatnonzero(aside)
+        if at != id_column and keys[at] not in ("", *LABEL_NAMES)
+    ]
     if others:
-        notice(f"{sheet.path}: columns not read as {'markers' if in_rows else 'samples'}: {listing(others, 8)}.")
-    paired = in_rows and settings.kind != "expression" and _come_in_pairs([header[at] for at in values])
+        notice(
+            f"{sheet.path}: columns not read as {'markers' if in_rows else 'samples'}: {listing(others, 8)}."
+        )
+    paired = (
+        in_rows and settings.kind != "expression" and _come_in_pairs([header[at] for at in values])
+    )
     per_locus = settings.columns_per_locus or 1 + paired
     if len(values) % per_locus:
-        raise SnpselectError(f"{sheet.path} has an odd number of allele columns ({len(values)}). Use --ignore-columns.")
+        raise SnpselectError(
+            f"{sheet.path} has an odd number of allele columns ({len(values)}). Use --ignore-columns."
+        )
     return Layout(in_rows, id_column, values, letters or per_locus == 2, per_locus)
 
 
 def require_column(sheet: Sheet, name: str) -> int:
     column = find_column(sheet.header, [name])
     if column is None:
-        raise SnpselectError(f"{sheet.path} has no column {name!r}. {suggestion(name, sheet.header[:200])}")
+        raise SnpselectError(
+            f"{sheet.path} has no column {name!r}. {suggestion(name, sheet.header[:200])}"
+        )
     return column
 
 
@@ -108,19 +227,36 @@ def survey_cells(preview: Cells, settings: InputSettings) -> tuple[bool, Bools, 
     rows = min(len(preview), max(5, 100_000 // preview.width))
     encoded = preview.flat[: rows * preview.width].dictionary_encode()
     words, cells = encoded.dictionary, numbers(encoded.indices).reshape(rows, -1)
-    absent = numbers(pc.is_in(pc.utf8_upper(words), pa.array([*MISSING_WORDS, *map(str.upper, settings.missing)])))
-    number = numbers(pc.match_substring_regex(words, rf"{NUMBER}|^[01][/|][01]$|^(?i)[+-]?inf$")) & ~absent
+    absent = numbers(
+        pc.is_in(
+            pc.utf8_upper(words), pa.array([*MISSING_WORDS, *map(str.upper, settings.missing)])
+        )
+    )
+    number = (
+        numbers(pc.match_substring_regex(words, rf"{NUMBER}|^[01][/|][01]$|^(?i)[+-]?inf$"))
+        & ~absent
+    )
     call = numbers(pc.match_substring_regex(words, CALL)) & ~absent
     if settings.kind == "genotypes":
         call |= numbers(pc.match_substring_regex(words, r"^[1-4]/?[1-4]$"))
-    letters = settings.kind != "expression" and (call & ~number)[cells].sum() + (call & number)[cells].sum() / 2 > (number & ~call)[cells].sum()
+    letters = (
+        settings.kind != "expression"
+        and (call & ~number)[cells].sum() + (call & number)[cells].sum() / 2
+        > (number & ~call)[cells].sum()
+    )
     zeros = numbers(pc.is_in(words, pa.array(["0", "00", "-9", "-1"])))
     fits = (call if letters else number) & ~zeros
     strange = (~fits & ~absent & ~zeros)[cells].sum(axis=0)
-    return bool(letters), strange > (fits | zeros)[cells].sum(axis=0), (numbers(pc.binary_length(words)) == 0)[cells].all(axis=0)
+    return (
+        bool(letters),
+        strange > (fits | zeros)[cells].sum(axis=0),
+        (numbers(pc.binary_length(words)) == 0)[cells].all(axis=0),
+    )
 
 
-def _samples_in_rows(sheet: Sheet, settings: InputSettings, known: Known, samples_down: int, markers_down: int) -> bool:
+def _samples_in_rows(
+    sheet: Sheet, settings: InputSettings, known: Known, samples_down: int, markers_down: int
+) -> bool:
     if settings.samples_in or settings.sample_column:
         return settings.samples_in != "columns"
     header = set(sheet.header)
@@ -141,7 +277,9 @@ def _samples_in_rows(sheet: Sheet, settings: InputSettings, known: Known, sample
 
 def _come_in_pairs(names: list[str]) -> bool:
     """`L, L.1`; `L_1, L_2`; `La, Lb`; `L, L`; or `L` and a blank."""
-    return len(names) % 2 == 0 and all(locus_name(*pair) for pair in zip(names[::2], names[1::2], strict=True))
+    return len(names) % 2 == 0 and all(
+        locus_name(*pair) for pair in zip(names[::2], names[1::2], strict=True)
+    )
 
 
 def locus_name(first: str, second: str) -> str | None:

@@ -41,7 +41,9 @@ class Text:
         self._ahead: list[Lines] = []
 
     def peek(self, count: int) -> list[str]:
-        while sum(len(lines.text) for lines in self._ahead) < count and (more := next(self._coming, None)):
+        while sum(len(lines.text) for lines in self._ahead) < count and (
+            more := next(self._coming, None)
+        ):
             self._ahead.append(more)
         found: list[str] = []
         for lines in self._ahead:
@@ -73,10 +75,14 @@ class Text:
 def _split_lines(blocks: Iterator[str]) -> Iterator[Lines]:
     first = 1
     for block in blocks:
-        text = pc.split_pattern(pa.array([block.removeprefix("\ufeff").removesuffix("\n")]), "\n").flatten()
+        text = pc.split_pattern(
+            pa.array([block.removeprefix("\ufeff").removesuffix("\n")]), "\n"
+        ).flatten()
         filled = numbers(pc.binary_length(pc.ascii_ltrim(text, _BLANK))) > 0
         if filled.any():
-            yield Lines(text if filled.all() else text.filter(filled), first + np.flatnonzero(filled))
+            yield Lines(
+                text if filled.all() else text.filter(filled), first + np.flatnonzero(filled)
+            )
         first += len(text)
 
 
@@ -90,10 +96,14 @@ def _text_blocks(path: Path) -> Iterator[str]:
     with open_text(path) as stream:
         while block := stream.read(BLOCK_CHARACTERS):
             if "\0" in block:
-                raise SnpselectError(f"{path} is not a text file. If it is compressed, end its name in .gz.")
+                raise SnpselectError(
+                    f"{path} is not a text file. If it is compressed, end its name in .gz."
+                )
             rest = stream.readline(MAX_LINE_CHARACTERS)
             if len(rest) == MAX_LINE_CHARACTERS:
-                raise SnpselectError(f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is the limit.")
+                raise SnpselectError(
+                    f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is the limit."
+                )
             yield block + rest
 
 
@@ -105,7 +115,9 @@ def _workbook_blocks(path: Path) -> Iterator[str]:
             workbook = CalamineWorkbook.from_filelike(stream)
         sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
     except CalamineError as error:
-        raise SnpselectError(f"{path} is not a readable workbook ({error}). Save it again.") from None
+        raise SnpselectError(
+            f"{path} is not a readable workbook ({error}). Save it again."
+        ) from None
     sheet = max(sheets, key=lambda each: each.height * each.width)
     if sum(each.height > 0 for each in sheets) > 1:
         notice(f"{path}: reading the largest sheet, {sheet.name!r}.")
@@ -132,7 +144,9 @@ def _parquet_blocks(path: Path) -> Iterator[str]:
         names = table.schema_arrow.names
         # pandas saves an unnamed index last, under a name of its own.
         order = sorted(range(len(names)), key=lambda at: not names[at].startswith("__index_level_"))
-        yield CELL_BREAK.join("" if names[at].startswith("__index_level_") else names[at] for at in order)
+        yield CELL_BREAK.join(
+            "" if names[at].startswith("__index_level_") else names[at] for at in order
+        )
         for batch in table.iter_batches(max(256, BLOCK_CHARACTERS // len(names))):
             cells = (batch.column(at).cast(pa.string()) for at in order)
             lines = pc.binary_join_element_wise(*cells, CELL_BREAK, null_handling="replace")

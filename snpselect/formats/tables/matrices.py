@@ -47,7 +47,9 @@ class Rows:
         self.count, self.width = self.count + len(block), block.shape[1]
         self.blocks.append(pack(block) if block.dtype == np.int8 else block)
         self.bytes += self.blocks[-1].nbytes
-        markers, samples = (self.width, self.count) if self.samples_in_rows else (self.count, self.width)
+        markers, samples = (
+            (self.width, self.count) if self.samples_in_rows else (self.count, self.width)
+        )
         check_shape(markers, samples, self.bytes)
 
     def stacked(self) -> Array:
@@ -59,7 +61,9 @@ class Rows:
         matrix = np.empty(shape[::-1] if flip else shape, self.blocks[0].dtype)
         target, end = matrix.T if flip else matrix, self.count
         while self.blocks:  # Each block is freed once copied.
-            block = np.concatenate([self.blocks.pop() for _ in range(min(len(self.blocks), 8))][::-1])
+            block = np.concatenate(
+                [self.blocks.pop() for _ in range(min(len(self.blocks), 8))][::-1]
+            )
             target[end - len(block) : end] = block
             end -= len(block)
         return _transposed(matrix, self.width) if self.samples_in_rows and packed else matrix
@@ -104,7 +108,10 @@ class DosageMatrix(NumberMatrix):
         if not self.vouched and not (absent | np.isin(values, (0, 1, 2))).all():
             raise NotDosagesError
         if (outside := ~absent & ((values < 0) | (values > 2))).any():
-            raise BadCellError(words[outside.argmax()], "is not a dosage from 0 to 2. If it means missing, add --missing")
+            raise BadCellError(
+                words[outside.argmax()],
+                "is not a dosage from 0 to 2. If it means missing, add --missing",
+            )
         self.values_seen.update(values[~np.isnan(values)].round(1).tolist())
         absent |= np.abs(values - values.round()) > _HARD_CALL_DISTANCE + 1e-9
         dosages = np.where(absent, MISSING, values.round()).astype(np.int8)
@@ -112,14 +119,21 @@ class DosageMatrix(NumberMatrix):
 
     def finish(self, path: Path) -> Built:
         if not self.vouched and self.values_seen >= {-1, 1} and 2 not in self.values_seen:
-            raise BadCellError("-1", "may be missing, or a genotype in -1/0/1 coding. Recode to 0/1/2, or add --kind genotypes if it is missing")
+            raise BadCellError(
+                "-1",
+                "may be missing, or a genotype in -1/0/1 coding. Recode to 0/1/2, or add --kind genotypes if it is missing",
+            )
         if any(value % 1 for value in self.values_seen):
-            notice(f"{path}: dosages are rounded, and missing if over {_HARD_CALL_DISTANCE} from a whole number.")
+            notice(
+                f"{path}: dosages are rounded, and missing if over {_HARD_CALL_DISTANCE} from a whole number."
+            )
         return Built("genotypes", self.rows.stacked())
 
 
 class LetterMatrix:
-    def __init__(self, samples_in_rows: bool, settings: InputSettings, columns_per_locus: int) -> None:
+    def __init__(
+        self, samples_in_rows: bool, settings: InputSettings, columns_per_locus: int
+    ) -> None:
         self.rows, self.codes = Rows(samples_in_rows), AlleleCodes(settings.missing)
         self.columns_per_locus = columns_per_locus
         self.loci: list[Loci] = []
@@ -140,7 +154,12 @@ class LetterMatrix:
             notice(f"{path}: {counted(half_calls, 'half call')} read as missing.")
         loci = self.loci or [Loci(0)]
         ref, alt = map(self.codes.column, np.concatenate([each.alleles for each in loci], axis=1))
-        return Built("genotypes", self.rows.stacked(), {"ref": ref, "alt": alt}, np.concatenate([each.too_many for each in loci]))
+        return Built(
+            "genotypes",
+            self.rows.stacked(),
+            {"ref": ref, "alt": alt},
+            np.concatenate([each.too_many for each in loci]),
+        )
 
 
 MatrixBuilder = NumberMatrix | LetterMatrix

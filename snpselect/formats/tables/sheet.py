@@ -44,7 +44,9 @@ def find_separator(lines: Sequence[str]) -> str:
     bare = [_QUOTED.sub("x", line) for line in lines]
 
     def agreeing(separator: str) -> int:
-        counts = [len(line.split()) - 1 if separator == SPACES else line.count(separator) for line in bare]
+        counts = [
+            len(line.split()) - 1 if separator == SPACES else line.count(separator) for line in bare
+        ]
         usual = Counter(count for count in reversed(counts) if count).most_common(1)
         # R writes a header that is one cell short.
         return sum(count > 0 and 0 <= usual[0][0] - count <= 1 for count in counts)
@@ -52,7 +54,9 @@ def find_separator(lines: Sequence[str]) -> str:
     for separator in _SEPARATORS:
         if agreeing(separator) == len(lines):
             return separator
-    return max(_SEPARATORS, key=lambda separator: agreeing(separator) / (2 if separator == SPACES else 1))
+    return max(
+        _SEPARATORS, key=lambda separator: agreeing(separator) / (2 if separator == SPACES else 1)
+    )
 
 
 def split_line(line: str, separator: str, quote: str = '"') -> list[str]:
@@ -65,11 +69,17 @@ def _unquoted(line: str, separator: str, quote: str) -> str:
         return line
     line = line.strip() if separator == SPACES else line
     end = line.rfind(quote) + 1
-    tail = re.sub(r"\s+", CELL_BREAK, line[end:]) if separator == SPACES else line[end:].replace(separator, CELL_BREAK)
+    tail = (
+        re.sub(r"\s+", CELL_BREAK, line[end:])
+        if separator == SPACES
+        else line[end:].replace(separator, CELL_BREAK)
+    )
     if not end:
         return tail
     try:
-        [cells] = csv.reader([line[:end]], delimiter=separator, quotechar=quote, skipinitialspace=True)
+        [cells] = csv.reader(
+            [line[:end]], delimiter=separator, quotechar=quote, skipinitialspace=True
+        )
     except csv.Error:  # Not quoting after all; the row's width is checked later.
         cells = line[:end].split(separator)
     return CELL_BREAK.join(cells) + tail
@@ -81,9 +91,15 @@ def read_rows(path: Path) -> list[list[str]]:
     separator = find_separator(text.peek(PREVIEW_LINES))
     for _, line in text.numbered():
         size += len(line)
-        check_limit(size, MAX_SMALL_FILE_CHARACTERS, f"characters in {path}", "Is it the right file?")
+        check_limit(
+            size, MAX_SMALL_FILE_CHARACTERS, f"characters in {path}", "Is it the right file?"
+        )
         pending += line
-        if separator != CELL_BREAK and pending.count('"') % 2 and re.search(f'(^|{re.escape(separator)})"', pending):
+        if (
+            separator != CELL_BREAK
+            and pending.count('"') % 2
+            and re.search(f'(^|{re.escape(separator)})"', pending)
+        ):
             pending += " "  # A quoted cell goes on in the next line.
         else:
             rows.append(split_line(pending, separator))
@@ -116,13 +132,21 @@ class Cells:
     def without(self, dropped: Ints) -> "Cells":
         keep = np.ones(len(self), bool)
         keep[dropped] = False
-        return Cells(self.flat.filter(np.repeat(keep, self.width)), self.width, self.line_numbers[keep])
+        return Cells(
+            self.flat.filter(np.repeat(keep, self.width)), self.width, self.line_numbers[keep]
+        )
 
 
 class Sheet:
     """A header and the rows under it. Give `header` for a file that has none."""
 
-    def __init__(self, text: Text, separator: str | None = None, header: Sequence[str] | None = None, quote: str = '"') -> None:
+    def __init__(
+        self,
+        text: Text,
+        separator: str | None = None,
+        header: Sequence[str] | None = None,
+        quote: str = '"',
+    ) -> None:
         self.text, self.path, self.quote = text, text.path, quote
         lines = text.peek(PREVIEW_LINES)
         if not lines:
@@ -142,7 +166,11 @@ class Sheet:
             self.text.pop()
             filled = sum(bool(cell.strip()) for cell in row)
             is_note = row[0].startswith(("# ", "##", "sep=")) and filled < used
-            if not is_note and len(row) >= used - 1 and (2 * filled > used or (filled > 2 and 2 * filled >= used - 1)):
+            if (
+                not is_note
+                and len(row) >= used - 1
+                and (2 * filled > used or (filled > 2 and 2 * filled >= used - 1))
+            ):
                 header = [clean(cell) for cell in row]
                 if len(header) == width - 1 and used == width:
                     return ["", *header]
@@ -156,7 +184,9 @@ class Sheet:
             raise SnpselectError(f"{self.path} has a header but no rows.")
         width = len(self.header)
         flat = [cell for row in rows for cell in (row + [""] * width)[:width]]
-        return Cells(pc.utf8_trim_whitespace(pa.array(flat, pa.string())), width, np.zeros(len(rows), int))
+        return Cells(
+            pc.utf8_trim_whitespace(pa.array(flat, pa.string())), width, np.zeros(len(rows), int)
+        )
 
     def cells(self, lines: Lines) -> Cells:
         text, width = lines.text, len(self.header)
@@ -189,7 +219,9 @@ class Sheet:
         wanted = list(indices)
         parts = [[None if at is None else cells.column(at) for at in wanted] for cells in self]
         return [
-            None if at is None else pa.chunked_array([part[place] for part in parts], pa.string()).combine_chunks()
+            None
+            if at is None
+            else pa.chunked_array([part[place] for part in parts], pa.string()).combine_chunks()
             for place, at in enumerate(wanted)
         ]
 

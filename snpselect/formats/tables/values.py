@@ -8,7 +8,22 @@ from snpselect.data.arrays import Floats
 from snpselect.data.markers import numbers
 from snpselect.settings.inputs import InputSettings
 
-MISSING_WORDS = ("", "NA", "N/A", "NAN", "NULL", "NONE", "#N/A", "?", ".", "-", "--", "./.", ".|.", "NC")
+MISSING_WORDS = (
+    "",
+    "NA",
+    "N/A",
+    "NAN",
+    "NULL",
+    "NONE",
+    "#N/A",
+    "?",
+    ".",
+    "-",
+    "--",
+    "./.",
+    ".|.",
+    "NC",
+)
 NUMBER = r"^[+\-−]?(\d[\d.,' \x{a0}\x{202f}]*|[.,]\d+)([eE][+-]?\d+)?$"
 _PLAIN_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 # Such a number could have a decimal comma, or a thousands separator.
@@ -29,7 +44,9 @@ class NumberParser:
 
     def __init__(self, settings: InputSettings) -> None:
         words = [*MISSING_WORDS, *settings.missing]
-        self.missing = pa.array({form for word in words for form in (word, word.lower(), word.title(), "NaN")})
+        self.missing = pa.array(
+            {form for word in words for form in (word, word.lower(), word.title(), "NaN")}
+        )
         self.decimal = settings.decimal
         self.effort = 2 if settings.decimal == "comma" else int(bool(settings.missing))
 
@@ -43,10 +60,15 @@ class NumberParser:
             except pa.ArrowInvalid:
                 if effort == 2:
                     first = pc.index(pc.match_substring_regex(text, _PLAIN_NUMBER), False).as_py()
-                    raise BadCellError(cells[first].as_py(), "is not a number. If it means missing, add --missing") from None
+                    raise BadCellError(
+                        cells[first].as_py(), "is not a number. If it means missing, add --missing"
+                    ) from None
                 self.effort = effort + 1
         if np.isinf(values).any():
-            raise BadCellError(cells[int(np.isinf(values).argmax())].as_py(), "is infinite. If it means missing, add --missing")
+            raise BadCellError(
+                cells[int(np.isinf(values).argmax())].as_py(),
+                "is infinite. If it means missing, add --missing",
+            )
         return values
 
     def _nulled(self, cells: pa.StringArray) -> pa.StringArray:
@@ -55,14 +77,18 @@ class NumberParser:
     def _tidied(self, cells: pa.StringArray) -> pa.StringArray:
         text = pc.replace_substring(self._nulled(pc.utf8_trim_whitespace(cells)), "−", "-")
         text = pc.replace_substring_regex(text, r"[ '\x{a0}\x{202f}](\d{3})", r"\1")
-        with_comma = text.filter(pc.and_(pc.match_substring(text, ","), pc.match_substring_regex(text, NUMBER)))
+        with_comma = text.filter(
+            pc.and_(pc.match_substring(text, ","), pc.match_substring_regex(text, NUMBER))
+        )
         if len(with_comma) and self.decimal is None:
             self.decimal = self._decimal_mark(text, with_comma)
         if self.decimal is None:
             return text
         # Only true groups of three lose their separators; anything else then fails to parse.
         group, mark = (r"\.", ",") if self.decimal == "comma" else (",", r"\.")
-        grouped = pc.match_substring_regex(text, rf"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+({mark}\d*)?$")
+        grouped = pc.match_substring_regex(
+            text, rf"^[+-]?[1-9]\d{{0,2}}({group}\d{{3}})+({mark}\d*)?$"
+        )
         text = pc.if_else(grouped, pc.replace_substring(text, group[-1], ""), text)
         return pc.replace_substring(text, ",", ".") if self.decimal == "comma" else text
 
@@ -77,4 +103,7 @@ class NumberParser:
             return "comma"
         if some(text, r"\.(\d{1,2}|\d{4,})$|^[+-]?0\."):
             return "point"
-        raise BadCellError(with_comma[0].as_py(), "may have a decimal comma or a thousands separator. Add --decimal comma or --decimal point")
+        raise BadCellError(
+            with_comma[0].as_py(),
+            "may have a decimal comma or a thousands separator. Add --decimal comma or --decimal point",
+        )

@@ -14,8 +14,12 @@ _VALUES_IN_CACHE = 2**17
 
 
 def score_values(
-    dataset: Dataset, cohorts: Sequence[Cohort], markers: Ints, settings: TransformSettings,
-    score: Callable[[Floats, Cohort], Floats], context: Context,
+    dataset: Dataset,
+    cohorts: Sequence[Cohort],
+    markers: Ints,
+    settings: TransformSettings,
+    score: Callable[[Floats, Cohort], Floats],
+    context: Context,
 ) -> list[Floats]:
     """`score(markers × samples, cohort)` over all of `markers`, for each cohort."""
 

@@ -74,7 +74,9 @@ def _best_cut(values: Array, classes: Array, n_log_n: Array, sides: Array) -> in
 
 
 @kernel
-def _assign_bins(values: Array, classes: Array, n_log_n: Array, sides: Array, ends: Array, bins: Array) -> None:
+def _assign_bins(
+    values: Array, classes: Array, n_log_n: Array, sides: Array, ends: Array, bins: Array
+) -> None:
     """Number each sorted value's bin from 1; NaN, which sorts last, gets 0."""
     for gene in range(len(values)):
         called = values.shape[1]

@@ -12,9 +12,17 @@ from snpselect.settings.context import Context
 from snpselect.settings.steps import RankSettings
 
 
-def fst(dataset: Dataset, cohorts: Sequence[Cohort], markers: Ints, settings: RankSettings, context: Context) -> list[Floats]:
+def fst(
+    dataset: Dataset,
+    cohorts: Sequence[Cohort],
+    markers: Ints,
+    settings: RankSettings,
+    context: Context,
+) -> list[Floats]:
     if not dataset.is_genotypes:
-        raise SnpselectError(f"{dataset.name} holds expression values, and Fst needs genotypes. Try --method ftest.")
+        raise SnpselectError(
+            f"{dataset.name} holds expression values, and Fst needs genotypes. Try --method ftest."
+        )
     return score_counts(dataset, cohorts, markers, _theta, context)
 
 

@@ -12,7 +12,13 @@ from snpselect.settings.steps import RankSettings
 from snpselect.steps.scores.blocks import score_values
 
 
-def ftest(dataset: Dataset, cohorts: Sequence[Cohort], markers: Ints, settings: RankSettings, context: Context) -> list[Floats]:
+def ftest(
+    dataset: Dataset,
+    cohorts: Sequence[Cohort],
+    markers: Ints,
+    settings: RankSettings,
+    context: Context,
+) -> list[Floats]:
     return score_values(dataset, cohorts, markers, settings, _f_statistic, context)
 
 

@@ -14,10 +14,22 @@ from snpselect.steps.scores.blocks import score_values
 _TINY = 1e-300
 
 
-def information_gain(dataset: Dataset, cohorts: Sequence[Cohort], markers: Ints, settings: RankSettings, context: Context) -> list[Floats]:
+def information_gain(
+    dataset: Dataset,
+    cohorts: Sequence[Cohort],
+    markers: Ints,
+    settings: RankSettings,
+    context: Context,
+) -> list[Floats]:
     if dataset.is_genotypes:
         # Summing the homozygotes first makes the result the same whichever allele is counted.
-        return score_counts(dataset, cohorts, markers, lambda counts, cohort: _gain(counts[[0, 2, 1]], cohort), context)
+        return score_counts(
+            dataset,
+            cohorts,
+            markers,
+            lambda counts, cohort: _gain(counts[[0, 2, 1]], cohort),
+            context,
+        )
     from snpselect.steps.scores.discretise import bin_counts
 
     def score(values: Floats, cohort: Cohort) -> Floats:

@@ -15,14 +15,22 @@ _POOL = 10_000
 _LEAST_CORRELATION = 0.001
 
 
-def mrmr(dataset: Dataset, cohorts: Sequence[Cohort], markers: Ints, settings: RankSettings, context: Context) -> list[Floats]:
+def mrmr(
+    dataset: Dataset,
+    cohorts: Sequence[Cohort],
+    markers: Ints,
+    settings: RankSettings,
+    context: Context,
+) -> list[Floats]:
     """The first marker picked scores `depth`, and the last 1. Others get NaN, and are dropped."""
 
     def order(cohort: Cohort) -> Floats:
         [relevance] = ftest(dataset, [cohort], markers, settings, context)
         pool = best_first(relevance)[: max(_POOL, settings.depth)]
         pool = pool[relevance[pool] > 0]
-        unit = unit_rows(view_of(dataset, markers[pool], cohort.rows, settings).values()).astype(np.float32)
+        unit = unit_rows(view_of(dataset, markers[pool], cohort.rows, settings).values()).astype(
+            np.float32
+        )
         relevance, redundancy = relevance[pool], np.zeros(len(pool))
         scores = np.full(len(markers), np.nan)
         for turn in range(min(settings.depth, len(pool))):

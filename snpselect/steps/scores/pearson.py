@@ -15,9 +15,17 @@ from snpselect.settings.steps import RankSettings
 _BLOCK = 512
 
 
-def pearson(dataset: Dataset, cohorts: Sequence[Cohort], markers: Ints, settings: RankSettings, context: Context) -> list[Floats]:
+def pearson(
+    dataset: Dataset,
+    cohorts: Sequence[Cohort],
+    markers: Ints,
+    settings: RankSettings,
+    context: Context,
+) -> list[Floats]:
     most = min(MAX_PEARSON_MARKERS, MAX_DENSE_VALUES // len(cohorts[0]))
-    check_limit(len(markers), most, "markers for the Pearson filter", "Narrow them first, with `qc`.")
+    check_limit(
+        len(markers), most, "markers for the Pearson filter", "Narrow them first, with `qc`."
+    )
     views = (view_of(dataset, markers, cohort.rows, settings) for cohort in cohorts)
     return [_count_unrelated(view, settings.threshold, context) for view in views]
 

@@ -1,0 +1,84 @@
+"""A trained classifier with all that assigning new samples takes, and its form as plain JSON."""
+
+import base64
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from snpselect.classify.calibration import Calibration
+from snpselect.classify.classifier import Classifier, engine_type, family
+from snpselect.classify.engine import Plain
+from snpselect.classify.profiles import Profile, profile_type
+from snpselect.data.arrays import Array
+from snpselect.data.markers import ANNOTATIONS
+from snpselect.data.preparation import Transform
+from snpselect.settings.inputs import Kind
+from snpselect.settings.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    kind: Kind
+    markers: pa.Table
+    classifier: Classifier
+    profile: Profile
+    calibration: Calibration
+    recipe: Recipe | None
+    # Hashes of the samples that had a part in the model, so that scoring them is noticed.
+    seen: Array
+    # Plain facts: class sizes, the held-out accuracy, the genome build, the settings.
+    about: Plain
+
+    @property
+    def holds_sample_values(self) -> bool:
+        return family(self.classifier.name) in ("svm", "knn")
+
+    def to_json(self) -> Plain:
+        return {
+            "kind": self.kind,
+            "classifier": self.classifier.name,
+            "classes": self.classifier.classes,
+            "holds_sample_values": self.holds_sample_values,
+            "about": self.about,
+            "calibration": asdict(self.calibration),
+            "transform": asdict(self.classifier.transform),
+            "recipe": self.recipe.to_json() if self.recipe else None,
+            "markers": self.markers.to_pydict(),
+            "parameters": self.classifier.engine.to_json(),
+            "profile": self.profile.to_json(),
+            "sample_hashes": base64.b64encode(self.seen.astype("<u8")).decode(),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Plain) -> Self:
+        name, classes = stored["classifier"], tuple(stored["classes"])
+        markers = pa.table(
+            {key: pa.array(column, ANNOTATIONS[key]) for key, column in stored["markers"].items()}
+        )
+        engine = engine_type(name).from_json(stored["parameters"])
+        profile = profile_type(stored["kind"] == "genotypes").from_json(stored["profile"])
+        calibration = Calibration(**stored["calibration"])
+        by_marker = [
+            np.shape(stored["profile"][key])
+            for key in ("frequencies", "means")
+            if key in stored["profile"]
+        ]
+        own = stored["parameters"].get("fill") or stored["parameters"]["frequencies"][0]
+        if (
+            by_marker != [(len(classes), len(markers))]
+            or len(own) != len(markers)
+            or len(calibration.unknown_above) != len(classes)
+        ):
+            raise ValueError("its markers, classes and parameters differ in number")
+        return cls(
+            stored["kind"],
+            markers,
+            Classifier(name, classes, Transform(**stored["transform"]), engine),
+            profile,
+            calibration,
+            Recipe.from_json(stored["recipe"]) if stored["recipe"] else None,
+            np.frombuffer(base64.b64decode(stored["sample_hashes"]), "<u8"),
+            dict(stored["about"]),
+        )

@@ -1,0 +1,64 @@
+"""What a command prints."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from snpselect.messages import log
+from snpselect.report.terminal import Display, Notices, show
+from snpselect.settings.context import Progress
+
+if TYPE_CHECKING:
+    from snpselect.pipeline.perform import Outcome
+
+
+class Console:
+    def __init__(self, quiet: bool) -> None:
+        self.quiet, self.notices = quiet, Notices()
+        self.progress = Progress() if quiet else Display(self.notices)
+
+    def say(self, summary: Iterable[Any]) -> None:
+        if not self.quiet:
+            self.notices.release_held()
+            show(summary)
+
+    def tell(self, outcome: "Outcome") -> None:
+        from snpselect.report.summaries import summarise
+
+        if not self.quiet:
+            records = {path.with_name(path.name + ".json") for path in outcome.written}
+            extras = [result for result in outcome.extras.values() if result.kind != "history"]
+            self.say(
+                [
+                    *(part for made in (outcome.made, *extras) for part in summarise(made)),
+                    "Wrote "
+                    + ", ".join(str(path) for path in outcome.written if path not in records),
+                ]
+            )
+
+
+@contextmanager
+def console(quiet: bool = False) -> Iterator[Console]:
+    own = Console(quiet)
+    log.setLevel(logging.INFO)
+    log.addHandler(own.notices)
+    # With nowhere to keep its font cache, matplotlib copes, but says so at length.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+    try:
+        yield own
+    finally:
+        log.removeHandler(own.notices)
+
+
+def keep_pandas_out() -> None:
+    """pyarrow imports pandas at first use, just to know its types: a fifth of a short command."""
+    if "pandas" not in sys.modules:
+        import pyarrow as pa
+
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        try:
+            pa.array([0]).to_numpy()
+        finally:
+            del sys.modules["pandas"]

@@ -1,0 +1,118 @@
+"""Allele frequencies by class, shrunk toward related classes (empirical Bayes).
+
+The covariance between classes is learned from markers across the genome, so a small class
+borrows from those that resemble it. That covariance comes at several scales, and each marker's
+own counts decide among them: a marker that truly differs is shrunk less than the rest.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import xxhash
+
+from snpselect.data.arrays import Floats, Ints, ratio, spread
+from snpselect.data.counts import GenotypeCounter
+from snpselect.data.dataset import Cohort, Dataset
+
+_BACKGROUND_MARKERS = 20_000
+_BACKGROUND_VALUES = 2**19
+_SCALES = np.array([0.25, 0.5, 1, 2, 4, 8, 16])
+_MIXTURE_ROUNDS = 20
+# Frequencies near 0 and 1 are less noisy than the average says, so a little less is shrunk.
+_NOISE_SHARE = 0.85
+_RAREST = 0.005
+_MOST_INBRED = 0.98
+
+
+@dataclass(frozen=True, eq=False)
+class FrequencyPrior:
+    inbreeding: Floats
+    usual_calls: Floats
+    # In `basis` the classes' deviations are independent, with these precisions at each scale.
+    basis: Floats
+    precisions: Floats
+    noise: Floats
+    log_weights: Floats
+
+    @classmethod
+    def of(cls, dataset: Dataset, cohort: Cohort) -> Self:
+        key = "prior " + xxhash.xxh3_128_hexdigest(cohort.rows.tobytes() + cohort.classes.tobytes())
+        if key not in dataset.memo:
+            most = min(_BACKGROUND_MARKERS, max(2000, _BACKGROUND_VALUES // len(cohort.names)))
+            [counts] = GenotypeCounter(dataset, [cohort])(spread(dataset.n_markers, most))
+            dataset.memo[key] = cls.learn(counts)
+        prior: Self = dataset.memo[key]
+        return prior
+
+    @classmethod
+    def learn(cls, counts: Ints) -> Self:
+        """`counts` is dosage × classes × markers."""
+        totals = counts.sum(axis=1)
+        varies = (totals[1] > 0) | (totals[0] * totals[2] > 0)
+        counts = counts[..., varies] if varies.any() else counts
+        called, alt = counts.sum(axis=0), counts[1] + 2.0 * counts[2]
+        expected = ratio(alt * (2 * called - alt), 2 * called - 1).sum(axis=1)
+        inbreeding = np.clip(1 - ratio(counts[1].sum(axis=1), expected, 1), 0, _MOST_INBRED)
+        usual_calls = np.maximum(called.mean(axis=1), 0.5)
+        centre, scale, deviations = _deviations(counts, usual_calls)
+        observed = np.clip(centre + scale * deviations, _RAREST, 1 - _RAREST)
+        # Inbred lines carry one independent allele each, not two.
+        noise = (
+            (observed * (1 - observed) / scale**2).mean(axis=1)
+            * (1 + inbreeding)
+            / (2 * usual_calls)
+        )
+
+        centring = np.eye(len(noise)) - 1 / len(noise)
+        values, vectors = np.linalg.eigh(
+            deviations @ deviations.T / len(centre) - centring * noise @ centring
+        )
+        signal = vectors * np.maximum(values, 0) @ vectors.T
+        # The 1 leaves the classes' common mean free.
+        whitening = np.linalg.inv(np.linalg.cholesky(np.diag(noise * _NOISE_SHARE) + 1))
+        values, vectors = np.linalg.eigh(whitening @ signal @ whitening.T)
+        basis, precisions = (
+            vectors.T @ whitening,
+            1 / (1 + _SCALES[:, None] * np.maximum(values, 0)),
+        )
+
+        likelihoods, weights = (
+            _likelihoods(basis @ deviations, precisions, 0.0),
+            np.full(len(_SCALES), 1 / len(_SCALES)),
+        )
+        for _ in range(_MIXTURE_ROUNDS):
+            weights = weights * (likelihoods @ (1 / (weights @ likelihoods))) / len(centre) + 1e-9
+        parts = (inbreeding, usual_calls, basis, precisions, noise * _NOISE_SHARE, np.log(weights))
+        return cls(*(part.astype(np.float32) for part in parts))
+
+    def frequencies(self, counts: Ints) -> Floats:
+        """Of the `alt` allele: classes × markers."""
+        centre, scale, deviations = _deviations(counts, self.usual_calls)
+        rotated = self.basis @ deviations
+        posterior = _likelihoods(rotated, self.precisions, self.log_weights[:, None])
+        rotated *= self.precisions.T @ (posterior / posterior.sum(axis=0))
+        deviations -= self.noise[:, None] * self.basis.T @ rotated
+        return np.clip(centre + scale * deviations, _RAREST, 1 - _RAREST)
+
+
+def _deviations(counts: Ints, usual_calls: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each class's distance from the marker's centre, in binomial units.
+
+    A class with few calls at a marker is drawn to the centre: failing is not a genotype.
+    """
+    none, one, two = counts.astype(usual_calls.dtype)
+    called = none + one + two
+    observed = (one + 2 * two) / np.maximum(2 * called, 1)
+    trust = np.sqrt(np.minimum(called / usual_calls[:, None], 1))
+    centre = ratio((observed * trust).sum(axis=0), trust.sum(axis=0), 0.5)
+    scale = np.sqrt(centre * (1 - centre) + 0.01)
+    return centre, scale, (observed - centre) * trust / scale
+
+
+def _likelihoods(rotated: Floats, precisions: Floats, log_weights: Floats | float) -> Floats:
+    """Scales × markers, up to a factor for each marker."""
+    logs = (
+        log_weights + (np.log(precisions).sum(axis=1, keepdims=True) - precisions @ rotated**2) / 2
+    )
+    return np.exp(np.maximum(logs - logs.max(axis=0), -50))

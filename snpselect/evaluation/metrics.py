@@ -1,0 +1,177 @@
+"""Rates with 95% intervals, from held-out calls.
+
+A sample that is called in several runs or repeats is still one sample, and a group is fewer
+than its members: intervals are Wilson's, on that effective number.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from snpselect.data.arrays import Bools, Floats, Ints
+from snpselect.data.dataset import Cohort
+from snpselect.evaluation.trials import Trial
+from snpselect.messages import SnpselectError, suggestion
+
+_Z = 1.959964
+
+
+class Estimate(NamedTuple):
+    """All None where a rate is undefined."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+def wilson(rate: float, samples: float) -> Estimate:
+    middle = (rate + _Z**2 / (2 * samples)) / (1 + _Z**2 / samples)
+    half = (
+        _Z
+        * np.sqrt(max(rate * (1 - rate), 0) / samples + _Z**2 / (4 * samples**2))
+        / (1 + _Z**2 / samples)
+    )
+    return Estimate(
+        *(
+            round(float(each), 10) + 0.0
+            for each in (rate, max(middle - half, 0), min(middle + half, 1))
+        )
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """A row per call. `members` are positions in the cohort; `parts` number the trials."""
+
+    cohort: Cohort
+    members: Ints
+    scores: Floats
+    parts: Ints
+
+    @classmethod
+    def of(cls, trials: Sequence[Trial], cohort: Cohort) -> Self:
+        members = np.searchsorted(
+            cohort.rows, np.concatenate([trial.split.test for trial in trials])
+        )
+        parts = np.repeat(np.arange(len(trials)), [len(trial.scores) for trial in trials])
+        return cls(cohort, members, np.concatenate([trial.scores for trial in trials]), parts)
+
+    @cached_property
+    def truth(self) -> Ints:
+        return self.cohort.classes[self.members]
+
+    @cached_property
+    def called(self) -> Ints:
+        return self.scores.argmax(axis=1)
+
+    @property
+    def right(self) -> Bools:
+        return np.asarray(self.truth == self.called)
+
+    def rate(self, hits: Bools, weights: Floats | Bools) -> Estimate:
+        if not weights.any():
+            return Estimate()
+        weights = weights / weights.sum()
+        value = float(weights @ hits)
+        samples = 1 / (np.bincount(self.members, weights) ** 2).sum()
+        groups = self.cohort.groups[self.members]
+        by_sample, by_group = (
+            (np.bincount(unit, weights * (hits - value)) ** 2).sum()
+            for unit in (self.members, groups)
+        )
+        if by_sample < 1e-12:  # All alike: nothing shows that a group's members are independent.
+            return wilson(value, 1 / (np.bincount(groups, weights) ** 2).sum())
+        return wilson(value, samples / max(1, by_group / by_sample))
+
+    def overall(self) -> dict[str, Estimate]:
+        return {
+            "accuracy": self.rate(self.right, np.ones(len(self.truth))),
+            "balanced_accuracy": self.rate(self.right, 1 / np.bincount(self.truth)[self.truth]),
+        }
+
+    def sensitivity(self, code: int) -> Estimate:
+        return self.rate(self.right, self.truth == code)
+
+    def of_class(self, code: int) -> dict[str, Estimate]:
+        """This class against the rest."""
+        actual, called = self.truth == code, self.called == code
+        return {
+            "sensitivity": self.sensitivity(code),
+            "specificity": self.rate(~called, ~actual),
+            "ppv": self.rate(actual, called),
+            "npv": self.rate(~actual, ~called),
+            "roc_auc": self._area_under_roc(code),
+        }
+
+    @cached_property
+    def _two_best(self) -> Floats:
+        return np.partition(self.scores, -2, axis=1)[:, -2:]
+
+    def _area_under_roc(self, code: int) -> Estimate:
+        """Pairs are compared within a trial, since two trials' scores need not be on one scale."""
+        actual, wins, pairs = self.truth == code, 0.0, 0
+        margins = self.scores[:, code] - np.where(self.called == code, *self._two_best.T)
+        edges = np.flatnonzero(np.diff(self.parts)) + 1
+        for margin, own in zip(np.split(margins, edges), np.split(actual, edges), strict=True):
+            others = np.sort(margin[~own])
+            wins += (
+                np.searchsorted(others, margin[own]) + np.searchsorted(others, margin[own], "right")
+            ).sum() / 2
+            pairs += own.sum() * len(others)
+        if not pairs:
+            return Estimate()
+        area, (positives, negatives) = (
+            wins / pairs,
+            (len(np.unique(self.cohort.groups[self.members[side]])) for side in (actual, ~actual)),
+        )
+        # Hanley and McNeil's variance, with Newcombe's symmetric sample size.
+        inflation = 1 + ((positives + negatives) / 2 - 1) * (
+            (1 - area) / (2 - area) + area / (1 + area)
+        )
+        return wilson(area, positives * negatives / inflation)
+
+    def figures(self, positive: str | None) -> dict[str, Estimate]:
+        return self.overall() | (
+            self.of_class(self.cohort.names.index(positive)) if positive else {}
+        )
+
+    def class_rows(self) -> list[dict[str, Any]]:
+        """A row per class: its rates, and the interval of its sensitivity."""
+        rows = []
+        for code, name in enumerate(self.cohort.names):
+            rates = self.of_class(code)
+            _, low, high = rates["sensitivity"]
+            values = {metric: estimate.value for metric, estimate in rates.items()}
+            rows.append(
+                {
+                    "class": name,
+                    "samples": int(self.cohort.sizes[code]),
+                    "sensitivity": None,
+                    "low": low,
+                    "high": high,
+                }
+                | values
+            )
+        return rows
+
+    def confusion_rows(self) -> list[dict[str, Any]]:
+        names = self.cohort.names
+        counts = np.bincount(
+            self.truth * len(names) + self.called, minlength=len(names) ** 2
+        ).tolist()
+        return [
+            {"label": names[at // len(names)], "call": names[at % len(names)], "count": count}
+            for at, count in enumerate(counts)
+        ]
+
+
+def positive_class(wanted: str | None, names: Sequence[str]) -> str | None:
+    if wanted is None:
+        return None
+    for name in names:
+        if name.casefold() == wanted.strip().casefold():
+            return name
+    raise SnpselectError(f"--positive {wanted!r} is not a class. {suggestion(wanted, names)}")

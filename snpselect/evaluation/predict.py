@@ -1,0 +1,79 @@
+"""`predict`: calls for new samples and, where they have labels, the frozen model's score."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from snpselect.classify.assign import assign
+from snpselect.classify.model import Model
+from snpselect.data.arrays import Floats, texts
+from snpselect.data.dataset import Dataset
+from snpselect.data.markers import numbers
+from snpselect.data.result import Result, table_of
+from snpselect.evaluation.metrics import Calls
+from snpselect.evaluation.trials import NEVER
+from snpselect.messages import counted, listing, warn
+from snpselect.settings.analyses import PredictSettings
+
+
+def predict(dataset: Dataset, model: Model, settings: PredictSettings) -> Result:
+    table, scores = assign(dataset, model, settings)
+    if model.calibration.protocol not in ("nested", "fixed"):
+        warn(
+            f"The model was calibrated without replaying its recipe ({model.calibration.protocol}), so its probabilities may be too sure."
+        )
+    about = {
+        "statuses": dict(Counter(table["status"].to_pylist()).most_common()),
+        "calibration": model.calibration.protocol,
+    }
+    return Result(
+        "calls",
+        table,
+        _scored(dataset, model, table, scores) if len(dataset.labelled) else {},
+        about,
+    )
+
+
+def _scored(dataset: Dataset, model: Model, table: pa.Table, scores: Floats) -> dict[str, pa.Table]:
+    classes = model.classifier.classes
+    spelling = {name.casefold(): name for name in classes}
+    cohort = replace(
+        dataset, labels=texts(spelling.get(label.casefold(), label) for label in dataset.labels)
+    ).cohort()
+    if strangers := [name for name in cohort.names if name not in classes]:
+        warn(f"The model has no class {listing(strangers)}, so those samples count as wrong.")
+    if seen := int(np.isin(cohort.hashes, model.seen).sum()):
+        warn(
+            f"{counted(seen, 'sample ID')} also trained the model. If they are the same samples, its score here flatters it."
+        )
+    names = (*classes, *strangers)
+    cohort = replace(
+        cohort,
+        names=names,
+        classes=np.array([names.index(name) for name in cohort.names])[cohort.classes],
+    )
+    padded = np.pad(scores[cohort.rows], ((0, 0), (0, len(strangers))), constant_values=NEVER)
+    calls = Calls(cohort, np.arange(len(cohort)), padded, np.zeros(len(cohort), int))
+    assigned = numbers(table["status"])[cohort.rows] == "assigned"
+    figures = calls.overall() | {
+        "assigned": calls.rate(assigned, np.ones(len(cohort))),
+        "assigned_accuracy": calls.rate(calls.right, assigned),
+    }
+    lead = {
+        "markers": "selected",
+        "classifier": model.classifier.name,
+        "protocol": "external-biased" if seen else "external",
+        "size": len(model.markers),
+    }
+    return {
+        "metrics": table_of(
+            [
+                {**lead, "metric": metric, **estimate._asdict()}
+                for metric, estimate in figures.items()
+            ]
+        ),
+        "classes": table_of(calls.class_rows()),
+        "confusion": table_of(calls.confusion_rows()),
+    }

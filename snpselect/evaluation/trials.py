@@ -1,0 +1,158 @@
+"""Training on each split and scoring its held-out samples, for selections and their baselines."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+
+from snpselect.classify.classifier import family, train_classifier
+from snpselect.data.arrays import Floats, Ints, spread
+from snpselect.data.dataset import Dataset
+from snpselect.data.limits import MAX_DENSE_VALUES
+from snpselect.data.selection import Run
+from snpselect.evaluation.protocols import Plan, Split
+from snpselect.messages import notice, warn
+from snpselect.settings.context import Context, State
+from snpselect.settings.learning import ClassifierSettings
+from snpselect.settings.steps import RankSettings
+from snpselect.steps.rank import rank
+
+# The score of a class that a fold's training samples lack.
+NEVER = -1e30
+
+
+class Arm(NamedTuple):
+    """One figure to measure: a set of markers under a classifier."""
+
+    # `selected`, `all`, `random` or `top`.
+    markers: str
+    classifier: str
+    settings: ClassifierSettings
+    # Which of the plan's selections gives the markers, or the baseline's size.
+    source: int = 0
+    # Only the first so many, for a point on the size curve.
+    limit: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    split: Split
+    run: int
+    markers: Ints
+    # Held-out samples × all classes of the dataset.
+    scores: Floats
+
+
+def run_trials(
+    plan: Plan, arms: Sequence[Arm], description: str, context: Context
+) -> dict[Arm, list[Trial]]:
+    arms = list(dict.fromkeys(arms))
+    names = plan.dataset.cohort().names
+
+    def on_split(split: Split) -> list[tuple[Arm, Trial]]:
+        here, training = (
+            context.within(split.repeat, split.fold),
+            plan.dataset.restricted_to(split.train),
+        )
+        wanted = list(_marker_sets(arms, plan.runs_in(split, here), training, here))
+        # Arms that come to the same markers are trained once.
+        keys = [
+            (xxhash.xxh3_128_hexdigest(np.sort(markers).data), arm.classifier, arm.settings)
+            for arm, _, markers in wanted
+        ]
+        distinct = {
+            key: np.sort(markers) for key, (_, _, markers) in zip(keys, wanted, strict=True)
+        }
+
+        def score(key: tuple[str, str, ClassifierSettings]) -> Floats:
+            task, place = (
+                (key[1], key[2], distinct[key], split.test, names),
+                here.within(key[0], key[1], key[2].model_dump()),
+            )
+            scores: Floats = place.remember(lambda: place.run(_score, training, task))["scores"]
+            context.progress.advance(len(arms) / len(distinct))
+            return scores
+
+        scores = dict(zip(distinct, context.map(score, distinct), strict=True))
+        return [
+            (arm, Trial(split, run, markers, scores[key]))
+            for key, (arm, run, markers) in zip(keys, wanted, strict=True)
+        ]
+
+    trials = defaultdict(list)
+    with context.progress.track(description, plan.generations + len(arms) * len(plan.splits)):
+        for found in context.map(on_split, plan.splits):
+            for arm, trial in found:
+                trials[arm].append(trial)
+    whole = {
+        (arm.source, trial.split, trial.run): len(trial.markers)
+        for arm in arms
+        if arm.markers == "selected"
+        for trial in trials[arm]
+    }
+    if empty := list(whole.values()).count(0):
+        warn(
+            f"Nothing was selected in {empty} of {len(whole)} folds and runs. Those predict their largest training class, and are counted."
+        )
+    return trials
+
+
+def _marker_sets(
+    arms: Sequence[Arm], runs: list[Sequence[Run]], training: Dataset, context: Context
+) -> Iterator[tuple[Arm, int, Ints]]:
+    ranking: Ints | None = None
+    for arm in arms:
+        if arm.markers == "all" or not runs:
+            yield arm, 1, _all_markers(training, arm.classifier)
+            continue
+        for run in runs[arm.source]:
+            markers = run.markers
+            if arm.markers == "random":
+                random = np.random.default_rng(
+                    training.cohort().seed(arm.settings.seed, "random", run.number)
+                )
+                markers = random.choice(training.n_markers, len(markers), replace=False)
+            elif arm.markers == "top":
+                if ranking is None:
+                    ranking = (
+                        rank(
+                            training,
+                            (),
+                            RankSettings(normalize=arm.settings.normalize),
+                            Context(context.workers),
+                        )
+                        .runs[0]
+                        .markers
+                    )
+                markers = ranking[: len(markers)]
+            yield arm, run.number, markers[: arm.limit]
+
+
+def _all_markers(training: Dataset, classifier: str) -> Ints:
+    most = MAX_DENSE_VALUES // len(training.samples)
+    if family(classifier) in ("logistic", "ann") and training.n_markers > most:
+        notice(
+            f"All markers won't fit in memory for {classifier}, so 'all' is {most:,} evenly spaced ones."
+        )
+        return spread(training.n_markers, most)
+    return np.arange(training.n_markers)
+
+
+def _score(
+    training: Dataset,
+    task: tuple[str, ClassifierSettings, Ints, Ints, tuple[str, ...]],
+    context: Context,
+) -> State:
+    name, settings, markers, rows, names = task
+    cohort, scores = training.cohort(), np.full((len(rows), len(names)), NEVER)
+    known = [names.index(each) for each in cohort.names]
+    if len(markers):
+        scores[:, known] = train_classifier(name, training, markers, settings, context).scores(
+            training, markers, rows
+        )
+    else:
+        scores[:, known] = cohort.sizes / len(cohort)
+    return {"scores": scores}

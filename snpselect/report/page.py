@@ -1,0 +1,265 @@
+"""`report`: one self-contained HTML page on the results in a folder."""
+
+import base64
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pyarrow as pa
+from matplotlib.figure import Figure
+
+from snpselect.data.result import Result
+from snpselect.data.selection import Selection
+from snpselect.formats.files import check_outputs, writing
+from snpselect.messages import SnpselectError
+from snpselect.report import answer, methods
+from snpselect.report.contents import Contents
+from snpselect.report.figures import save_figure
+from snpselect.report.result_plots import accuracy_plot, comparison_plot, confusion_plot, pca_plot
+from snpselect.report.selection_plots import cut_plot, frequency_plot, genome_plot, history_plot
+from snpselect.report.summaries import (
+    Grid,
+    Summary,
+    metrics_grid,
+    percent,
+    summarise,
+    with_interval,
+)
+from snpselect.settings.recipe import Recipe
+from snpselect.version import VERSION
+
+_MOST_ROWS = 2000
+_MOST_CUTS = 3
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    figure: Figure | None = None
+    parts: Summary = field(default_factory=list)
+    code: str = ""
+
+    @property
+    def anchor(self) -> str:
+        return re.sub(r"\W+", "-", self.title.lower()).strip("-")
+
+
+def write_report(
+    folder: Path,
+    output: Path,
+    plots: Path | None = None,
+    plot_format: str = "png",
+    only: Iterable[Path] | None = None,
+) -> None:
+    """`plots` is a folder for each plot as a file of its own; `only` limits what is looked at."""
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise SnpselectError(f"{output}: end the report's name in .html.")
+    check_outputs([output], [])
+    contents = Contents.of(folder, only)
+    (lead_name, metrics), panel = contents.lead(), contents.panel()
+    sections = [
+        *_accuracy(contents, lead_name, metrics),
+        *_choice(contents, metrics),
+        *_panel(panel),
+        *_others(contents),
+        *_methods(panel, metrics),
+    ]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = environment.get_template("page.html").render(
+        title=folder.resolve().name,
+        version=VERSION,
+        sections=sections,
+        embedded=_embedded,
+        **_opening(contents, metrics, panel),
+    )
+    with writing([*contents.results, *contents.selections]) as outputs:
+        outputs.draft(output).write_text(page, encoding="utf-8")
+        for section in sections:
+            if plots and section.figure:
+                save_figure(
+                    section.figure,
+                    outputs.draft(plots / f"{section.anchor}.{plot_format}"),
+                    plot_format,
+                )
+
+
+def _embedded(figure: Figure) -> dict[str, Any]:
+    image = io.BytesIO()
+    save_figure(figure, image, "png")
+    return {
+        "source": "data:image/png;base64," + base64.b64encode(image.getvalue()).decode(),
+        "width": round(figure.get_figwidth() * 100),
+    }
+
+
+def _opening(contents: Contents, metrics: Result | None, panel: Selection | None) -> dict[str, Any]:
+    if metrics:
+        return {
+            "headline": answer.headline(metrics),
+            "caveat": answer.caveat(metrics),
+            "explanation": answer.explanation(metrics),
+        }
+    if rows := [row for result in contents.of_kind("comparison").values() for row in result.rows()]:
+        best, worst = (pick(rows, key=lambda row: row["accuracy"]) for pick in (max, min))
+        return {
+            "headline": f"{len(rows)} methods scored from {worst['accuracy']:.1%} to {best['accuracy']:.1%} ({best['protocol']} accuracy).",
+            "explanation": [
+                f"The highest is {best['method']} with {best['classifier']}, on {best['size']:,} markers: {with_interval(best, 'accuracy')}. The best of many is flattered by being picked; the tests below say which differences are real."
+            ],
+        }
+    unscored = "No accuracy has been measured here: run snpselect evaluate for one."
+    return {
+        "headline": f"Selected: {summarise(panel)[0]}" if panel else "Results",
+        "explanation": [unscored],
+    }
+
+
+def _accuracy(
+    contents: Contents, lead_name: str | None, metrics: Result | None
+) -> Iterator[Section]:
+    if metrics:
+        yield Section(
+            "Accuracy by size" if "curve" in metrics.extras else "Accuracy",
+            accuracy_plot(metrics),
+            [metrics_grid(metrics.rows())],
+        )
+        rates = ("specificity", "ppv", "npv", "roc_auc")
+        rows = metrics.rows("classes", classifier=metrics.rows()[0]["classifier"])
+        classes = Grid(
+            ["class", "samples", "sensitivity", "specificity", "PPV", "NPV", "ROC AUC"],
+            [
+                [
+                    row["class"],
+                    f"{row['samples']:,}",
+                    with_interval(row, "sensitivity"),
+                    *(percent(row[rate]) for rate in rates),
+                ]
+                for row in rows
+            ],
+        )
+        yield Section("Confusion between classes", confusion_plot(metrics), [classes])
+    for name, other in contents.of_kind("metrics").items():
+        if name != lead_name:
+            yield Section(
+                f"Another evaluation: {name}",
+                None,
+                [*filter(None, [answer.caveat(other)]), *summarise(other)],
+            )
+    for name, comparison in contents.of_kind("comparison").items():
+        yield Section(
+            f"Methods compared: {name}", comparison_plot(comparison), summarise(comparison)
+        )
+    pcas = contents.of_kind("pca")
+    for name, scores in pcas.items():
+        yield Section(
+            "Principal components" + f": {name}" * (len(pcas) > 1),
+            pca_plot(scores),
+            [
+                "The selected markers were chosen on these samples, so their picture is tidier than new samples would be."
+            ]
+            * ("selected" in scores.about),
+        )
+
+
+def _choice(contents: Contents, metrics: Result | None) -> Iterator[Section]:
+    for name, runs in list(contents.details("curve").items())[:_MOST_CUTS]:
+        yield Section(f"The ranking and its cut: {name}", cut_plot(runs))
+    if searches := contents.details("history"):
+        yield Section(
+            "Search history",
+            history_plot(searches),
+            ["Fitness is scored on the samples that guide the search. It is not an accuracy."],
+        )
+    for name, runs in list(contents.details("frequencies").items())[-_MOST_CUTS:]:
+        yield Section(
+            f"Selection frequency: {name}", frequency_plot(**runs[0]["frequencies"], among="runs")
+        )
+    if metrics and "stability" in metrics.extras:
+        levels = sorted(
+            Counter(
+                round(row["frequency"], 1) for row in metrics.rows("stability", in_selection=True)
+            ).items()
+        )
+        overlap = metrics.rows(metric="stability")[0]["value"]
+        text = f"How often each selected marker was chosen again from a fold's training samples. Two folds' choices overlap by {overlap:.0%}. Many markers carry like information, so a low overlap does not mean a poor panel."
+        yield Section(
+            "Stability of the choice",
+            frequency_plot(
+                [level for level, _ in levels], [count for _, count in levels], None, "folds"
+            ),
+            [text],
+        )
+
+
+def _grid(table: pa.Table) -> Summary:
+    def text(cell: object) -> str:
+        return "" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
+
+    grid = Grid(
+        table.column_names,
+        [list(map(text, row.values())) for row in table[:_MOST_ROWS].to_pylist()],
+    )
+    return (
+        [f"The first {_MOST_ROWS:,} of {len(table):,} rows.", grid]
+        if len(table) > _MOST_ROWS
+        else [grid]
+    )
+
+
+def _panel(panel: Selection | None) -> Iterator[Section]:
+    if panel:
+        table = panel.run_table(panel.runs[0]).drop_columns("run")
+        if "position" in table.column_names and any(table["position"][:_MOST_ROWS].to_pylist()):
+            yield Section("The panel along the genome", genome_plot(table[:_MOST_ROWS]))
+        several = [
+            f"This is run {panel.runs[0].number} of {len(panel.runs)}; ffs merges runs into one list."
+        ] * (len(panel.runs) > 1)
+        yield Section("The panel", None, [*several, *_grid(table)])
+
+
+def _others(contents: Contents) -> Iterator[Section]:
+    for name, samples in contents.of_kind("samples").items():
+        flagged = samples.table.filter(samples.table["flags"].is_valid())
+        yield Section(
+            f"Doubtful samples: {name}",
+            None,
+            summarise(samples) + (_grid(flagged) if len(flagged) else []),
+        )
+    for name, calls in contents.of_kind("calls").items():
+        yield Section(f"New samples: {name}", None, summarise(calls))
+
+
+def _methods(panel: Selection | None, metrics: Result | None) -> Iterator[Section]:
+    stored = metrics.about["recipe"] if metrics else None
+    recipe = Recipe.from_json(stored) if stored else panel.recipe if panel else None
+    if recipe or metrics:
+        text = methods.paragraph(
+            recipe, metrics and metrics.about, metrics and metrics.rows()[0]["classifier"]
+        )
+        lines = (
+            methods.commands(recipe, metrics.about["settings"] if metrics else None)
+            if recipe
+            else []
+        )
+        yield Section(
+            "Methods",
+            None,
+            [
+                f"{text} The analysis used snpselect {VERSION}.",
+                *[
+                    "In these commands, DATA stands for the data file with its --labels and any --groups."
+                ]
+                * bool(lines),
+            ],
+            "\n".join(lines),
+        )

@@ -1,0 +1,188 @@
+"""Plots of accuracy, confusion and principal components."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator, PercentFormatter
+
+from snpselect.data.markers import numbers
+from snpselect.data.result import Result
+from snpselect.messages import counted
+from snpselect.report.figures import (
+    BLACK,
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    class_style,
+    short,
+    styled,
+)
+from snpselect.report.summaries import MARKER_SETS
+
+_LOOKS = {"selected": (BLUE, "o", "-"), "top": (ORANGE, "s", "--"), "random": (GREEN, "^", ":")}
+_MOST_NUMBERED_CLASSES = 45
+
+
+@styled
+def accuracy_plot(result: Result) -> Figure:
+    """The curve by size if there is one, or else the selection beside its baselines."""
+    rows = result.rows(metric="accuracy")
+    if "curve" not in result.extras:
+        names = [f"{MARKER_SETS[row['markers']]}, {row['classifier']}" for row in rows]
+        return _intervals(
+            names,
+            rows,
+            "value",
+            [row["markers"] == "selected" for row in rows],
+            result.about["protocol"],
+        )
+    classifier, figure = rows[0]["classifier"], Figure(figsize=(7.5, 4.2))
+    axes = figure.subplots()
+    for markers, (colour, shape, dashes) in _LOOKS.items():
+        if points := result.rows(
+            "curve", markers=markers, classifier=classifier, metric="accuracy"
+        ):
+            size, value, low, high = np.array(
+                [[point[key] for point in points] for key in ("size", "value", "low", "high")]
+            )
+            axes.plot(
+                size, value, color=colour, marker=shape, ls=dashes, ms=5, label=MARKER_SETS[markers]
+            )
+            if markers == "selected":
+                axes.fill_between(
+                    size, low, high, color=colour, alpha=0.15, lw=0, label="its 95% interval"
+                )
+                axes.set_xscale("log")
+                axes.set_xticks(size, [f"{each:,.0f}" for each in size])
+    for row in result.rows(metric="accuracy", markers="all", classifier=classifier):
+        axes.axhline(row["value"], color=BLACK, ls="-.", lw=1, label=f"all {row['size']:,} markers")
+    if target := result.about.get("target"):
+        axes.axhline(target["accuracy"], color=RED, lw=0.8, label="target")
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.set(
+        xlabel="markers",
+        ylabel=f"{result.about['protocol']} accuracy",
+        title=f"Accuracy by panel size ({classifier})",
+    )
+    axes.set_ylim(top=min(axes.get_ylim()[1], 1.01))
+    axes.legend(loc="lower right")
+    return figure
+
+
+@styled
+def comparison_plot(result: Result) -> Figure:
+    rows = result.rows()
+    names = [f"{short(row['method'])}, {row['classifier']}" for row in rows]
+    return _intervals(
+        names,
+        rows,
+        "accuracy",
+        [not row["method"].endswith(" markers") for row in rows],
+        result.about["protocol"],
+    )
+
+
+def _intervals(
+    names: list[str], rows: list[dict[str, Any]], key: str, chosen: list[bool], protocol: str
+) -> Figure:
+    figure = Figure(figsize=(7.5, 1.2 + 0.3 * len(rows)))
+    axes = figure.subplots()
+    for at, (row, own) in enumerate(zip(rows, chosen, strict=True)):
+        axes.plot([row["low"], row["high"]], [at, at], color=BLUE if own else GREY, lw=1.5)
+        axes.plot(row[key], at, "o" if own else "s", color=BLUE if own else GREY)
+    sizes = axes.secondary_yaxis("right")
+    sizes.set_yticks(range(len(rows)), [f"{row[key]:.1%} with {row['size']:,}" for row in rows])
+    axes.set_yticks(range(len(rows)), names)
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="x", color="#eeeeee")
+    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"{protocol} accuracy, with its 95% interval")
+    return figure
+
+
+def confusion_counts(result: Result) -> tuple[list[str], np.ndarray]:
+    """Of the first classifier: true classes × calls."""
+    rows = result.rows("confusion", classifier=result.rows()[0]["classifier"])
+    names = list(dict.fromkeys(row["label"] for row in rows))
+    return names, np.array([row["count"] for row in rows]).reshape(len(names), -1)
+
+
+@styled
+def confusion_plot(result: Result) -> Figure:
+    names, counts = confusion_counts(result)
+    shares, labels = (
+        counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+        [short(name) for name in names],
+    )
+    side = min(2.2 + 0.2 * len(names), 20) + 0.07 * max(map(len, labels))
+    figure, size = (
+        Figure(figsize=(side + 1.2, side)),
+        9 if len(names) <= 15 else 7 if len(names) <= 100 else 3,
+    )
+    axes = figure.subplots()
+    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    for row, column in zip(
+        *np.nonzero(counts * (len(names) <= _MOST_NUMBERED_CLASSES)), strict=True
+    ):
+        colour = "white" if shares[row, column] > 0.55 else BLACK
+        axes.text(
+            column,
+            row,
+            counts[row, column],
+            ha="center",
+            va="center",
+            size=size - 1.5 * (counts[row, column] > 99),
+            color=colour,
+        )
+    axes.set_xticks(range(len(names)), labels, rotation=90, size=size)
+    axes.set_yticks(range(len(names)), labels, size=size)
+    axes.set(xlabel="called", ylabel="true class", title="Held-out calls")
+    figure.colorbar(image, shrink=0.6, format=PercentFormatter(1), label="share of the true class")
+    return figure
+
+
+@styled
+def pca_plot(result: Result) -> Figure:
+    labels, sets = numbers(result.table["label"].fill_null("")), numbers(result.table["markers"])
+    names, points = (
+        sorted(set(labels)),
+        np.array([numbers(result.table[name]) for name in ("PC1", "PC2")]),
+    )
+    shown = [short(name) or "no label" for name in names]
+    width = 5 * len(result.about) + 1
+    columns = max(1, int(width / (0.7 + 0.075 * max(map(len, shown)))))
+    figure = Figure(figsize=(width, 4.6 + 0.2 * -(-len(names) // columns)))
+    for axes, (markers, about) in zip(
+        figure.subplots(1, len(result.about), squeeze=False)[0], result.about.items(), strict=True
+    ):
+        size = 4.5 if (sets == markers).sum() < 1500 else 2.5
+        handles = [
+            axes.plot(
+                *points[:, (sets == markers) & (labels == name)],
+                ls="",
+                ms=size,
+                alpha=0.8,
+                mew=0,
+                **(class_style(at) if name else {"color": "#bbbbbb", "marker": "."}),
+            )[0]
+            for at, name in enumerate(names)
+        ]
+        first, second = about["explained"][:2]
+        axes.set(
+            xlabel=f"PC1 ({first:.1%})",
+            ylabel=f"PC2 ({second:.1%})",
+            title=f"{markers.capitalize()}: {counted(about['size'], 'marker')}",
+        )
+    figure.legend(
+        handles,
+        shown,
+        loc="outside lower center",
+        ncols=columns,
+        markerscale=7 / size,
+        columnspacing=1,
+        handletextpad=0.2,
+    )
+    return figure

@@ -1,0 +1,149 @@
+"""Plots of how markers were chosen. Most take each run's `details`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from snpselect.data.markers import column_or_none
+from snpselect.report.figures import BLUE, GREY, RED, class_style, short, styled
+from snpselect.report.summaries import span
+
+Details = Sequence[Mapping[str, Any]]
+_MOST_CHROMOSOMES = 45
+
+
+@styled
+def cut_plot(runs: Details) -> Figure:
+    figure = Figure(figsize=(7.5, 3.8))
+    axes, kept = figure.subplots(), [run["kept"] for run in runs]
+    for number, run in enumerate(runs):
+        curve, alpha = run["curve"], 1 if len(runs) == 1 else 0.5
+        axes.plot(
+            curve["rank"],
+            curve["score"],
+            color=BLUE,
+            alpha=alpha,
+            lw=1.2,
+            label=None if number else "score",
+        )
+        axes.axvline(
+            run["kept"],
+            color=RED,
+            alpha=alpha,
+            lw=1,
+            label=None if number else f"cut: {span(kept)} kept",
+        )
+        if window := run.get("window"):
+            ends = [curve["score"][0], np.interp(window, curve["rank"], curve["score"])]
+            axes.plot(
+                [1, window],
+                ends,
+                color=GREY,
+                ls="--",
+                lw=0.8,
+                alpha=alpha,
+                label=None if number else f"chord over the best {window:,}",
+            )
+    axes.set(
+        xlabel="rank",
+        ylabel="score",
+        title=f"The ranking and its cut ({runs[0]['method']}{f', {len(runs)} runs' * (len(runs) > 1)})",
+    )
+    axes.legend()
+    return figure
+
+
+@styled
+def history_plot(searches: Mapping[str, Details]) -> Figure:
+    """Thin lines are runs, and thick ones their mean; a run that stopped keeps its last value."""
+    figure = Figure(figsize=(9, 3.6 + 0.2 * (len(searches) // 4)))
+    cost_axes, size_axes = figure.subplots(1, 2)
+    lines = []
+    for number, runs in enumerate(searches.values()):
+        histories, style = [run["history"] for run in runs if "history" in run], class_style(number)
+        length = max((len(history["size"]) for history in histories), default=1)
+        for axes, curves in (
+            (cost_axes, [1 - np.array(h["best_fitness"]) for h in histories]),
+            (size_axes, [h["size"] for h in histories]),
+        ):
+            for curve in curves if len(searches) <= 2 else ():
+                axes.plot(curve, color=style["color"], alpha=0.25, lw=0.8)
+            mean = (
+                np.mean(
+                    [np.pad(curve, (0, length - len(curve)), "edge") for curve in curves], axis=0
+                )
+                if curves
+                else []
+            )
+            [line] = axes.plot(mean, lw=2, markevery=max(1, length // 8), ms=5, **style)
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        lines.append(line)
+    cost_axes.set(
+        xlabel="generation",
+        ylabel="lowest cost (1 − fitness)",
+        title="Cost, on the search's own samples",
+    )
+    size_axes.set(xlabel="generation", ylabel="markers", title="Size of the best subset")
+    figure.legend(lines, [short(name) for name in searches], loc="outside lower center", ncols=4)
+    return figure
+
+
+@styled
+def frequency_plot(
+    frequencies: Sequence[float], markers: Sequence[int], bar: float | None, among: str
+) -> Figure:
+    figure = Figure(figsize=(7.5, 3.4))
+    axes, levels = figure.subplots(), np.array(frequencies)
+    kept, width = levels >= (bar or 0) - 1e-9, 0.8 * np.diff(levels, prepend=0).min(initial=0.1)
+    bars = axes.bar(levels, markers, width, color=[BLUE if flag else "#c4c4c4" for flag in kept])
+    if len(levels) <= 20:
+        axes.bar_label(bars, fmt="{:,.0f}")
+    if bar:
+        axes.axvline(
+            min(levels[kept], default=bar) - width / 1.6,
+            color=RED,
+            lw=1,
+            label=f"kept from {bar:.0%}",
+        )
+        axes.legend(loc="upper right")
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.margins(y=0.2)
+    axes.set(
+        xlabel=f"share of {among} that chose the marker",
+        ylabel="markers",
+        title="Selection frequency",
+    )
+    return figure
+
+
+@styled
+def genome_plot(markers: pa.Table) -> Figure:
+    places: dict[str, list[float]] = {}
+    for chromosome, position in zip(
+        column_or_none(markers, "chromosome"), column_or_none(markers, "position"), strict=True
+    ):
+        if position:
+            places.setdefault(chromosome or "?", []).append(position / 1e6)
+    busiest = sorted(places, key=lambda name: -len(places[name]))[:_MOST_CHROMOSOMES]
+    names = sorted(
+        busiest,
+        key=lambda name: (not name.lower().removeprefix("chr").isdecimal(), len(name), name),
+    )
+    figure = Figure(figsize=(7.5, 1.3 + 0.19 * len(names)))
+    axes = figure.subplots()
+    for row, name in enumerate(names):
+        axes.plot([0, max(places[name])], [row, row], color="#dddddd", lw=3, solid_capstyle="butt")
+        axes.plot(places[name], [row] * len(places[name]), "|", color=BLUE, ms=8, mew=1.3)
+    axes.set_yticks(range(len(names)), [short(name) for name in names])
+    more = f" (the {len(names)} fullest of {len(places)} sequences)" * (len(places) > len(names))
+    axes.set(
+        ylim=(len(names) - 0.4, -0.6),
+        xlabel="position (Mb)",
+        ylabel="chromosome",
+        title=f"The panel along the genome{more}",
+    )
+    return figure
