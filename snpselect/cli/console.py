@@ -52,13 +52,19 @@ def console(quiet: bool = False) -> Iterator[Console]:
         log.removeHandler(own.notices)
 
 
-def keep_pandas_out() -> None:
-    """pyarrow imports pandas at first use, just to know its types: a fifth of a short command."""
-    if "pandas" not in sys.modules:
-        import pyarrow as pa
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ImportError(name)
 
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        try:
-            pa.array([0]).to_numpy()
-        finally:
-            del sys.modules["pandas"]
+
+def keep_pandas_out() -> None:
+    """pyarrow imports pandas at first use, just to know its types: a third of a short command."""
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, _NoPandas)
+    try:
+        pa.array([0])
+    finally:
+        sys.meta_path.remove(_NoPandas)

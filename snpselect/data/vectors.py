@@ -12,7 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16
 WORD_LANES = 8
@@ -144,18 +144,18 @@ def first_where(typing: Any, mask: Any, vector: Any) -> Any:
 def _define(operation: Any, emitters: dict[Vector, str]) -> None:
     """Give vectors a Python operator, from the name of an IR instruction or comparison."""
 
-    @intrinsic
-    def apply(typing: Any, left: Any, right: Any) -> Any:
-        name = emitters[left]
-        if name[0].isalpha():
-            return _operation(left, lambda builder, a, b: getattr(builder, name)(a, b), left, left)
-        return _operation(MASK, lambda builder, a, b: builder.fcmp_ordered(name, a, b), left, left)
+    results = {vector: vector if name[0].isalpha() else MASK for vector, name in emitters.items()}
 
-    @overload(operation, jit_options={"forceinline": True, "_nrt": False})
-    def choose(left: Any, right: Any) -> Any:
-        if left in emitters and right == left:
-            return lambda left, right: apply(left, right)  # type: ignore[call-arg]
-        return None
+    @type_callable(operation)
+    def result_type(context: Any) -> Any:
+        return lambda left, right: results.get(left) if left == right else None
+
+    @lower_builtin(operation, Vector, Vector)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name = emitters[signature.args[0]]
+        if name[0].isalpha():
+            return getattr(builder, name)(*arguments)
+        return builder.fcmp_ordered(name, *arguments)
 
 
 _define(operator.add, {FLOATS: "fadd", WORDS: "add"})

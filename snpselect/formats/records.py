@@ -22,7 +22,7 @@ _FORMULA = r"^('*(?:[=@\t\r]|[+-].*[^\d.]|[+-][^\d.]))"
 Record = dict[str, Any]
 
 
-def new_record(kind: str, **contents: Any) -> Record:
+def new_record(kind: str, /, **contents: Any) -> Record:
     return {
         "format": f"snpselect-{kind}",
         "format_version": FORMAT_VERSION,

@@ -67,7 +67,7 @@ def read_result(path: Path) -> Result:
                     f"{path} was changed after it was written, and no longer matches its .json. Make it again."
                 )
             parsing = csv.ParseOptions(
-                "\t" if path.suffix.lower() == ".tsv" else ",", newlines_in_values=True
+                delimiter="\t" if path.suffix.lower() == ".tsv" else ",", newlines_in_values=True
             )
             types = {name: pa.type_for_alias(kind) for name, kind in record["columns"].items()}
             converting = csv.ConvertOptions(

@@ -1,5 +1,6 @@
 """From named options, whether flags or YAML keys, to a job."""
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -60,8 +61,14 @@ def as_options(mapping: Any, place: str, folder: Path) -> Options:
         raise SnpselectError(f"{place}: a key is given twice, in two spellings.")
     for key in options.keys() & PATH_KEYS:
         if isinstance(options[key], str) and options[key] not in _NOTHING:
-            options[key] = folder / Path(options[key]).expanduser()
+            options[key] = _tidy(folder / os.path.expanduser(options[key]))  # noqa: PTH111
     return {key: None if value in _NOTHING else value for key, value in options.items()}
+
+
+def _tidy(path: Path) -> Path:
+    """`configs/../data` as `data`, unless a link makes those two different places."""
+    shorter = Path(os.path.normpath(path))
+    return shorter if shorter.resolve() == path.resolve() else path
 
 
 def take(options: Options, keys: Iterable[str]) -> Options:
