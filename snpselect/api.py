@@ -40,23 +40,77 @@ from snpselect.pipeline.session import session
 from snpselect.pipeline.starter import copy_starter
 from snpselect.report.summaries import summarise
 from snpselect.report.terminal import show
-from snpselect.settings.analyses import CompareSettings, EvaluateSettings, ExportSettings, FitSettings, PcaSettings, PredictSettings
+from snpselect.settings.analyses import (
+    CompareSettings,
+    EvaluateSettings,
+    ExportSettings,
+    FitSettings,
+    PcaSettings,
+    PredictSettings,
+)
 from snpselect.settings.base import Settings
 from snpselect.settings.context import Context
 from snpselect.settings.execution import ExecutionSettings
 from snpselect.settings.inputs import InputSettings, Kind
-from snpselect.settings.steps import STEP_SETTINGS, BboSettings, CutoffSettings, FfsSettings, GaSettings, PanelSettings, QcSettings, RankSettings
+from snpselect.settings.steps import (
+    STEP_SETTINGS,
+    BboSettings,
+    CutoffSettings,
+    FfsSettings,
+    GaSettings,
+    PanelSettings,
+    QcSettings,
+    RankSettings,
+)
 from snpselect.steps.execute import apply_step
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 __all__ = [
-    "BboSettings", "CompareSettings", "CutoffSettings", "Dataset", "EvaluateSettings", "ExportSettings", "FfsSettings",
-    "FitSettings", "GaSettings", "InputSettings", "Model", "PanelSettings", "PcaSettings", "PredictSettings", "QcSettings",
-    "RankSettings", "Result", "Selection", "bbo", "check_samples", "compare", "convert", "cutoff", "dataset", "evaluate",
-    "export", "ffs", "fit", "ga", "info", "init", "load", "marker_list", "panel", "pca", "plot", "predict", "qc", "rank",
-    "read", "report", "run", "save",
+    "BboSettings",
+    "CompareSettings",
+    "CutoffSettings",
+    "Dataset",
+    "EvaluateSettings",
+    "ExportSettings",
+    "FfsSettings",
+    "FitSettings",
+    "GaSettings",
+    "InputSettings",
+    "Model",
+    "PanelSettings",
+    "PcaSettings",
+    "PredictSettings",
+    "QcSettings",
+    "RankSettings",
+    "Result",
+    "Selection",
+    "bbo",
+    "check_samples",
+    "compare",
+    "convert",
+    "cutoff",
+    "dataset",
+    "evaluate",
+    "export",
+    "ffs",
+    "fit",
+    "ga",
+    "info",
+    "init",
+    "load",
+    "marker_list",
+    "panel",
+    "pca",
+    "plot",
+    "predict",
+    "qc",
+    "rank",
+    "read",
+    "report",
+    "run",
+    "save",
 ]
 
 File = str | PathLike[str]
@@ -65,17 +119,27 @@ Chosen = TypeVar("Chosen", bound=Settings)
 
 
 @contextmanager
-def _call(model: type[Chosen], settings: Chosen | None, options: dict[str, Any]) -> Iterator[tuple[Chosen, Context]]:
+def _call(
+    model: type[Chosen], settings: Chosen | None, options: dict[str, Any]
+) -> Iterator[tuple[Chosen, Context]]:
     execution = ExecutionSettings.parse(take(options, ExecutionSettings.model_fields))
     parsed = model.parse((settings.given() if settings else {}) | options)
     with session(execution) as context:
         yield parsed, context
 
 
-def _step(step: str, data: Dataset | None, sources: Sequence[Selection | None], settings: Settings | None, options: dict[str, Any]) -> Selection:
+def _step(
+    step: str,
+    data: Dataset | None,
+    sources: Sequence[Selection | None],
+    settings: Settings | None,
+    options: dict[str, Any],
+) -> Selection:
     run = options.pop("run", None)
     with _call(STEP_SETTINGS[step], settings, options) as (parsed, context):
-        return apply_step(step, data, list(filter(None, sources)), parsed, replace(context, only_run=run))
+        return apply_step(
+            step, data, list(filter(None, sources)), parsed, replace(context, only_run=run)
+        )
 
 
 def read(path: File, settings: InputSettings | None = None, **options: Any) -> Dataset:
@@ -85,8 +149,13 @@ def read(path: File, settings: InputSettings | None = None, **options: Any) -> D
 
 
 def dataset(
-    values: Any, labels: Any = None, *, samples: Sequence[object] | None = None, markers: Sequence[object] | None = None,
-    groups: Any = None, kind: Kind | None = None,
+    values: Any,
+    labels: Any = None,
+    *,
+    samples: Sequence[object] | None = None,
+    markers: Sequence[object] | None = None,
+    groups: Any = None,
+    kind: Kind | None = None,
 ) -> Dataset:
     """From an array or data frame of samples × markers, with NaN for missing.
 
@@ -101,9 +170,17 @@ def dataset(
         raise SnpselectError("the values must be a table of numbers, samples × markers.") from None
     framed = hasattr(values, "columns") and hasattr(values, "index")
     row_names = samples if samples is not None else values.index if framed else range(rows)
-    column_names = markers if markers is not None else values.columns if framed else [f"x{at}" for at in range(columns)]
+    column_names = (
+        markers
+        if markers is not None
+        else values.columns
+        if framed
+        else [f"x{at}" for at in range(columns)]
+    )
     if (len(row_names), len(column_names)) != array.shape:
-        raise SnpselectError(f"{len(row_names)} samples and {len(column_names)} markers are named, for values of shape {array.shape}.")
+        raise SnpselectError(
+            f"{len(row_names)} samples and {len(column_names)} markers are named, for values of shape {array.shape}."
+        )
     data = from_array(array, map(str, row_names), map(str, column_names), kind)
 
     def column(given: Any) -> np.ndarray:
@@ -113,15 +190,28 @@ def dataset(
         if given is not None and len(given) != rows:
             raise SnpselectError(f"{len(given)} labels or groups were given for {rows} samples.")
         absent = ("None", "nan", "<NA>")
-        return data.labels if given is None else texts("" if not isinstance(each, str) and str(each) in absent else clean(str(each)) for each in given)
+        return (
+            data.labels
+            if given is None
+            else texts(
+                "" if not isinstance(each, str) and str(each) in absent else clean(str(each))
+                for each in given
+            )
+        )
 
-    return checked_labels(replace(data, labels=column(labels), groups=column(groups)), 1, "the labels")
+    return checked_labels(
+        replace(data, labels=column(labels), groups=column(groups)), 1, "the labels"
+    )
 
 
 def marker_list(markers: Sequence[str]) -> Selection:
     """A selection with no recipe."""
     names = list(dict.fromkeys(markers))
-    return Selection(marker_table(names), (Run(1, np.arange(len(names)), np.full(len(names), np.nan)),), name="the list")
+    return Selection(
+        marker_table(names),
+        (Run(1, np.arange(len(names)), np.full(len(names), np.nan)),),
+        name="the list",
+    )
 
 
 def load(path: File) -> Any:
@@ -135,7 +225,9 @@ def save(made: Made, path: File, *, threads: int | None = None) -> None:
         storage.save(outputs, Path(path), made, context)
 
 
-def convert(path: File, output: File, settings: InputSettings | None = None, **options: Any) -> None:
+def convert(
+    path: File, output: File, settings: InputSettings | None = None, **options: Any
+) -> None:
     """`read`, then `save` as Parquet."""
     check_outputs([storage.data_file(Path(output))], [Path(path)])
     save(read(path, settings, **options), output, threads=options.get("threads"))
@@ -150,7 +242,12 @@ def info(made: Made | File) -> str:
     return text.getvalue()
 
 
-def qc(data: Dataset, source: Selection | None = None, settings: QcSettings | None = None, **options: Any) -> Selection:
+def qc(
+    data: Dataset,
+    source: Selection | None = None,
+    settings: QcSettings | None = None,
+    **options: Any,
+) -> Selection:
     """Keep markers by call rate, frequency, linkage and chromosome."""
     return _step("qc", data, [source], settings, options)
 
@@ -161,7 +258,12 @@ def check_samples(data: Dataset, settings: QcSettings | None = None, **options: 
         return sample_qc.check_samples(data, parsed, context)
 
 
-def rank(data: Dataset, source: Selection | None = None, settings: RankSettings | None = None, **options: Any) -> Selection:
+def rank(
+    data: Dataset,
+    source: Selection | None = None,
+    settings: RankSettings | None = None,
+    **options: Any,
+) -> Selection:
     """Score markers one by one, best first."""
     return _step("rank", data, [source], settings, options)
 
@@ -171,12 +273,22 @@ def cutoff(source: Selection, settings: CutoffSettings | None = None, **options:
     return _step("cutoff", None, [source], settings, options)
 
 
-def ga(data: Dataset, source: Selection | None = None, settings: GaSettings | None = None, **options: Any) -> Selection:
+def ga(
+    data: Dataset,
+    source: Selection | None = None,
+    settings: GaSettings | None = None,
+    **options: Any,
+) -> Selection:
     """Search for a subset with a genetic algorithm."""
     return _step("ga", data, [source], settings, options)
 
 
-def bbo(data: Dataset, source: Selection | None = None, settings: BboSettings | None = None, **options: Any) -> Selection:
+def bbo(
+    data: Dataset,
+    source: Selection | None = None,
+    settings: BboSettings | None = None,
+    **options: Any,
+) -> Selection:
     """Search for a subset by biogeography-based optimisation."""
     return _step("bbo", data, [source], settings, options)
 
@@ -188,44 +300,77 @@ def ffs(*sources: Selection, settings: FfsSettings | None = None, **options: Any
     return _step("ffs", None, sources, settings, options)
 
 
-def panel(data: Dataset, source: Selection | None = None, settings: PanelSettings | None = None, **options: Any) -> Selection:
+def panel(
+    data: Dataset,
+    source: Selection | None = None,
+    settings: PanelSettings | None = None,
+    **options: Any,
+) -> Selection:
     """Choose a panel, best marker first. `include` and `exclude` are lists of marker names."""
     return _step("panel", data, [source], settings, options)
 
 
-def evaluate(data: Dataset, source: Selection | None = None, settings: EvaluateSettings | None = None, **options: Any) -> Result:
+def evaluate(
+    data: Dataset,
+    source: Selection | None = None,
+    settings: EvaluateSettings | None = None,
+    **options: Any,
+) -> Result:
     """A selection's accuracy; by default nested, by replaying its recipe in each fold."""
     with _call(EvaluateSettings, settings, options) as (parsed, context):
         return _evaluate.evaluate(data, source, parsed, context)
 
 
-def compare(data: Dataset, sources: Mapping[str, Selection], settings: CompareSettings | None = None, **options: Any) -> Result:
+def compare(
+    data: Dataset,
+    sources: Mapping[str, Selection],
+    settings: CompareSettings | None = None,
+    **options: Any,
+) -> Result:
     """Several recipes, by name, on the same folds."""
     with _call(CompareSettings, settings, options) as (parsed, context):
         return _compare.compare(data, sources, parsed, context)
 
 
-def pca(data: Dataset, source: Selection | None = None, settings: PcaSettings | None = None, **options: Any) -> Result:
+def pca(
+    data: Dataset,
+    source: Selection | None = None,
+    settings: PcaSettings | None = None,
+    **options: Any,
+) -> Result:
     """Principal components of all markers, and of the selected ones."""
     with _call(PcaSettings, settings, options) as (parsed, context):
         return _pca.pca(data, source, parsed, context)
 
 
-def fit(data: Dataset, source: Selection, settings: FitSettings | None = None, **options: Any) -> Model:
+def fit(
+    data: Dataset, source: Selection, settings: FitSettings | None = None, **options: Any
+) -> Model:
     """The final, calibrated classifier."""
     with _call(FitSettings, settings, options) as (parsed, context):
         return _fit.fit(data, source, parsed, context)
 
 
-def predict(data: Dataset, model: Model, settings: PredictSettings | None = None, **options: Any) -> Result:
+def predict(
+    data: Dataset, model: Model, settings: PredictSettings | None = None, **options: Any
+) -> Result:
     """Calls for new samples; where they have labels, the model's score is in `extras`."""
     with _call(PredictSettings, settings, options) as (parsed, _):
         return _predict.predict(data, model, parsed)
 
 
-def export(data: Dataset, source: Selection, output: File, settings: ExportSettings | None = None, **options: Any) -> None:
+def export(
+    data: Dataset,
+    source: Selection,
+    output: File,
+    settings: ExportSettings | None = None,
+    **options: Any,
+) -> None:
     """Write a panel in another tool's format."""
-    with _call(ExportSettings, settings, options) as (parsed, context), writing([Path(data.name), Path(source.name)]) as outputs:
+    with (
+        _call(ExportSettings, settings, options) as (parsed, context),
+        writing([Path(data.name), Path(source.name)]) as outputs,
+    ):
         storage.export(outputs, Path(output), data, source, parsed, context)
 
 
@@ -236,7 +381,9 @@ def plot(made: Selection | Result) -> "Figure":
     return plot_of(made)
 
 
-def report(folder: File, output: File | None = None, *, plots: File | None = None, plot_format: str = "png") -> Path:
+def report(
+    folder: File, output: File | None = None, *, plots: File | None = None, plot_format: str = "png"
+) -> Path:
     """Write one HTML page on the results in `folder`, and return its path."""
     from snpselect.report.page import write_report
 
@@ -245,7 +392,9 @@ def report(folder: File, output: File | None = None, *, plots: File | None = Non
     return page
 
 
-def run(config: File, overrides: Sequence[str] = (), *, dry_run: bool = False, **options: Any) -> dict[str, str]:
+def run(
+    config: File, overrides: Sequence[str] = (), *, dry_run: bool = False, **options: Any
+) -> dict[str, str]:
     """Run a YAML config. `overrides` are as for --set; keywords are top-level keys."""
     return run_config(load_config(Path(config), overrides, options), dry_run)
 

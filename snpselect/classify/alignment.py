@@ -12,6 +12,7 @@ from snpselect.data.arrays import Bools, Ints
 from snpselect.data.dataset import Dataset
 from snpselect.data.markers import COMPLEMENT, column_or_none, plain_chromosome, positions_in
 from snpselect.data.packing import MISSING, pack
+from snpselect.data.preparation import HIGHEST_LOGGED
 from snpselect.messages import SnpselectError, counted, listing, notice, warn
 
 Alleles = tuple[str | None, str | None]
@@ -76,9 +77,15 @@ def _aligned_expression(dataset: Dataset, model: Model, rows: Ints, usable: Bool
             raise SnpselectError(
                 f"{dataset.name} has {dataset.n_markers:,} genes, and the model's library sizes were over {genes:,}. Give the whole count table."
             )
-        if any(np.nanmin(dataset.matrix[part], initial=0) < 0 for part in dataset.blocks()):
+        extremes = np.array(
+            [
+                [bound.reduce(dataset.matrix[part], axis=None) for bound in (np.fmin, np.fmax)]
+                for part in dataset.blocks()
+            ]
+        )
+        if (extremes < 0).any() or not (extremes >= HIGHEST_LOGGED).any():
             raise SnpselectError(
-                f"{dataset.name} has negative values, and the model was fitted on counts. Give raw counts."
+                f"{dataset.name} is on another scale than the counts that the model was fitted on: its values look logged. Give raw counts."
             )
         memo["library_sizes"] = dataset.library_sizes
     return replace(

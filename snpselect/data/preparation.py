@@ -13,6 +13,7 @@ from snpselect.data.limits import MAX_DENSE_VALUES, check_limit
 from snpselect.messages import SnpselectError
 from snpselect.settings.learning import ScaleSettings, TransformSettings
 
+HIGHEST_LOGGED = 50
 _GENES_INSPECTED = 2000
 _FEWEST_GENES_OF_A_LIBRARY = 100
 
@@ -63,7 +64,11 @@ def looks_like_counts(values: Floats) -> bool:
     present = values[~np.isnan(values)]
     if len(values) < _FEWEST_GENES_OF_A_LIBRARY or not len(present):
         return False
-    return bool(present.min() >= 0 and present.max() >= 50 and (present == present.round()).all())
+    return bool(
+        present.min() >= 0
+        and present.max() >= HIGHEST_LOGGED
+        and (present == present.round()).all()
+    )
 
 
 def learn_transform(dataset: Dataset, rows: Ints, settings: TransformSettings) -> Transform:

@@ -16,7 +16,7 @@ from snpselect.settings.context import Context
 
 # Up to here the samples × samples matrix is cheaper than iterating.
 _EXACT_SAMPLES = 1500
-_PASSES, _SPARE_DIRECTIONS = 5, 20
+_MOST_PASSES, _SPARE_DIRECTIONS, _TOLERANCE = 12, 20, 1e-3
 # Partial sums are added in a fixed order, so threads don't change the result.
 _STRIPES = 8
 
@@ -79,7 +79,7 @@ def _components(
         values, vectors = _block_krylov(
             lambda basis: summed(lambda block: block.T @ (block @ basis)),
             samples,
-            count + _SPARE_DIRECTIONS,
+            count,
             settings.seed,
         )
     values, vectors = np.maximum(values[::-1][:count], 0), vectors[:, ::-1][:, :count]
@@ -92,14 +92,17 @@ def _components(
 
 
 def _block_krylov(
-    multiply: Callable[[Floats], Floats], size: int, width: int, seed: int
+    multiply: Callable[[Floats], Floats], size: int, count: int, seed: int
 ) -> tuple[Floats, Floats]:
     """The leading eigenpairs, in rising order, from one product with the matrix per pass."""
-    basis, images = np.empty((size, 0)), np.empty((size, 0))
+    basis, images, width = np.empty((size, 0)), np.empty((size, 0)), count + _SPARE_DIRECTIONS
     fresh = np.random.default_rng(seed).standard_normal((size, width))
-    for _ in range(_PASSES):
+    for _ in range(_MOST_PASSES):
         basis = np.hstack([basis, np.linalg.qr(np.hstack([basis, fresh]))[0][:, -width:]])
         fresh = multiply(basis[:, -width:].astype(np.float32))
         images = np.hstack([images, fresh])
-    values, vectors = np.linalg.eigh(basis.T @ images)
-    return values, basis @ vectors
+        values, mixes = (each[..., -count:] for each in np.linalg.eigh(basis.T @ images))
+        errors = np.linalg.norm(images @ mixes - basis @ mixes * values, axis=0)
+        if (errors <= _TOLERANCE * np.maximum(values, _TOLERANCE * values[-1])).all():
+            break
+    return values, basis @ mixes

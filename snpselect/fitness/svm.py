@@ -70,7 +70,7 @@ class Solver:
             np.empty((folds, pair_slots.sum()), np.float32),
             np.zeros((folds, count, count)),
             np.zeros((folds, count, count)),
-            *np.empty((3, slots.sum()), np.float32),
+            *np.zeros((4, slots.sum()), np.float32),
             np.empty(slots.sum() // LANES, np.int64),
         )
 

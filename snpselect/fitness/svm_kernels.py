@@ -53,6 +53,7 @@ class Solution(NamedTuple):
     violation: Array  # folds × classes × classes
     # Scratch space. Barriers are added to gradients, to rule out weights that can't move.
     losses: Array
+    beaten_by: Array
     rise_barrier: Array
     fall_barrier: Array
     column_of: Array
@@ -169,8 +170,10 @@ def _judge_own(layout: Layout, state: Solution, fold: int, a: int, b: int, recor
             size = where(won_by_a, decision, splat(0) - decision)
             nearest = where((held > splat(0)) & (size < nearest), size, nearest)
             if record:
-                lost = where(won_by_a, splat(label < 0), splat(label > 0))
-                store(state.losses, slot, multiply_add(held, lost, load(state.losses, slot)))
+                lost = held * where(won_by_a, splat(label < 0), splat(label > 0))
+                store(state.losses, slot, lost + load(state.losses, slot))
+                victor = where(lost > splat(0), splat(a + b - code), load(state.beaten_by, slot))
+                store(state.beaten_by, slot, victor)
             at += LANES
     return smallest(nearest)
 
@@ -189,20 +192,23 @@ def _decision(gram: Array, layout: Layout, state: Solution, sample: int, a: int,
 
 
 @helper
-def _winner(
-    gram: Array, layout: Layout, state: Solution, c: float, sample: int, own: int, own_losses: int
-) -> int:
+def _winner(gram: Array, layout: Layout, state: Solution, c: float, sample: int, own: int) -> int:
     """The class with the fewest lost duels, and the first of those, as in libsvm."""
     classes, fold = len(layout.pair_start), layout.fold_of[sample]
-    best, fewest = own, own_losses
-    for rival in range(classes):
+    slot = layout.slot_start[own] + sample - layout.class_start[own]
+    best, fewest = own, int(state.losses[slot])
+    # Likely winners go first, since a clear duel is a cheap one: as rival, a class that beat the
+    # sample's own; as its opponents, the leader and then the sample's own class.
+    for step in range(classes):
+        if fewest == 0:
+            break
+        rival = (int(state.beaten_by[slot]) + step) % classes
         allowed, losses = fewest - (rival > best), 0
-        # The leader is the likeliest to beat a rival, so it goes first.
-        for turn in range(classes if rival != own else 0):
-            other = (best + turn) % classes
+        for turn in range(-2, classes if rival != own else -2):
+            other = turn if turn >= 0 else best if turn == -2 else own
             if losses > allowed:
                 break
-            if other == rival:
+            if other == rival or (turn > -2 and other == best) or (turn > -1 and other == own):
                 continue
             a, b = min(rival, other), max(rival, other)
             while True:
@@ -244,12 +250,7 @@ def cross_validate(
                     _judge_own(layout, state, fold, a, b, True)
         for own in range(classes):
             for sample in range(layout.class_start[own], layout.class_start[own + 1]):
-                losses = int(
-                    state.losses[layout.slot_start[own] + sample - layout.class_start[own]]
-                )
-                calls[index, sample] = (
-                    _winner(gram, layout, state, c, sample, own, losses) if losses else own
-                )
+                calls[index, sample] = _winner(gram, layout, state, c, sample, own)
 
 
 @helper

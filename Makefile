@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: demo test test-slow lint bench
+
+# The pig paper's chain with a shorter search, then IG-BBO-KNN on the colon set, then `panel`.
+demo: .venv/.installed
+	$(BIN)/snpselect run configs/pig_recipe.yaml --set ga.population=16 --set ga.generations=8 --out results/demo_pig
+	$(BIN)/snpselect run configs/colon_bbo.yaml --out results/demo_colon
+	$(BIN)/snpselect run configs/panel.yaml --out results/demo_panel
+	@echo "Plots (*.png) and report.html are in results/demo_pig, results/demo_colon and results/demo_panel."
+
+test: .venv/.test
+	$(BIN)/pytest -q -n 2 -m "not slow"
+
+test-slow: .venv/.test
+	$(BIN)/pytest -q -m slow
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The peers get an environment of their own. ARGS="--only ga,rank --sizes usual" narrows the run.
+bench: .venv/.installed .venv-peers/.installed
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/.test .venv/.lint: .venv/.%: .venv/.installed
+	$(BIN)/pip install -q -e ".[$*]"
+	touch $@
+
+.venv-peers/.installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install -q -r $<
+	touch $@

@@ -1,0 +1,210 @@
+"""scikit-learn selectors and a classifier, over the same steps as the commands.
+
+Random steps draw their seeds from the sample IDs. Given data frames indexed by ID, a recipe
+therefore does in `cross_val_score` exactly what it does in `evaluate`.
+"""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from snpselect import api
+from snpselect.classify.classifier import default_classifier, inherit_settings, train_classifier
+from snpselect.data.arrays import Array, Bools
+from snpselect.data.dataset import Dataset
+from snpselect.data.selection import Selection
+from snpselect.formats.readers.arrays import holds_dosages
+from snpselect.messages import SnpselectError
+from snpselect.pipeline.session import session
+from snpselect.settings.analyses import FitSettings
+from snpselect.settings.execution import ExecutionSettings
+from snpselect.settings.inputs import Kind
+from snpselect.settings.recipe import Recipe
+from snpselect.settings.steps import STEP_SETTINGS
+from snpselect.steps.execute import replay
+
+Options = dict[str, Any] | None
+
+
+class _Estimator(BaseEstimator):
+    """`kind` overrules the rule that values of only 0, 1, 2 and missing are genotypes."""
+
+    kind: Kind | None
+    threads: int | None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan, tags.target_tags.required = True, True
+        return tags
+
+    def _training_data(self, X: Any, y: Any, groups: Any) -> Dataset:
+        values, y = validate_data(self, X, y, ensure_all_finite="allow-nan", ensure_min_samples=2)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise SnpselectError("y has only one class. Two are needed.")
+        self.kind_: Kind = self.kind or ("genotypes" if holds_dosages(values) else "expression")
+        named = hasattr(X, "columns") and X.index.is_unique
+        return api.dataset(
+            values,
+            [f"{code:04}" for code in codes],
+            samples=X.index if named else None,
+            markers=getattr(self, "feature_names_in_", None),
+            groups=None if groups is None else list(groups),
+            kind=self.kind_,
+        )
+
+
+def _recipe(step: str, settings: dict[str, Any], *inputs: Recipe) -> Recipe:
+    return Recipe(step, STEP_SETTINGS[step].parse(settings), inputs)
+
+
+class _Selector(SelectorMixin, _Estimator):
+    """After `fit`, `selection_` is the Selection, with its scores and any history."""
+
+    def to_recipe(self) -> Recipe:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        return self._select(self._training_data(X, y, groups))
+
+    def _select(self, data: Dataset) -> Self:
+        with session(ExecutionSettings(threads=self.threads)) as context:
+            self.selection_: Selection = replay([self.to_recipe()], data, context)[0]
+        self.selection_.single_run()
+        return self
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self, "selection_")
+        mask = np.zeros(len(self.selection_.markers), bool)
+        mask[self.selection_.single_run().markers] = True
+        return mask
+
+
+class RecipeSelector(_Selector):
+    """Any recipe that ends in one run, such as `snpselect.load("ffs.csv").recipe`."""
+
+    def __init__(
+        self, recipe: Recipe, *, kind: Kind | None = None, threads: int | None = None
+    ) -> None:
+        self.recipe, self.kind, self.threads = recipe, kind, threads
+
+    def to_recipe(self) -> Recipe:
+        return self.recipe
+
+
+class RankSelector(_Selector):
+    """`rank`, then `cutoff`. `options` are more of `rank`'s settings."""
+
+    def __init__(
+        self,
+        method: str = "ig",
+        cutoff: str = "top",
+        size: int | None = 96,
+        *,
+        options: Options = None,
+        kind: Kind | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.method, self.cutoff, self.size, self.options = method, cutoff, size, options
+        self.kind, self.threads = kind, threads
+
+    def to_recipe(self) -> Recipe:
+        ranking = _recipe("rank", {"method": self.method, **(self.options or {})})
+        return _recipe("cutoff", {"method": self.cutoff, "size": self.size}, ranking)
+
+
+class PanelSelector(_Selector):
+    """`panel`. `options` are more of its settings."""
+
+    def __init__(
+        self,
+        size: int = 96,
+        *,
+        options: Options = None,
+        kind: Kind | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.size, self.options, self.kind, self.threads = size, options, kind, threads
+
+    def to_recipe(self) -> Recipe:
+        return _recipe("panel", {"size": self.size, **(self.options or {})})
+
+
+class SearchSelector(_Selector):
+    """`ga` or `bbo`, with `options` as its settings."""
+
+    def __init__(
+        self,
+        search: str = "ga",
+        *,
+        options: Options = None,
+        kind: Kind | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.search, self.options, self.kind, self.threads = search, options, kind, threads
+
+    def to_recipe(self) -> Recipe:
+        if self.search not in ("ga", "bbo"):
+            raise SnpselectError(f"search is {self.search!r}. Choose 'ga' or 'bbo'.")
+        return _recipe(self.search, self.options or {})
+
+
+class PanelClassifier(ClassifierMixin, _Estimator):
+    """Any of `evaluate`'s classifiers, with `options` as its settings.
+
+    Give it the `selector`, rather than putting one before it in a Pipeline, for it to see what
+    `evaluate` shows it: `bayes` learns how classes are related, and expression values their
+    transform, from all markers.
+    """
+
+    def __init__(
+        self,
+        classifier: str | None = None,
+        *,
+        selector: _Selector | None = None,
+        options: Options = None,
+        kind: Kind | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.classifier, self.selector, self.options = classifier, selector, options
+        self.kind, self.threads = kind, threads
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        data = self._training_data(X, y, groups)
+        recipe, self.markers_ = None, np.arange(data.n_markers)
+        if self.selector is not None:
+            selection = (
+                clone(self.selector).set_params(threads=self.threads)._select(data).selection_
+            )
+            recipe, self.markers_ = selection.recipe, np.sort(selection.single_run().markers)
+        if not len(self.markers_):
+            raise SnpselectError("the selector kept no marker.")
+        settings = FitSettings.parse({"classifier": self.classifier, **(self.options or {})})
+        name = settings.classifier or default_classifier(recipe, data)
+        with session(ExecutionSettings(threads=self.threads)) as context:
+            self.classifier_ = train_classifier(
+                name, data, self.markers_, inherit_settings(settings, name, recipe), context
+            )
+        return self
+
+    def _scores(self, X: Any) -> Array:
+        check_is_fitted(self, "classifier_")
+        values = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
+        return self.classifier_.scores(
+            api.dataset(values, kind=self.kind_), self.markers_, np.arange(len(values))
+        )
+
+    def decision_function(self, X: Any) -> Array:
+        """Uncalibrated. For probabilities use `snpselect.fit`, or CalibratedClassifierCV."""
+        scores = self._scores(X)
+        return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
+
+    def predict(self, X: Any) -> Array:
+        best = self._scores(X).argmax(axis=1)
+        return np.asarray(self.classes_[best])

@@ -1,0 +1,127 @@
+"""Small data sets, and plain readers and writers that share nothing with the product's."""
+
+import csv
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from sample_data.simulate_pigs import simulate
+
+import snpselect
+from snpselect.data.packing import pack
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared" / "data"
+COLON = ROOT / "sample_data" / "colon.csv.gz"
+SNPSELECT = [sys.executable, "-m", "snpselect"]
+QUICK_GA = "--population 8 --generations 3"
+
+
+def simulated(stem, **shape):
+    simulate(stem, **shape)
+    return stem
+
+
+def read_csv(path):
+    with Path(path).open(newline="", encoding="utf-8") as stream:
+        return list(csv.DictReader(stream))
+
+
+def write_csv(path, rows, delimiter=",", encoding="utf-8", **dialect):
+    with Path(path).open("w", newline="", encoding=encoding) as stream:
+        csv.writer(stream, delimiter=delimiter, **{"lineterminator": "\n", **dialect}).writerows(
+            rows
+        )
+    return path
+
+
+def matrix(data):
+    """Samples × markers, with NaN for missing."""
+    return data.values(slice(None)).T.astype(float)
+
+
+def names(data):
+    return data.markers["marker"].to_pylist()
+
+
+def scores_of(selection):
+    table = selection.table
+    return dict(zip(table["marker"].to_pylist(), table["score"].to_pylist(), strict=True))
+
+
+def figure(result, markers="selected", metric="accuracy"):
+    [row] = result.rows(markers=markers, metric=metric)
+    return row["value"]
+
+
+def noise(samples=60, markers=5000, seed=0):
+    random = np.random.default_rng(seed)
+    values = random.binomial(2, random.uniform(0.2, 0.8, markers), (samples, markers))
+    return snpselect.dataset(values, random.permutation(np.arange(samples) % 2))
+
+
+def expression(samples=60, genes=300, classes=3, seed=0, missing=0.0):
+    """The first 20 genes carry the classes."""
+    random = np.random.default_rng(seed)
+    codes = np.arange(samples) % classes
+    values = random.normal(8, 1, (samples, genes))
+    values[:, :20] += random.normal(0, 1, (classes, 20))[codes]
+    values[random.random(values.shape) < missing] = np.nan
+    return snpselect.dataset(
+        values, [f"class{code}" for code in codes], samples=[f"s{at}" for at in range(samples)]
+    )
+
+
+def subset(data, rows=slice(None), markers=slice(None)):
+    """A new data set, as if it came from a file of only these samples and markers."""
+    rows, markers = np.arange(len(data.samples))[rows], np.arange(data.n_markers)[markers]
+    stored = pack(data.dosages(markers, rows)) if data.is_genotypes else data.values(markers, rows)
+    return replace(
+        data,
+        samples=data.samples[rows],
+        labels=data.labels[rows],
+        groups=data.groups[rows],
+        markers=data.markers.take(markers),
+        matrix=stored,
+        columns={},
+        memo={},
+    )
+
+
+def with_calls(data, dosages=None, **annotations):
+    """The same samples, with other dosages (markers × samples) or marker annotations."""
+    markers = pa.table(
+        {
+            name: column
+            for name, column in (data.markers.to_pydict() | annotations).items()
+            if column is not None
+        }
+    )
+    return replace(
+        data,
+        markers=markers,
+        matrix=data.matrix if dosages is None else pack(dosages.astype(np.int8)),
+        memo={},
+    )
+
+
+def genotype_letters(data):
+    """Markers × samples of sorted letter pairs, which no choice of the counted allele changes."""
+    pairs = zip(data.markers["ref"].to_pylist(), data.markers["alt"].to_pylist(), strict=True)
+    return [
+        ["" if d < 0 else "".join(sorted([alt] * d + [ref] * (2 - d))) for d in row]
+        for (ref, alt), row in zip(pairs, data.dosages(slice(None)).tolist(), strict=True)
+    ]
+
+
+def tool(name, *arguments):
+    if not shutil.which(name):
+        pytest.skip(f"{name} is not installed")
+    finished = subprocess.run([name, *map(str, arguments)], capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout
