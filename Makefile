@@ -22,8 +22,8 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The peers get an environment of their own. ARGS="--only ga,rank --sizes usual" narrows the run.
-bench: .venv/.installed .venv-peers/.installed
+# The peers get an environment of their own. ARGS="--only commands --sizes usual" narrows the run.
+bench: .venv/.test .venv-peers/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 .venv/.installed: pyproject.toml

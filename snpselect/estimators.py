@@ -4,7 +4,6 @@ Random steps draw their seeds from the sample IDs. Given data frames indexed by 
 therefore does in `cross_val_score` exactly what it does in `evaluate`.
 """
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np

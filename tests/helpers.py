@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from sample_data.simulate_pigs import simulate
 
 import snpselect
+from sample_data.simulate_pigs import simulate
 from snpselect.data.packing import pack
 
 ROOT = Path(__file__).parents[1]

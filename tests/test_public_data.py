@@ -61,7 +61,7 @@ def test_rice_has_near_twins_and_uniform_yaks_are_not_twins(shared):
         return snpselect.check_samples(genotype_set(shared, name)).about["flags"]["duplicate"]
 
     assert (
-        10 <= duplicates("rice_44k/data.bed") <= 40
+        14 <= duplicates("rice_44k/data.bed") <= 60
         and duplicates("cattle_6pops_chr7/data.vcf.gz") <= 6
     )
 
@@ -126,7 +126,7 @@ def test_vcf_conformance_files_read_or_are_refused_for_a_true_reason(shared):
             ]
             if path.parent.name == "passed":
                 assert (
-                    "alleles. Only haploid" in str(error)
+                    "is polyploid" in str(error)
                     if any("\tGT" in line for line in records)
                     else "no genotypes" in str(error)
                 )

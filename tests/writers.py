@@ -26,7 +26,7 @@ class Calls:
         ids = ["007", "07", "7", "1E5", "Angus_farm_01", *(f"s{at}" for at in range(samples))][
             :samples
         ]
-        alleles = [tuple(random.permutation(list("ACGT"))[:2]) for _ in range(markers)]
+        alleles = [tuple(random.permutation(list("ACGT"))[:2].tolist()) for _ in range(markers)]
         return cls(
             ids,
             sorted(random.choice(["Duroc", "Mérinos"], samples)),
@@ -39,7 +39,7 @@ class Calls:
     def letters(self):
         return [
             ["" if d < 0 else "".join(sorted(alt * d + ref * (2 - d))) for d in row]
-            for (ref, alt), row in zip(self.alleles, self.dosages, strict=True)
+            for (ref, alt), row in zip(self.alleles, self.dosages.tolist(), strict=True)
         ]
 
     def by_sample(self, missing, spell=lambda call: call):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from snpselect.data.arrays import Floats, Ints, ratio, spans, spread, texts
+from snpselect.data.arrays import Floats, Ints, Texts, ratio, spans, spread, texts
 from snpselect.data.dataset import Dataset
 from snpselect.data.packing import bit_planes
 from snpselect.data.preparation import unit_rows, view_of
@@ -17,7 +17,8 @@ TWIN_MARKERS, KINSHIP_MARKERS = 2048, 8192
 # Twins differ by under this share of what is usual within their class.
 _TWIN_SHARE = 0.1
 _FEWEST_FOR_TWINS, _FEWEST_FOR_KINSHIP = 50, 1000
-_CLASS_SAMPLE = 40
+_FEWEST_HETEROZYGOTES = 200
+_CLASS_SAMPLE, _FEWEST_PAIRS = 40, 20
 _BLOCK_PAIRS = 2**18
 
 # A slice of samples -> their difference from, and kinship with, the samples before its end.
@@ -42,24 +43,17 @@ def find_links(dataset: Dataset, rows: Ints, min_kinship: float | None, context:
         if dataset.is_genotypes
         else _expression_comparer(dataset, markers, rows)
     )
-    # A class may be so uniform that all its members would be twins by any fixed bar.
-    bars, labels = np.zeros(len(rows), np.float32), dataset.labels[rows]
-    for label in dict.fromkeys(labels):
-        members = np.flatnonzero(labels == label)
-        sample = (
-            members[spread(len(members), _CLASS_SAMPLE)]
-            if len(members) > 3
-            else spread(len(rows), _CLASS_SAMPLE)
-        )
-        differences = comparer(sample)(slice(0, len(sample)))[0][np.tril_indices(len(sample), -1)]
-        usual = differences[np.isfinite(differences)]
-        bars[members] = _TWIN_SHARE * np.median(usual) if len(usual) else 0
+    bars, background = _usual_likeness(comparer, dataset.labels[rows])
     compare = comparer(np.arange(len(rows)))
 
     def links_from(part: slice) -> tuple[Ints, Ints, np.ndarray, Floats]:
         difference, kinship_of = compare(part)
         twins = difference < np.minimum(bars[part, None], bars[: part.stop])
-        kinship = kinship_of() if min_kinship else np.broadcast_to(np.nan, twins.shape)
+        kinship = (
+            (kinship_of() - background) / (1 - 2 * background)
+            if min_kinship
+            else np.broadcast_to(np.nan, twins.shape)
+        )
         later, earlier = np.nonzero(twins | (kinship >= min_kinship) if min_kinship else twins)
         later, earlier = (side[later + part.start > earlier] for side in (later, earlier))
         return (
@@ -71,6 +65,31 @@ def find_links(dataset: Dataset, rows: Ints, min_kinship: float | None, context:
 
     found = context.map(links_from, spans(len(rows), max(16, _BLOCK_PAIRS // len(rows))))
     return Links(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _usual_likeness(comparer: Callable[[Ints], Comparison], labels: Texts) -> tuple[Floats, float]:
+    """Each sample's bar for a twin, and the kinship that unrelated samples show.
+
+    A class may be so uniform that any fixed bar would make twins of all its members. And
+    markers with too many heterozygotes, such as paralogues, make everyone look related.
+    """
+    bars, kinships = np.zeros(len(labels), np.float32), []
+    for label in dict.fromkeys(labels):
+        members = np.flatnonzero(labels == label)
+        sample = (
+            members[spread(len(members), _CLASS_SAMPLE)]
+            if len(members) > 3
+            else spread(len(labels), _CLASS_SAMPLE)
+        )
+        difference, kinship_of = comparer(sample)(slice(0, len(sample)))
+        differences, related = (
+            each[np.tril_indices(len(sample), -1)] for each in (difference, kinship_of())
+        )
+        if np.isfinite(differences).any():
+            bars[members] = _TWIN_SHARE * np.median(differences[np.isfinite(differences)])
+        if np.isfinite(related).sum() >= _FEWEST_PAIRS:
+            kinships.append(np.nanmedian(related))
+    return bars, float(np.clip(np.quantile(kinships, 0.25), 0, 0.4)) if kinships else 0.0
 
 
 def _genotype_comparer(dataset: Dataset, markers: Ints, rows: Ints) -> Callable[[Ints], Comparison]:
@@ -99,9 +118,13 @@ def _genotype_comparer(dataset: Dataset, markers: Ints, rows: Ints) -> Callable[
             compare_samples(planes, lanes, part.start, np.empty((4, WORD_LANES), np.uint64), out)
             shared, one, both, opposite = out[..., : part.stop]
             difference = ratio(one + opposite, shared * (shared >= _FEWEST_FOR_TWINS), np.inf)
-            return difference, lambda: ratio(
-                both - 2 * opposite, (one + 2 * both) * (shared >= _FEWEST_FOR_KINSHIP), np.nan
-            )
+
+            def kinship() -> Floats:
+                mixed = one + 2 * both
+                enough = (shared >= _FEWEST_FOR_KINSHIP) & (mixed >= _FEWEST_HETEROZYGOTES)
+                return ratio(both - 2 * opposite, mixed * enough, np.nan)
+
+            return difference, kinship
 
         return compare
 

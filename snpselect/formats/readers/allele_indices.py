@@ -13,6 +13,7 @@ from snpselect.messages import counted, notice
 ABSENT = -2
 _NOTES = {
     "half call": "read as missing",
+    "polyploid call": "read as missing",
     "haploid call": "read as homozygous",
     "multi-allelic marker": "read as REF against the first ALT; calls with another ALT are missing",
 }

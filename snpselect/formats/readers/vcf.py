@@ -1,8 +1,11 @@
 """VCF, gzipped VCF and BCF, streamed through htslib."""
 
+import io
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from snpselect.data.dataset import Dataset
-from snpselect.data.limits import check_shape
+from snpselect.data.limits import MAX_LINE_CHARACTERS, check_shape
 from snpselect.data.markers import marker_table
 from snpselect.formats.assembly import Request, alleles, assemble
 from snpselect.formats.files import open_bytes, plain_suffix, require_whole_bgzf
@@ -18,7 +21,8 @@ from snpselect.formats.readers.allele_indices import ABSENT, dosages_from, repor
 from snpselect.formats.tables.matrices import Rows
 from snpselect.messages import SnpselectError, listing
 
-_BLOCK_CALLS = 2**19
+_BLOCK_CALLS, _BUFFER_BYTES = 2**19, 2**20
+_POSITION = re.compile(rb"[^\t]+\t[01]?\d{1,9}\t")
 _SITE = pa.schema(
     {
         "name": pa.string(),
@@ -32,6 +36,8 @@ _SITE = pa.schema(
 
 def read_vcf(request: Request) -> Dataset:
     path = request.path
+    require_whole_bgzf(path)
+    count = None if plain_suffix(path) == ".bcf" else _count_records(path)
     reader = _open(path)
     samples = list(reader.samples)
     if not samples:
@@ -48,8 +54,8 @@ def read_vcf(request: Request) -> Dataset:
             tables.append(pa.table(list(zip(*sites, strict=True)), schema=_SITE))
             sites.clear()
 
-    for record in _records(reader, path):
-        calls, alt = _calls(record, no_calls, path), record.ALT
+    for record in islice(_records(reader, path), count):
+        calls, alt = _calls(record, no_calls, tally), record.ALT
         block[0, len(sites)] = calls[:, 0]
         block[1, len(sites)] = calls[:, 1] if calls.shape[1] > 2 else ABSENT
         tally["multi-allelic marker"] += len(alt) > 1
@@ -62,6 +68,8 @@ def read_vcf(request: Request) -> Dataset:
     flush()
     if not tally["with genotypes"]:
         raise SnpselectError(f"{path} has no genotypes: no record has a GT field.")
+    if tally["polyploid call"] > rows.count * len(samples) / 2:
+        raise SnpselectError(f"{path} is polyploid. Only haploid and diploid calls are read.")
     report_tally(path, tally)
     found = pa.concat_tables(tables).combine_chunks()
     markers = marker_table(
@@ -74,26 +82,23 @@ def read_vcf(request: Request) -> Dataset:
     return assemble(path, "genotypes", samples, markers, rows.stacked())
 
 
-def _calls(record: Any, no_calls: Any, path: Path) -> Any:
+def _calls(record: Any, no_calls: Any, tally: Counter[str]) -> Any:
     """Samples × (alleles, then a flag for phase)."""
     try:
         calls = record.genotype.array()
     except Exception:  # No GT. Asking `record.FORMAT` first would crash on some bad records.
         return no_calls
     if calls.shape[1] > 3:
-        raise SnpselectError(
-            f"{path}, at {record.CHROM}:{record.POS}: a call has {calls.shape[1] - 1} alleles. Only haploid and diploid calls are read."
-        )
+        polyploid = calls[:, 2] != ABSENT
+        calls[polyploid] = -1
+        tally["polyploid call"] += int(polyploid.sum())
     return calls
 
 
 def _open(path: Path) -> Any:
     import cyvcf2
 
-    require_whole_bgzf(path)
     cyvcf2.cyvcf2.set_htslib_log_level(0)
-    if plain_suffix(path) != ".bcf":
-        _check_text(path)
     try:
         # A descriptor, so that htslib never takes a name for a URL.
         return cyvcf2.VCF(os.open(path, os.O_RDONLY), lazy=False)
@@ -103,19 +108,40 @@ def _open(path: Path) -> Any:
         ) from None
 
 
-def _check_text(path: Path) -> None:
-    """What htslib would pass over, or report only vaguely."""
-    with open_bytes(path) as stream:
-        header = next((line for line in stream if not line.startswith(b"##")), b"")
-        names = header.rstrip(b"\r\n").decode().split("\t")[9:]
-        if repeated := [name for name, times in Counter(names).items() if times > 1]:
+def _count_records(path: Path) -> int:
+    """Check each line's columns first: htslib passes over some faults, and crashes on others."""
+    with io.BufferedReader(open_bytes(path), _BUFFER_BYTES) as stream:  # type: ignore[type-var]
+        lines = enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), b""), 1)
+        header = next((line for _, line in lines if not line.startswith(b"##")), b"")
+        if not header.startswith(b"#CHROM\t"):
+            raise SnpselectError(
+                f"{path} has no valid VCF header. It needs a #CHROM line with tabs."
+            )
+        names = header.rstrip().decode().split("\t")
+        if repeated := [name for name, times in Counter(names[9:]).items() if times > 1]:
             raise SnpselectError(
                 f"{path}: sample {listing(repeated)} appears more than once. Give each sample its own ID."
             )
-        if names and path.suffix.lower() == ".vcf":
-            stream.seek(-1, os.SEEK_END)
-            if stream.read() != b"\n":
-                raise EOFError("its last line is not finished")
+        count = 0
+        for number, line in lines if names[9:] else ():
+            if not line.endswith(b"\n"):
+                raise EOFError(f"line {number} is not finished")
+            if line.isspace() and all(rest.isspace() for _, rest in lines):
+                break
+            if (
+                line.count(b"\t") != len(names) - 1
+                or not all(line.split(b"\t", 9)[:9])
+                or b"\0" in line
+            ):
+                raise SnpselectError(
+                    f"{path}, line {number}: a record needs the header's {len(names):,} columns, with none empty."
+                )
+            if not _POSITION.match(line):
+                raise SnpselectError(
+                    f"{path}, line {number}: POS is not a whole number below two billion."
+                )
+            count += 1
+    return count
 
 
 def _records(reader: Any, path: Path) -> Iterator[Any]:

@@ -20,7 +20,7 @@ from snpselect.messages import SnpselectError
 
 SPACES = " "
 PREVIEW_LINES = 30
-_SEPARATORS = (CELL_BREAK, "\t", ";", ",", "|", SPACES)
+_SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _QUOTED = re.compile(r'"[^"]*"')
 
 
@@ -41,6 +41,8 @@ def clean(cell: str) -> str:
 
 def find_separator(lines: Sequence[str]) -> str:
     """The one that gives the most lines the same number of cells."""
+    if any(CELL_BREAK in line for line in lines):
+        return CELL_BREAK
     bare = [_QUOTED.sub("x", line) for line in lines]
 
     def agreeing(separator: str) -> int:

@@ -1,0 +1,1 @@
+"""Speed and quality beside peers. docs/benchmarks.md has the method and the current figures."""

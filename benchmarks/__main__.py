@@ -1,0 +1,53 @@
+"""Print the benchmarks as Markdown tables. `make bench` installs the peers and runs this."""
+
+import argparse
+import logging
+import platform
+import random
+from pathlib import Path
+
+from benchmarks import commands, quality, readers, searches
+from benchmarks.harness import ROOT, Bench
+
+SUITES = {
+    "searches": searches.searches,
+    "start-up": commands.start_up,
+    "commands": commands.commands,
+    "growth": commands.growth,
+    "readers": readers.readers,
+    "panels": quality.panels,
+    "gene-panels": quality.gene_panels,
+    "calibration": quality.calibration,
+    "papers": quality.papers,
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--only", default=",".join(SUITES), help="of %(default)s")
+parser.add_argument(
+    "--sizes", default="small,usual,wide,large", help="for `commands`, of %(default)s"
+)
+parser.add_argument(
+    "--seed",
+    type=int,
+    default=random.randrange(10**6),
+    help="of the simulated inputs; fresh by default",
+)
+parser.add_argument(
+    "--public", type=Path, help="a folder with the public sets, in genotypes/ and expression/"
+)
+arguments = parser.parse_args()
+
+logging.getLogger("snpselect").setLevel(logging.ERROR)
+work = ROOT / "benchmarks" / "work" / str(arguments.seed)
+work.mkdir(parents=True, exist_ok=True)
+bench = Bench(
+    work,
+    arguments.seed,
+    arguments.sizes.split(","),
+    arguments.public and arguments.public.resolve(),
+)
+print(
+    f"Seed {bench.seed}; {platform.platform()}; Python {platform.python_version()}. Inputs are kept in {work}."
+)
+for name in arguments.only.split(","):
+    SUITES[name](bench)

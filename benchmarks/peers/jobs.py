@@ -1,0 +1,157 @@
+"""Each job as a scikit-learn or pandas user would do it: python jobs.py JOB ARGUMENT...
+
+This runs in the peers' own environment, and imports only what the job needs.
+"""
+
+import json
+import pickle
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+warnings.simplefilter("ignore")
+THREADS = 2
+
+
+def load(path, wanted=None):
+    """Samples × markers with missing values filled, the labels and the marker names."""
+    if path.endswith(".bed"):
+        from bed_reader import open_bed
+
+        bed = open_bed(path)
+        columns = np.flatnonzero(np.isin(bed.sid, wanted)) if wanted else slice(None)
+        values, labels, names = (
+            bed.read(np.s_[:, columns], num_threads=THREADS),
+            bed.fid,
+            bed.sid[columns],
+        )
+        if (given := Path(path).with_name("labels.csv")).exists():
+            labels = dict(line.split(",") for line in given.read_text().split())
+            labels = np.array([labels[sample] for sample in bed.iid])
+        return np.where(np.isnan(values), np.nanmean(values, axis=0), values), labels, names
+    import pandas as pd
+
+    table = pd.read_csv(path, index_col=0, usecols=wanted and ["sample", "label", *wanted])
+    labels = table.pop("label").to_numpy()
+    return table.to_numpy(), labels, table.columns
+
+
+def listed(path):
+    return Path(path).read_text().split()
+
+
+def read_pandas(path):
+    import pandas as pd
+
+    pd.read_csv(path, index_col=0)
+
+
+def read_polars(path):
+    import polars
+
+    polars.read_csv(path)
+
+
+def read_loadtxt(path):
+    with Path(path).open() as stream:
+        np.loadtxt(stream, delimiter=",", usecols=range(2, stream.readline().count(",") + 1))
+
+
+def convert(path, out):
+    import polars
+
+    polars.read_csv(path).write_parquet(out)
+
+
+def ftest(path):
+    from sklearn.feature_selection import f_classif
+
+    np.argsort(-f_classif(*load(path)[:2])[0])
+
+
+def forest(path):
+    from sklearn.ensemble import RandomForestClassifier
+
+    values, labels, _ = load(path)
+    started = time.perf_counter()
+    np.argsort(
+        -RandomForestClassifier(500, n_jobs=THREADS).fit(values, labels).feature_importances_
+    )
+    return time.perf_counter() - started
+
+
+def pca(path):
+    from sklearn.decomposition import PCA
+
+    PCA(4, svd_solver="randomized").fit_transform(load(path)[0])
+
+
+def tuned_svm(path):
+    """Five folds of a grid-searched linear SVM on all markers, from one Gram matrix."""
+    from sklearn.model_selection import GridSearchCV, cross_val_score
+    from sklearn.svm import SVC
+
+    values, labels, _ = load(path)
+    values = (values - values.mean(axis=0)) / (1 if path.endswith(".bed") else values.std(axis=0))
+    search = GridSearchCV(SVC(kernel="precomputed", class_weight="balanced"), {"C": [0.01, 0.1, 1]})
+    cross_val_score(search, (values @ values.T).astype(float), labels)
+
+
+def fit(path, markers, out):
+    from sklearn.calibration import CalibratedClassifierCV
+    from sklearn.linear_model import LogisticRegression
+
+    model = CalibratedClassifierCV(LogisticRegression(), ensemble=False).fit(
+        *load(path, listed(markers))[:2]
+    )
+    Path(out).write_bytes(pickle.dumps(model))
+
+
+def predict(path, markers, model):
+    pickle.loads(Path(model).read_bytes()).predict_proba(load(path, listed(markers))[0])
+
+
+def fitness(path, recorded, settings):
+    """Seconds per subset, for the subsets and folds that a search used."""
+    from sklearn.neighbors import KNeighborsClassifier
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.svm import SVC
+
+    stored, settings = np.load(recorded), json.loads(settings)
+    values, labels, _ = load(path)
+    values, fold_of = values[:, stored["candidates"]].astype(float), stored["fold_of"]
+    if settings["classifier"] == "ann":
+        values = (values - values.mean(axis=0)) / values.std(axis=0)
+    started = time.perf_counter()
+    for subset in stored["subsets"]:
+        chosen = values[:, subset]
+        if settings["classifier"] == "svm":
+            gammas = (
+                [factor / chosen.var(axis=0).sum() for factor in (0.25, 1)]
+                if settings["kernel"] == "rbf"
+                else [1]
+            )
+            models = [
+                SVC(kernel=settings["kernel"], C=c, gamma=gamma)
+                for c in settings["c"]
+                for gamma in gammas
+            ]
+        elif settings["classifier"] == "knn":
+            models = [KNeighborsClassifier(1)]
+        else:
+            models = [
+                MLPClassifier((16,), max_iter=100, learning_rate_init=0.01, n_iter_no_change=100)
+            ]
+        for model in models:
+            for fold in range(fold_of.max() + 1):
+                model.fit(chosen[fold_of != fold], labels[fold_of != fold]).predict(
+                    chosen[fold_of == fold]
+                )
+    return (time.perf_counter() - started) / len(stored["subsets"])
+
+
+if __name__ == "__main__":
+    print(globals()[sys.argv[1]](*sys.argv[2:]))

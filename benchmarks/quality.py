@@ -1,0 +1,181 @@
+"""Panels beside the usual selectors on the same folds; calibration; the microarray paper's fitness."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+import snpselect
+from benchmarks import inputs
+from benchmarks.harness import PEER_PYTHON, ROOT, row, table
+from benchmarks.searches import genotype_sets
+from snpselect.data.preparation import view_of
+from snpselect.data.splits import assign_folds
+
+FOLD_SEEDS = (0, 1, 2)
+SIZES = {"genotypes": (24, 48, 96, 192, 384), "expression": (4, 8, 16, 32)}
+# A class with no close relative in its set.
+STRANGERS = {
+    "human_hapmap3": ("GIH", "MKK"),
+    "rice_44k": ("AUS", "AROMATIC"),
+    "cattle_6pops_chr7": ("00YAK",),
+    "chinook_gsi": ("CohoSp",),
+}
+
+
+def percents(values):
+    return [f"{100 * value:.1f}" for value in values]
+
+
+def by_size(bench, data, seeds):
+    """Balanced accuracy at each size, by method. Peers get the values transformed as ours are."""
+    cohort, sizes = data.cohort(), SIZES[data.kind]
+    values = (
+        view_of(data, np.arange(data.n_markers), cohort.rows, snpselect.PanelSettings()).values().T
+    )
+    np.savez(bench.work / "set.npz", values=values, classes=cohort.classes)
+    peers = bench.time(
+        f"{PEER_PYTHON} {ROOT}/benchmarks/peers/usual_selectors.py {data.kind} set.npz {' '.join(map(str, seeds))}"
+    )
+    panel = snpselect.panel(data, size=sizes[-1])
+    results = (
+        snpselect.evaluate(data, panel, seed=seed, sizes=sizes, baselines="none", group_twins=False)
+        for seed in seeds
+    )
+    ours = np.mean(
+        [
+            [point["value"] for point in result.rows("curve", metric="balanced_accuracy")]
+            for result in results
+        ],
+        axis=0,
+    )
+    return json.loads(peers.printed) | {"`panel`": ours}
+
+
+def panels(bench):
+    table("Balanced accuracy (%) by number of SNPs", "Set", "Selector", *SIZES["genotypes"], "Mean")
+    stem = bench.work / inputs.genotypes(bench, (600, 20_000, 12))
+    for name, (path, labels) in (
+        genotype_sets(bench) | {"simulated, 12 breeds": (f"{stem}.bed", f"{stem}_labels.csv")}
+    ).items():
+        scores = by_size(
+            bench, snpselect.read(path, labels=labels), range(10) if "goat" in name else FOLD_SEEDS
+        )
+        named = {
+            "Best peer": np.max([each for key, each in scores.items() if "," in key], axis=0),
+            "Prototype": scores["prototype"],
+            "`panel`": scores["`panel`"],
+        }
+        for selector, values in named.items():
+            row(name, selector, *percents([*values, np.mean(values)]))
+
+
+def gene_panels(bench):
+    paths = (
+        sorted(bench.public.glob("expression/*/data.csv.gz"))
+        if bench.public
+        else [ROOT / "sample_data/colon.csv.gz"]
+    )
+    table(
+        f"Balanced accuracy (%) by number of genes, mean of {len(paths)} sets",
+        "Selector",
+        *SIZES["expression"],
+    )
+    scores = [by_size(bench, snpselect.read(path, min_class_size=5), range(5)) for path in paths]
+    for selector in scores[0]:
+        row(selector, *percents(np.mean([each[selector] for each in scores], axis=0)))
+
+
+def held_out_calls(data, rows, size):
+    """Calls for all samples, from models that were fitted on other folds of `rows`."""
+    cohort = data.cohort(rows)
+    fold_of, frames = assign_folds(cohort, 5, 0), []
+    for fold in range(5):
+        training = data.restricted_to(cohort.rows[fold_of != fold])
+        calls = snpselect.predict(
+            data, snpselect.fit(training, snpselect.panel(training, size=size))
+        ).table.to_pandas()
+        frames.append(calls.assign(label=data.labels)[training.labels == ""])
+    calls = pd.concat(frames)
+    return calls[calls.status != "low_call_rate"]
+
+
+def calibration(bench):
+    sets = {
+        name: snpselect.read(path, labels=labels)
+        for name, (path, labels) in genotype_sets(bench).items()
+    }
+    for name in list(STRANGERS)[2:] if bench.public else ():
+        folder = bench.public / "genotypes" / name
+        sets[name] = snpselect.read(next(folder.glob("data.*")), labels=folder / "labels.csv")
+    table(
+        "Held-out calls with a probability of 0.85 to 0.95",
+        "Set",
+        "SNPs",
+        "Calls",
+        "Right (%)",
+        "Known samples called `unknown` (%)",
+    )
+    for name, data in sets.items():
+        for size in (24, 96):
+            calls = held_out_calls(data, data.labelled, min(size, data.n_markers))
+            near = calls[calls.probability.between(0.85, 0.95)]
+            row(
+                name,
+                min(size, data.n_markers),
+                len(near),
+                *percents([(near.best == near.label).mean(), (calls.status == "unknown").mean()]),
+            )
+    table(
+        "A class left out of training: its samples called `unknown` (%), and the known classes'",
+        "Set",
+        "Class",
+        "96 SNPs",
+        "Known",
+        "384 SNPs",
+        "Known",
+    )
+    for name, classes in STRANGERS.items():
+        for stranger in classes if name in sets else ():
+            data, shares = sets[name], []
+            for size in (96, 384):
+                calls = held_out_calls(
+                    data, np.flatnonzero(data.labels != stranger), min(size, data.n_markers)
+                )
+                shares += [
+                    (calls.status == "unknown")[side].mean()
+                    for side in (calls.label == stranger, calls.label != stranger)
+                ]
+            row(name, stranger, *percents(shares))
+
+
+def papers(bench):
+    table(
+        "IG-BBO-KNN, mean of ten runs on all samples",
+        "Set",
+        "Values",
+        "Fitness folds",
+        "Fitness",
+        "Nested accuracy",
+    )
+    paths = {"colon": ROOT / "sample_data/colon.csv.gz"} | (
+        {"prostate": bench.public / "expression/prostate/data.csv.gz"} if bench.public else {}
+    )
+    choices = {
+        "as they are": {"log": "none", "scale": "none"},
+        "scaled": {"log": "none"},
+        "logged and scaled": {},
+    }
+    for name, path in paths.items():
+        data = snpselect.read(path)
+        cut = snpselect.cutoff(snpselect.rank(data), method="nonzero")
+        for values, folds in [*((each, 2) for each in choices), ("as they are", 10)]:
+            found = snpselect.bbo(data, cut, runs=10, subsample=1, folds=folds, **choices[values])
+            nested = snpselect.evaluate(data, found, baselines="none").rows()[0]["value"]
+            row(
+                name,
+                values,
+                folds,
+                f"{np.mean([run.details['fitness'] for run in found.runs]):.3f}",
+                f"{nested:.3f}",
+            )

@@ -1,0 +1,83 @@
+#!/bin/bash
+# Runs the sbatch examples and the dask-jobqueue path on a real one-node Slurm, which it starts
+# and stops. Needs root, and Debian's slurm-wlm, munge and iproute2. Slurm lives in namespaces of
+# its own, where loopback is the only network and no process outlives this script.
+set -euo pipefail
+if [[ $$ != 1 ]]; then
+    exec unshare --net --uts --pid --fork --kill-child --mount-proc bash "$0"
+fi
+ip link set lo up
+hostname localhost
+PATH=$(cd "$(dirname "$0")/../.." && pwd)/.venv/bin:$PATH
+work=$(mktemp -d)
+chmod 755 "$work"
+cd "$work"
+
+finish() {
+    status=$?
+    [[ $status == 0 ]] || tail -n 20 "$work"/*.log "$work"/study/examples/*.out
+    scontrol shutdown || true
+    rm -rf "$work"
+    exit $status
+}
+trap finish EXIT
+
+export SLURM_CONF=$work/slurm.conf
+mkdir state spool
+cat > slurm.conf <<CONF
+ClusterName=check
+SlurmctldHost=localhost(127.0.0.1)
+SlurmUser=root
+AuthInfo=socket=$work/munge.socket
+StateSaveLocation=$work/state
+SlurmdSpoolDir=$work/spool
+SlurmctldPidFile=$work/slurmctld.pid
+SlurmdPidFile=$work/slurmd.pid
+SlurmctldLogFile=$work/slurmctld.log
+SlurmdLogFile=$work/slurmd.log
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
+PartitionName=main Nodes=localhost Default=YES State=UP
+CONF
+mungekey --create --keyfile=munge.key
+munged --force --key-file="$work/munge.key" --socket="$work/munge.socket" \
+    --pid-file="$work/munge.pid" --log-file="$work/munge.log" --seed-file="$work/munge.seed"
+slurmctld
+slurmd
+
+wait_until() {
+    for _ in $(seq 600); do
+        if eval "$1"; then return; fi
+        sleep 1
+    done
+    echo "gave up waiting until: $1"
+    return 1
+}
+wait_until '[[ $(sinfo -h -o %t) == idle ]]'
+
+snpselect init study --quiet
+cd study/examples
+quick=(--set ga.population=8 --set ga.generations=3)
+snpselect run ../configs/pig_recipe.yaml "${quick[@]}" --out ../plain --quiet
+snpselect ffs ../plain/ga_linear.csv -o ../plain/linear_only.csv --quiet
+
+sbatch --wait one_node.sbatch "${quick[@]}" --out ../one_node
+bash job_array.sh --population 8 --generations 3
+wait_until '[[ -z $(squeue -h) ]]'
+sbatch --wait dask.sbatch "${quick[@]}" --out ../dask --workers 2 --scheduler-host 127.0.0.1
+wait_until '[[ -z $(squeue -h) ]]'
+
+cmp ../plain/linear_only.csv ../results/array/panel.csv
+for table in ../plain/{ga_linear,ga_rbf,ffs,metrics,metrics.calls}.csv; do
+    cmp "$table" "../one_node/${table##*/}"
+    cmp "$table" "../dask/${table##*/}"
+done
+[[ $(scontrol show job | grep -c 'JobName=snpselect$') -ge 3 ]]  # One node's job, and two workers.
+[[ -z $(find . -name '.snpselect-dask-*') ]]
+echo "Slurm: one node, a job array and Dask workers all gave the tables of a plain run."
