@@ -14,13 +14,21 @@ from helpers import QUICK_GA, simulated
 
 import snpselect
 
-HOSTILE = ["<script>console.error(1)</script>", '"><img src=x onerror=alert(1)>', r"$\frac{$", "_hidden", "猪 & Mérinos"]
+HOSTILE = [
+    "<script>console.error(1)</script>",
+    '"><img src=x onerror=alert(1)>',
+    r"$\frac{$",
+    "_hidden",
+    "猪 & Mérinos",
+]
 
 
 @pytest.fixture
 def results(cli, herd):
     """A whole chain's results, on classes whose names could break a page or a plot."""
-    snpselect.save(replace(herd, labels=np.array(HOSTILE, object)[herd.cohort().classes]), "d.parquet")
+    snpselect.save(
+        replace(herd, labels=np.array(HOSTILE, object)[herd.cohort().classes]), "d.parquet"
+    )
     cli("qc d.parquet -o out/qc.csv")
     cli("rank d.parquet --runs 3 -o out/rank.parquet")
     cli("cutoff out/rank.parquet -o out/cut.csv")
@@ -35,14 +43,24 @@ def results(cli, herd):
 def test_the_page_leads_with_the_honest_figure_and_keeps_names_as_text(cli, results):
     cli("report out --plots figures --plot-format svg")
     page, metrics = (results / "report.html").read_text(), snpselect.load("out/metrics.parquet")
-    assert re.search("<h1>(.*)</h1>", page)[1].startswith(f"{metrics.about['size']} SNPs tell 5 classes apart with {metrics.rows()[0]['value']:.1%} accuracy")
+    assert re.search("<h1>(.*)</h1>", page)[1].startswith(
+        f"{metrics.about['size']} SNPs tell 5 classes apart with {metrics.rows()[0]['value']:.1%} accuracy"
+    )
     titles = " ".join(re.findall("<h2>(.*)</h2>", page))
-    assert re.search("Accuracy.*Confusion.*Principal.*ranking.*history.*frequency.*genome.*The panel.*Methods", titles)
+    assert re.search(
+        "Accuracy.*Confusion.*Principal.*ranking.*history.*frequency.*genome.*The panel.*Methods",
+        titles,
+    )
     assert "&lt;script&gt;" in page and "<script" not in page and "<img src=x" not in page
-    assert all(target.startswith(("data:", "#")) for target in re.findall(r'<\w+ [^>]*?(?:src|href)="([^"]*)', page))
+    assert all(
+        target.startswith(("data:", "#"))
+        for target in re.findall(r'<\w+ [^>]*?(?:src|href)="([^"]*)', page)
+    )
     assert "snpselect ffs ga.csv --min-frequency 0.6" in page
     assert len(list(Path("figures").glob("*.svg"))) == 8
-    assert all(name in Path("figures/principal-components.svg").read_text() for name in HOSTILE[2:4])
+    assert all(
+        name in Path("figures/principal-components.svg").read_text() for name in HOSTILE[2:4]
+    )
 
 
 def test_a_biased_figure_says_so_and_a_changed_result_is_left_out(cli, results):
@@ -52,7 +70,9 @@ def test_a_biased_figure_says_so_and_a_changed_result_is_left_out(cli, results):
     assert "this figure flatters them" in Path("r.html").read_text().split("<nav>")[0]
 
 
-@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
+)
 def test_plots_come_in_three_formats(cli, herd_flags, suffix, start):
     cli(f"pca {herd_flags} -o p.csv --plot p.{suffix}")
     assert Path(f"p.{suffix}").read_bytes().startswith(start)
@@ -64,9 +84,23 @@ def open_in_chromium(page, folder):
     if not browser:
         pytest.skip("Chromium is not installed")
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --enable-logging=stderr --dump-dom"
-    command = [browser, *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={folder}/profile", f"--log-net-log={folder}/net.json"]
-    done = subprocess.run([*command, *["--no-sandbox"] * (os.geteuid() == 0), page.resolve().as_uri()], capture_output=True, text=True, timeout=120, check=True)
-    events = [event.get("params", {}) for event in json.loads((folder / "net.json").read_text())["events"]]
+    command = [
+        browser,
+        *flags.split(),
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={folder}/profile",
+        f"--log-net-log={folder}/net.json",
+    ]
+    done = subprocess.run(
+        [*command, *["--no-sandbox"] * (os.geteuid() == 0), page.resolve().as_uri()],
+        capture_output=True,
+        text=True,
+        timeout=120,
+        check=True,
+    )
+    events = [
+        event.get("params", {}) for event in json.loads((folder / "net.json").read_text())["events"]
+    ]
     # The browser's own requests have no initiator; a local page's have a null one.
     requests = [event["url"] for event in events if event.get("initiator") in ("null", "file://")]
     return [line for line in done.stderr.splitlines() if ":CONSOLE" in line], requests, done.stdout
@@ -74,7 +108,9 @@ def open_in_chromium(page, folder):
 
 @pytest.mark.slow
 def test_chromium_shows_no_console_error_and_makes_no_request(cli, results, tmp_path):
-    Path("noisy.html").write_text("<script>console.error(1)</script><img src='http://127.0.0.1:8099/x.png'>")
+    Path("noisy.html").write_text(
+        "<script>console.error(1)</script><img src='http://127.0.0.1:8099/x.png'>"
+    )
     messages, requests, _ = open_in_chromium(Path("noisy.html"), tmp_path)
     assert messages and requests, "the check itself must notice both"
 

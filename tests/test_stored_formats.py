@@ -23,11 +23,19 @@ def test_data_selections_and_models_open(folder, kind):
         selection = snpselect.load(folder / f"{kind}_selection.{suffix}")
         assert selection.marker_ids() == listed
         assert snpselect.evaluate(data, selection, baselines="none").about["protocol"] == "nested"
-        assert snpselect.evaluate(data, selection, protocol="fixed").about["protocol"] == "fixed-biased"
+        assert (
+            snpselect.evaluate(data, selection, protocol="fixed").about["protocol"]
+            == "fixed-biased"
+        )
 
     models = sorted(folder.glob(f"{kind}_model_*.json"))
     assert len(models) >= 2
     for path in models:
-        calls, expected = snpselect.predict(data, snpselect.load(path)).rows(), read_csv(path.with_suffix(".calls.csv"))
+        calls, expected = (
+            snpselect.predict(data, snpselect.load(path)).rows(),
+            read_csv(path.with_suffix(".calls.csv")),
+        )
         assert [row["best"] for row in calls] == [row["best"] for row in expected]
-        assert [row["probability"] for row in calls] == pytest.approx([float(row["probability"]) for row in expected], abs=1e-3)
+        assert [row["probability"] for row in calls] == pytest.approx(
+            [float(row["probability"]) for row in expected], abs=1e-3
+        )

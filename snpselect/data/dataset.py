@@ -1,9 +1,9 @@
 """Samples by markers, read in blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +20,7 @@ from snpselect.settings.recipe import digest_of
 
 BLOCK_VALUES = 2**21
 Markers = slice | Ints
+Learned = TypeVar("Learned")
 
 
 class Matrix(Protocol):
@@ -51,8 +52,8 @@ class Dataset:
     columns: dict[str, Texts] = field(default_factory=dict)
     # Set once small classes are left out, so that doing so doesn't change the fingerprint.
     labels_as_given: Texts | None = None
-    # What depends on the matrix alone, shared by every relabelled copy.
-    memo: dict[str, Any] = field(default_factory=dict, repr=False)
+    # What has been worked out from the matrix, shared by every relabelled copy.
+    memo: dict[object, Any] = field(default_factory=dict, repr=False)
 
     @property
     def n_markers(self) -> int:
@@ -79,6 +80,15 @@ class Dataset:
             totals = (np.nansum(self.matrix[part], axis=0) for part in self.blocks())
             self.memo["library_sizes"] = sum(totals)
         return np.asarray(self.memo["library_sizes"])
+
+    def learned(
+        self, what: object, arrays: Iterable[Ints], learn: Callable[[], Learned]
+    ) -> Learned:
+        """Learn something once for these very rows (and classes), however many steps ask."""
+        key = what, *(xxhash.xxh3_128_digest(array.tobytes()) for array in arrays)
+        if key not in self.memo:
+            self.memo[key] = learn()
+        return cast(Learned, self.memo[key])
 
     def restricted_to(self, rows: Ints) -> Self:
         """The same data, with every other sample's label hidden."""
@@ -123,16 +133,19 @@ class Dataset:
 
     def dosages(self, markers: Markers, rows: Ints | None = None) -> Dosages:
         """Markers × samples: copies of the `alt` allele, or -1."""
-        dosages = unpack(self.matrix[markers], len(self.samples))
-        return dosages if rows is None else dosages.take(rows, axis=1)
+        return self._of_rows(unpack(self.matrix[markers], len(self.samples)), rows)
 
     def values(self, markers: Markers, rows: Ints | None = None) -> Floats:
         """A fresh markers × samples array, with NaN for missing."""
-        if self.is_genotypes:
-            dosages = self.dosages(markers, rows)
-            return np.where(dosages < 0, np.float32(np.nan), dosages.astype(np.float32))
         block = self.matrix[markers]
-        return block.copy() if rows is None else block.take(rows, axis=1)
+        if self.is_genotypes:
+            return self._of_rows(unpack(block, len(self.samples), floats=True), rows)
+        return self._of_rows(block.copy() if isinstance(markers, slice) else block, rows)
+
+    def _of_rows(self, block: Array, rows: Ints | None) -> Array:
+        if rows is None or np.array_equal(rows, np.arange(len(self.samples))):
+            return block
+        return block.take(rows, axis=1, mode="wrap")
 
     def fingerprints(self, context: Context) -> dict[str, str]:
         """Digests of the data and the labels, whatever format they were read from."""

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import xxhash
 
 from snpselect.data.arrays import Floats, Ints, ratio, spread
 from snpselect.data.counts import GenotypeCounter
@@ -37,13 +36,12 @@ class FrequencyPrior:
 
     @classmethod
     def of(cls, dataset: Dataset, cohort: Cohort) -> Self:
-        key = "prior " + xxhash.xxh3_128_hexdigest(cohort.rows.tobytes() + cohort.classes.tobytes())
-        if key not in dataset.memo:
+        def learn() -> Self:
             most = min(_BACKGROUND_MARKERS, max(2000, _BACKGROUND_VALUES // len(cohort.names)))
             [counts] = GenotypeCounter(dataset, [cohort])(spread(dataset.n_markers, most))
-            dataset.memo[key] = cls.learn(counts)
-        prior: Self = dataset.memo[key]
-        return prior
+            return cls.learn(counts)
+
+        return dataset.learned("prior", (cohort.rows, cohort.classes), learn)
 
     @classmethod
     def learn(cls, counts: Ints) -> Self:

@@ -75,6 +75,11 @@ def learn_transform(dataset: Dataset, rows: Ints, settings: TransformSettings) -
     """Settle `auto` from these samples alone."""
     if dataset.is_genotypes or settings.normalize == settings.log == "none":
         return Transform()
+    asked = "transform", settings.normalize, settings.log
+    return dataset.learned(asked, [rows], lambda: _judge_transform(dataset, rows, settings))
+
+
+def _judge_transform(dataset: Dataset, rows: Ints, settings: TransformSettings) -> Transform:
     values = dataset.values(spread(dataset.n_markers, _GENES_INSPECTED), rows)
     cpm = settings.normalize == "cpm" or (
         settings.normalize == "auto" and looks_like_counts(values)
@@ -147,7 +152,8 @@ class Scaling:
         values = view.values(part)
         np.copyto(values, self.fill[part, None], where=np.isnan(values), casting="same_kind")
         values -= self.centre[part, None].astype(values.dtype)
-        values *= self.factor[part, None].astype(values.dtype)
+        if (self.factor[part] != 1).any():
+            values *= self.factor[part, None].astype(values.dtype)
         return values.astype(np.float32, copy=False)
 
     def dense(self, view: View, spare_columns: int = 0) -> Floats:

@@ -20,7 +20,7 @@ from snpselect.formats.readers.plink import read_bed, read_ped, read_raw
 from snpselect.formats.readers.stored import read_stored
 from snpselect.formats.readers.table import read_table
 from snpselect.formats.readers.vcf import read_vcf
-from snpselect.formats.records import is_parquet, read_record, record_kind
+from snpselect.formats.records import file_digest, is_parquet, read_record, record_kind
 from snpselect.formats.tables.layout import Known
 from snpselect.formats.tables.lines import WORKBOOK_SUFFIXES, Text
 from snpselect.messages import SnpselectError
@@ -101,10 +101,11 @@ def read_dataset(
 def _reader_for(path: Path) -> Reader:
     if reader := BY_SUFFIX.get(plain_suffix(path)):
         return reader
-    kind = record_kind(read_record(path))
+    record = read_record(path)
+    kind = record_kind(record)
     if is_parquet(path) or path.suffix.lower() in WORKBOOK_SUFFIXES:
         return read_stored if kind else read_table
-    if kind:
+    if record and record.get("file_digest") in (None, file_digest(path)):
         raise SnpselectError(f"{path} holds a {kind}, where samples' data is expected.")
     text = Text(path)
     first = "".join(text.peek(1))[:1000]

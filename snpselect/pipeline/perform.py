@@ -1,7 +1,8 @@
 """Doing a job: read, compute, write. Single commands and YAML runs both come through here."""
 
-from collections.abc import Callable, Set
+from collections.abc import Set
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,6 @@ import numpy as np
 from snpselect.data.dataset import Dataset
 from snpselect.data.result import Result
 from snpselect.data.selection import Selection
-from snpselect.evaluation.compare import compare
-from snpselect.evaluation.evaluate import evaluate
-from snpselect.evaluation.fit import fit
-from snpselect.evaluation.pca import pca
-from snpselect.evaluation.predict import predict
-from snpselect.evaluation.sample_qc import check_samples
 from snpselect.formats.datasets import read_dataset
 from snpselect.formats.files import check_outputs, writing
 from snpselect.formats.records import file_digest, read_record, sidecar
@@ -32,8 +27,6 @@ from snpselect.settings.recipe import digest_of
 from snpselect.settings.steps import STEP_SETTINGS
 from snpselect.steps.execute import apply_step
 from snpselect.version import code_digest
-
-_ON_ONE_SOURCE: dict[str, Callable[..., Any]] = {"evaluate": evaluate, "pca": pca, "fit": fit}
 
 
 @dataclass(frozen=True)
@@ -134,7 +127,9 @@ def _compute(
         selection = apply_step(job.command, dataset, sources, settings, context)
         extras = {job.history: Result("history", selection.history)} if job.history else {}
         if job.command == "qc":
-            extras[companion(job.output, "samples")] = check_samples(dataset, settings, context)
+            extras[companion(job.output, "samples")] = _analysis("sample_qc", "check_samples")(
+                dataset, settings, context
+            )
         return Outcome(job, selection, extras)
     match job.command:
         case "convert":
@@ -142,18 +137,23 @@ def _compute(
         case "export":
             return Outcome(job, source)
         case "predict":
-            return Outcome(job, predict(dataset, model, settings))
+            return Outcome(job, _analysis("predict")(dataset, model, settings))
         case "compare":
             return Outcome(
                 job,
-                compare(
+                _analysis("compare")(
                     dataset,
                     dict(zip(_method_names(job.sources), sources, strict=True)),
                     settings,
                     context,
                 ),
             )
-    return Outcome(job, _ON_ONE_SOURCE[job.command](dataset, source, settings, context))
+    return Outcome(job, _analysis(job.command)(dataset, source, settings, context))
+
+
+def _analysis(module: str, name: str = "") -> Any:
+    """Imported on use, so that the quick selection steps don't wait for the rest."""
+    return getattr(import_module(f"snpselect.evaluation.{module}"), name or module)
 
 
 def _method_names(paths: tuple[Path, ...]) -> list[str]:

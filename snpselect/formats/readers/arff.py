@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from snpselect.data.arrays import spans
 from snpselect.data.dataset import Dataset
 from snpselect.formats.assembly import Request, assemble_grid
 from snpselect.formats.tables.grid import read_grid
 from snpselect.formats.tables.layout import LABEL_NAMES, SAMPLE_NAMES, Layout
-from snpselect.formats.tables.lines import CELL_BREAK, Lines, Text
+from snpselect.formats.tables.lines import BLOCK_CHARACTERS, CELL_BREAK, Lines, Text
 from snpselect.formats.tables.sheet import Sheet, find_column
 from snpselect.messages import SnpselectError
 
@@ -60,14 +61,11 @@ def read_arff(request: Request) -> Dataset:
 
 
 def _read_attributes(text: Text) -> tuple[list[str], list[str]]:
-    names, kinds = [], []
-    while (line := text.pop()) is not None:
-        if line.strip().lower().startswith("@data"):
-            return names, kinds
-        if match := _ATTRIBUTE.match(line.strip()):
-            names.append(_unquote(match[1]))
-            kinds.append(match[2])
-    raise SnpselectError(f"{text.path} is not an ARFF file: it has no @data line.")
+    lines = text.pop_through("@data")
+    if lines is None:
+        raise SnpselectError(f"{text.path} is not an ARFF file: it has no @data line.")
+    matches = [match for line in lines if (match := _ATTRIBUTE.match(line.strip()))]
+    return [_unquote(match[1]) for match in matches], [match[2] for match in matches]
 
 
 def _unquote(cell: str) -> str:
@@ -84,21 +82,24 @@ def _cells(line: str) -> list[str]:
 
 
 def _dense_rows(defaults: list[str], path: Path, blocks: Iterator[Lines]) -> Iterator[Lines]:
+    def dense(number: int, line: str) -> str:
+        if line.startswith("{"):
+            return CELL_BREAK.join(_expanded(line, defaults, f"{path}, line {number}"))
+        return (
+            CELL_BREAK.join(_cells(line))
+            if "'" in line or '"' in line
+            else line.replace(",", CELL_BREAK)
+        )
+
     for block in blocks:
-        for number, line in zip(
-            block.numbers.tolist(), map(str.strip, block.text.to_pylist()), strict=True
-        ):
-            if line.startswith("%"):
-                continue
-            if line.startswith("{"):
-                line = CELL_BREAK.join(_expanded(line, defaults, f"{path}, line {number}"))
-            else:
-                line = (
-                    CELL_BREAK.join(_cells(line))
-                    if "'" in line or '"' in line
-                    else line.replace(",", CELL_BREAK)
-                )
-            yield Lines(pa.array([line]), np.array([number]))
+        lines = zip(block.numbers.tolist(), map(str.strip, block.text.to_pylist()), strict=True)
+        rows = [(number, line) for number, line in lines if not line.startswith("%")]
+        # A sparse block may be far larger once its zeros are written out.
+        for part in spans(len(rows), BLOCK_CHARACTERS // len(defaults)):
+            yield Lines(
+                pa.array([dense(*row) for row in rows[part]]),
+                np.array([number for number, _ in rows[part]]),
+            )
 
 
 def _expanded(line: str, defaults: list[str], place: str) -> list[str]:

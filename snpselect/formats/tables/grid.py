@@ -66,7 +66,7 @@ def read_grid(open_sheet: Callable[[], tuple[Sheet, Layout]], settings: InputSet
 
 def _few_distinct(sheet: Sheet, layout: Layout) -> bool:
     """Spares ordinary expression tables the attempt."""
-    row = sheet.preview().columns(layout.values)[-len(layout.values) :]
+    row = sheet.preview.columns(layout.values)[-len(layout.values) :]
     return len(pc.unique(row)) <= 30
 
 

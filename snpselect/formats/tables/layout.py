@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from snpselect.data.arrays import Bools, Ints
 from snpselect.data.markers import numbers
 from snpselect.formats.tables.alleles import CALL
-from snpselect.formats.tables.sheet import Cells, Sheet, column_key, find_column
+from snpselect.formats.tables.sheet import Cells, Sheet, column_keys, find_column
 from snpselect.formats.tables.values import MISSING_WORDS, NUMBER
 from snpselect.messages import SnpselectError, listing, notice, suggestion
 from snpselect.settings.inputs import InputSettings
@@ -130,13 +130,13 @@ class Layout:
 
 
 def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
-    preview, header = sheet.preview(), sheet.header
+    preview, header = sheet.preview, sheet.header
     if len(header) < 2:
         raise SnpselectError(
             f"{sheet.path} has one column. Is it a data table, with a separator such as a comma or tab?"
         )
     letters, holds_text, blank = survey_cells(preview, settings)
-    keys = np.array([column_key(name) for name in header], object)
+    keys = np.array(column_keys(header))
     # IDs can be numbers, but then they stand at an edge of the table.
     named = np.isin(keys, (*SAMPLE_NAMES, *MARKER_NAMES, "id", "name"))
     could_name = np.flatnonzero((holds_text | named | (np.arange(len(header)) == 0)) & ~blank)[
@@ -185,8 +185,10 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
     aside = holds_text | np.isin(keys, facts) | ((keys == "") & blank)
     if not in_rows:
         aside &= ~np.array([name in known.samples for name in header])
-    for name in (settings.label_column, settings.group_column):
-        aside |= keys == (column_key(name) if name and in_rows else None)
+    if in_rows:
+        aside |= np.isin(
+            keys, column_keys(filter(None, [settings.label_column, settings.group_column]))
+        )
     aside[[id_column, *(require_column(sheet, name) for name in settings.ignore_columns)]] = True
     values = np.flatnonzero(~aside)
     if not len(values):
@@ -224,7 +226,7 @@ def require_column(sheet: Sheet, name: str) -> int:
 
 def survey_cells(preview: Cells, settings: InputSettings) -> tuple[bool, Bools, Bools]:
     """Whether values are letters; which columns hold mostly something else; which are blank."""
-    rows = min(len(preview), max(5, 100_000 // preview.width))
+    rows = min(len(preview), max(5, 20_000 // preview.width))
     encoded = preview.flat[: rows * preview.width].dictionary_encode()
     words, cells = encoded.dictionary, numbers(encoded.indices).reshape(rows, -1)
     absent = numbers(

@@ -58,10 +58,24 @@ class Text:
             del self._ahead[0]
         return found[0]
 
+    def pop_through(self, start: str) -> list[str] | None:
+        """Consume the lines up to one that starts so, in any case. None if there is none."""
+        found: list[str] = []
+        for lines in self:
+            at = pc.index(
+                pc.starts_with(pc.ascii_ltrim_whitespace(lines.text), start, ignore_case=True), True
+            ).as_py()
+            found += lines.text[: at if at >= 0 else None].to_pylist()
+            if at >= 0:
+                self._ahead[:0] = [lines[at + 1 :]] * (at + 1 < len(lines.text))
+                return found
+        return None
+
     def __iter__(self) -> Iterator[Lines]:
         while self._ahead:
             yield self._ahead.pop(0)
-        yield from self._coming
+        while lines := next(self._coming, None):
+            yield lines
 
     def rewritten(self, rewrite: Callable[[Iterator[Lines]], Iterator[Lines]]) -> "Text":
         """The remaining lines, passed through `rewrite`."""

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -20,19 +21,27 @@ from snpselect.messages import SnpselectError
 
 SPACES = " "
 PREVIEW_LINES = 30
+_FEWEST_PREVIEW_LINES, _LONG_LINE = 8, 10_000
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _QUOTED = re.compile(r'"[^"]*"')
 
 
-def column_key(name: str) -> str:
+def column_keys(names: Iterable[str]) -> list[str]:
     """`Sample ID`, `sample_id` and `#SampleID` are one column name."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[^\w\n]|_", "", "".join(f"{name}\n" for name in names).casefold()).split("\n")[
+        :-1
+    ]
+
+
+def column_key(name: str) -> str:
+    return "".join(column_keys([name]))
 
 
 def find_column(header: Sequence[str], names: Iterable[str]) -> int | None:
     """The column with the first of `names` that is there."""
-    keys = [column_key(name) for name in header]
-    return next((keys.index(key) for key in map(column_key, names) if key in keys), None)
+    keys = column_keys(header)
+    present = set(keys)
+    return next((keys.index(key) for key in column_keys(names) if key in present), None)
 
 
 def clean(cell: str) -> str:
@@ -150,21 +159,28 @@ class Sheet:
         quote: str = '"',
     ) -> None:
         self.text, self.path, self.quote = text, text.path, quote
-        lines = text.peek(PREVIEW_LINES)
+        lines = self._first_lines()
         if not lines:
             raise SnpselectError(f"{self.path} has no rows.")
         self.separator = separator or find_separator(lines)
         self.header = self._take_header(lines) if header is None else list(header)
+
+    def _first_lines(self) -> list[str]:
+        """Fewer when they are long."""
+        lines = self.text.peek(_FEWEST_PREVIEW_LINES)
+        if lines and min(map(len, lines[len(lines) // 2 :])) > _LONG_LINE:
+            return lines
+        return self.text.peek(PREVIEW_LINES)
 
     def _row(self, line: str) -> list[str]:
         return _unquoted(line, self.separator, self.quote).split(CELL_BREAK)
 
     def _take_header(self, lines: list[str]) -> list[str]:
         """Pass over titles and notes: rows much narrower, or emptier, than those below."""
-        rows = [self._row(line) for line in lines]
-        width = Counter(len(row) for row in reversed(rows)).most_common(1)[0][0]
-        used = max(_filled_width(row) for row in rows[len(rows) // 2 :])
-        for row in rows:
+        lower = [self._row(line) for line in lines[len(lines) // 2 :]]
+        width = Counter(map(len, lower)).most_common(1)[0][0]
+        used = max(map(_filled_width, lower))
+        for row in map(self._row, lines):
             self.text.pop()
             filled = sum(bool(cell.strip()) for cell in row)
             is_note = row[0].startswith(("# ", "##", "sep=")) and filled < used
@@ -179,13 +195,14 @@ class Sheet:
                 return header[: max(used, _filled_width(header))]
         raise SnpselectError(f"{self.path} has no header: no row near the top names the columns.")
 
+    @cached_property
     def preview(self) -> Cells:
         """The first rows, without consuming them. Ragged ones are left for `cells` to report."""
-        rows = [self._row(line) for line in self.text.peek(PREVIEW_LINES)]
+        rows, width, flat = [self._row(line) for line in self._first_lines()], len(self.header), []
         if not rows:
             raise SnpselectError(f"{self.path} has a header but no rows.")
-        width = len(self.header)
-        flat = [cell for row in rows for cell in (row + [""] * width)[:width]]
+        for row in rows:
+            flat += row[:width] + [""] * (width - len(row))
         return Cells(
             pc.utf8_trim_whitespace(pa.array(flat, pa.string())), width, np.zeros(len(rows), int)
         )

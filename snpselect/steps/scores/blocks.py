@@ -10,7 +10,7 @@ from snpselect.data.preparation import view_of
 from snpselect.settings.context import Context
 from snpselect.settings.learning import TransformSettings
 
-_VALUES_IN_CACHE = 2**17
+_VALUES_IN_CACHE = 2**16
 
 
 def score_values(

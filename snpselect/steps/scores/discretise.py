@@ -1,98 +1,96 @@
-"""Fayyad and Irani's supervised discretisation, exactly as Weka does it."""
+"""Fayyad and Irani's supervised discretisation, exactly as Weka does it.
 
-import math
+Every gene's sorted values lie end to end in one array, and all the ranges that are still to be
+cut are cut together, a level at a time.
+"""
 
 import numpy as np
 
-from snpselect.data.arrays import Array, Floats, Ints
-from snpselect.data.jit import helper, kernel
+from snpselect.data.arrays import Bools, Floats, Ints
 
-_TIE = 1e-12
+# Entropies are summed as integers in this unit, so that ties on paper are ties here.
+_UNIT = 2.0**-40
+_NEVER = 2**62
 
 
 def bin_counts(values: Floats, classes: Ints, n_classes: int) -> Ints:
     """Bins × classes × genes, from genes × samples. Missing values are in no bin."""
     genes, samples = values.shape
-    order = np.argsort(values, axis=1)
-    ordered, ordered_classes = np.take_along_axis(values, order, axis=1), classes[order]
-    sizes = np.arange(samples + 1)
-    n_log_n = sizes * np.log2(np.maximum(sizes, 1))
-    bins = np.empty((genes, samples), np.int64)
-    scratch = np.empty((2, n_classes), np.int64), np.empty(samples + 1, np.int64)
-    _assign_bins(ordered, ordered_classes, n_log_n, *scratch, bins)
-    cells = (bins * n_classes + ordered_classes) * genes + np.arange(genes)[:, None]
-    n_bins = max(bins.max(initial=0), 1)
-    counts = np.bincount(cells.ravel(), minlength=(n_bins + 1) * n_classes * genes)
-    return counts.reshape(n_bins + 1, n_classes, genes)[1:]
+    ordered, labels = np.sort(values, axis=1), classes.astype(np.int16)[np.argsort(values, axis=1)]
+    present = ~np.isnan(ordered)
+    sizes = np.count_nonzero(present, axis=1)
+    ordered, labels, gene_of = ordered[present], labels[present], np.flatnonzero(sizes)
+    sizes, can_cut = sizes[gene_of], np.append(ordered[:-1] < ordered[1:], False)
+    whole = np.arange(samples + 1)
+    n_log_n = (whole * np.log2(np.maximum(whole, 1)) / _UNIT).round().astype(np.int64)
+
+    bins = []
+    while len(sizes):
+        cuts, counts = _best_cuts(labels, can_cut, sizes, n_classes, n_log_n)
+        split = cuts > 0
+        bins.append((gene_of[~split], counts[:, ~split]))
+        going_on = np.repeat(split, sizes)
+        labels, can_cut, gene_of = labels[going_on], can_cut[going_on], np.repeat(gene_of[split], 2)
+        sizes = np.column_stack([cuts, sizes - cuts])[split].ravel()
+
+    return _by_gene(bins, n_classes, genes)
 
 
-@helper
-def _disorder(counts: Array, size: int, n_log_n: Array) -> float:
-    """`size` times the entropy."""
-    disorder = n_log_n[size]
-    for code in range(len(counts)):
-        disorder -= n_log_n[np.uint64(counts[code])]
-    return disorder
+def _by_gene(bins: list[tuple[Ints, Ints]], n_classes: int, genes: int) -> Ints:
+    """The order of a gene's bins plays no part in its gain."""
+    used, places = np.zeros(genes, int), []
+    for owners, _ in bins:
+        places.append(used[owners] + np.arange(len(owners)) - np.searchsorted(owners, owners))
+        used += np.bincount(owners, minlength=genes)
+    table = np.zeros((max(used.max(), 1), n_classes, genes), int)
+    for place, (owners, counts) in zip(places, bins, strict=True):
+        table[place, :, owners] = counts.T
+    return table
 
 
-@helper
-def _split_at(classes: Array, cut: int, sides: Array) -> None:
-    for code in range(sides.shape[1]):
-        sides[0, code] = sides[1, code] = 0
-    for sample in range(len(classes)):
-        sides[int(sample >= cut), classes[sample]] += 1
+def _best_cuts(
+    labels: Ints, can_cut: Bools, sizes: Ints, n_classes: int, n_log_n: Ints
+) -> tuple[Ints, Ints]:
+    """For each range, the samples below its accepted cut (or 0), and its counts by class."""
+    ends = np.cumsum(sizes)
+    starts, range_of = ends - sizes, np.repeat(np.arange(len(sizes)), sizes)
+    cells = labels.astype(np.int64) * len(sizes) + range_of
+    counts = np.bincount(cells, minlength=n_classes * len(sizes))
+    # How many of its own class come before each sample in its range, and how many after.
+    before = np.empty(len(labels), np.int64)
+    before[np.argsort(labels, kind="stable")] = np.arange(len(labels))
+    before -= (np.cumsum(counts) - counts)[cells]
+    after = counts[cells] - before - 1
+
+    # The size times the entropy of both sides, were the cut made after each sample. A whole
+    # range adds nothing to the running sum, so it needs no restart.
+    steps, below = np.diff(n_log_n), np.arange(1, len(labels) + 1) - starts[range_of]
+    disorder = (
+        n_log_n[below] + n_log_n[sizes[range_of] - below] - np.cumsum(steps[before] - steps[after])
+    )
+    allowed = can_cut.copy()
+    allowed[ends - 1] = False
+    disorder[~allowed] = _NEVER
+    tied = disorder <= (np.minimum.reduceat(disorder, starts) + sizes)[range_of]
+    cuts = np.minimum.reduceat(np.where(tied, below, _NEVER), starts)
+
+    counts = counts.reshape(n_classes, -1)
+    left = np.bincount(cells[below <= cuts[range_of]], minlength=counts.size).reshape(counts.shape)
+    return cuts * _pays_for_itself(
+        left, counts - left, np.add.reduceat(allowed, starts, dtype=int), n_log_n
+    ), counts
 
 
-@helper
-def _best_cut(values: Array, classes: Array, n_log_n: Array, sides: Array) -> int:
-    """How many samples fall below the accepted cut; zero if there is none."""
-    size, left, right = len(values), sides[0], sides[1]
-    _split_at(classes, 0, sides)
-    entropy = _disorder(right, size, n_log_n) / size
-    lowest, cut, candidates = np.inf, 0, 0
-    for below in range(1, size):
-        left[classes[below - 1]] += 1
-        right[classes[below - 1]] -= 1
-        if values[below - 1] < values[below]:
-            candidates += 1
-            disorder = _disorder(left, below, n_log_n) + _disorder(right, size - below, n_log_n)
-            if disorder < lowest - _TIE * size:
-                lowest, cut = disorder, below
-    gain = entropy - lowest / size
-    if cut == 0 or gain <= _TIE:
-        return 0
-    _split_at(classes, cut, sides)
-    present = on_left = on_right = 0
-    for code in range(len(left)):
-        present += left[code] + right[code] > 0
-        on_left += left[code] > 0
-        on_right += right[code] > 0
-    delta = math.log2(math.pow(3.0, float(present)) - 2) - present * entropy
-    delta += on_left * _disorder(left, cut, n_log_n) / cut
-    delta += on_right * _disorder(right, size - cut, n_log_n) / (size - cut)
-    return cut if gain > (math.log2(float(candidates)) + delta) / size else 0
-
-
-@kernel
-def _assign_bins(
-    values: Array, classes: Array, n_log_n: Array, sides: Array, ends: Array, bins: Array
-) -> None:
-    """Number each sorted value's bin from 1; NaN, which sorts last, gets 0."""
-    for gene in range(len(values)):
-        called = values.shape[1]
-        while called > 0 and math.isnan(values[gene, called - 1]):
-            called -= 1
-            bins[gene, called] = 0
-        # `ends` is a stack of the ranges still to cut, of which the top one begins at `start`.
-        start, depth, number = 0, int(called > 0), 1
-        ends[0] = called
-        while depth:
-            end = ends[depth - 1]
-            cut = _best_cut(values[gene, start:end], classes[gene, start:end], n_log_n, sides)
-            if cut:
-                ends[depth] = start + cut
-                depth += 1
-            else:
-                for sample in range(start, end):
-                    bins[gene, sample] = number
-                start, depth, number = end, depth - 1, number + 1
+def _pays_for_itself(left: Ints, right: Ints, candidates: Ints, n_log_n: Ints) -> Bools:
+    """The minimum description length test, with Weka's count of candidate cuts."""
+    sides = np.array([left + right, left, right])
+    sizes, present = sides.sum(axis=1), np.count_nonzero(sides, axis=1)
+    disorder = (n_log_n[sizes] - n_log_n[sides].sum(axis=1)) * _UNIT
+    gain, weighted = (
+        disorder[0] - disorder[1] - disorder[2],
+        present * disorder / np.maximum(sizes, 1),
+    )
+    delta = np.log2(3.0 ** present[0] - 2) - weighted[0] + weighted[1] + weighted[2]
+    return np.asarray(
+        (candidates > 0) & (gain > 1e-9) & (gain > np.log2(np.maximum(candidates, 1)) + delta)
+    )

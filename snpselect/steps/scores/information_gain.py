@@ -10,6 +10,7 @@ from snpselect.data.dataset import Cohort, Dataset
 from snpselect.settings.context import Context
 from snpselect.settings.steps import RankSettings
 from snpselect.steps.scores.blocks import score_values
+from snpselect.steps.scores.discretise import bin_counts
 
 _TINY = 1e-300
 
@@ -30,7 +31,6 @@ def information_gain(
             lambda counts, cohort: _gain(counts[[0, 2, 1]], cohort),
             context,
         )
-    from snpselect.steps.scores.discretise import bin_counts
 
     def score(values: Floats, cohort: Cohort) -> Floats:
         return _gain(bin_counts(values, cohort.classes, len(cohort.names)), cohort)
