@@ -86,17 +86,25 @@ def time_search(bench, search, name, path, labels, cutoff, settings):
         bench.api(f"ss.{search}(data, cut, threads={threads}, **{settings})", setup)
         for threads in (1, 2)
     )
-    row(
-        name,
-        settings.get("kernel", settings["classifier"]),
-        f"{subsets:,}",
-        f"{peer:.3g} s",
-        f"{whole:.3g} s",
-        times(peer / whole),
-        f"{one:.3g} s",
-        times(peer / one),
-        times(one / two),
-    )
+    peers = {"scikit-learn": peer}
+    if settings["classifier"] == "knn":
+        one_run = bench.peer(f"mealpy_bbo {path} subsets.npz", threads=1)
+        peers["mealpy"] = float(one_run.printed) * settings["runs"]
+    for tool, seconds in peers.items():
+        lead = (
+            name,
+            settings.get("kernel", settings["classifier"]),
+            f"{subsets:,}",
+            f"{tool}: {seconds:,.1f} s",
+        )
+        row(
+            *lead,
+            f"{whole:.3g} s",
+            times(seconds / whole),
+            f"{one:.3g} s",
+            times(seconds / one),
+            times(one / two),
+        )
     return peer / whole
 
 
@@ -105,7 +113,7 @@ def searches(bench):
         "Set",
         "Fitness",
         "Subsets",
-        "scikit-learn",
+        "Peer",
         "Whole process",
         "Ratio",
         "API",

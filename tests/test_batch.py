@@ -290,6 +290,16 @@ def test_a_full_disk_leaves_the_old_output_whole(cli, herd_flags):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+def test_a_killed_jobs_draft_is_swept_and_a_live_one_is_not(cli, herd_flags):
+    from snpselect.formats.files import writing
+
+    Path(".0123456789ab.r.csv.draft").write_text("half written")
+    with writing() as outputs:
+        live = outputs.draft(Path("r.csv"))
+        cli(f"rank {herd_flags} -o r.csv")
+        assert [path.name for path in Path().glob(".*")] == [live.name]
+
+
 def test_twenty_starts_on_one_output_with_a_cold_then_damaged_cache(cli, herd_flags, tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     for process in [

@@ -274,7 +274,7 @@ def test_bad_input_gets_one_message_and_no_output(
 
 
 def test_names_that_look_like_formulas_stay_text_and_come_back(cli, herd):
-    markers = ["=1+1", "@cmd", "-x", "'=y", 'a,"b"', "-5"]
+    markers = ["=1+1", "@cmd", "-x", "'y", 'a,"b"', "-5"]
     write_csv(
         "d.csv",
         [
@@ -291,7 +291,11 @@ def test_names_that_look_like_formulas_stay_text_and_come_back(cli, herd):
     cli("qc d.csv -o q.csv")
     cli("evaluate d.csv --from r.csv --groups q.samples.csv -o m.csv")
     cli("export d.csv --from r.csv --format csv -o e.csv")
-    assert sorted(snpselect.load("r.csv").marker_ids()) == sorted(markers)
+    assert (
+        sorted(snpselect.load("r.csv").marker_ids())
+        == sorted(markers)
+        == sorted(names(snpselect.read("e.csv")))
+    )
     for path in set(Path().glob("*.csv")) - {Path("d.csv")}:
         cells = {cell for row in read_csv(path) for pair in row.items() for cell in pair}
         assert not [cell for cell in cells if cell.startswith(("=", "@", "+", "-x"))]

@@ -163,3 +163,24 @@ def test_the_network_learns_as_well_as_mlp_classifier():
                     )
                 )
     assert np.mean(ours) > max(0.8, np.mean(theirs) - 0.02)
+
+
+def test_it_does_so_with_more_genes_than_samples_too(colon):
+    candidates, cohort = (
+        snpselect.cutoff(snpselect.rank(colon), size=300).runs[0].markers,
+        colon.cohort(),
+    )
+    ours, theirs = [], []
+    for seed in range(8):
+        fitness = make_fitness(
+            colon, cohort, candidates, snpselect.BboSettings(classifier="ann"), seed
+        )
+        ours.append(fitness(np.ones((1, 300), bool))[0])
+        for held in fitness.held_out:
+            with warnings.catch_warnings(action="ignore"):
+                model = MLPClassifier(
+                    (16,), max_iter=100, learning_rate_init=0.01, random_state=seed
+                )
+                model.fit(fitness.values.T[~held], cohort.classes[~held])
+            theirs.append(model.score(fitness.values.T[held], cohort.classes[held]))
+    assert np.mean(ours) > np.mean(theirs) - 0.02

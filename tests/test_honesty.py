@@ -152,6 +152,10 @@ def test_each_protocol_says_what_it_is(herd):
         "fixed-biased",
         "fixed-biased",
     ]
+    assert (
+        verdict(replace(even, samples=even.samples + "x", memo={}), panel, "fixed")
+        == "fixed-biased"
+    )
     assert verdict(even, typed, "fixed") == "fixed-unverified"
     assert verdict(herd, runs, "holdout") == "holdout"
     assert verdict(herd, snpselect.ffs(runs, min_frequency=0.5), "holdout") == "holdout-biased"
@@ -195,3 +199,16 @@ def test_a_fold_that_selects_nothing_predicts_its_majority_and_is_counted(caplog
         row["call"] for row in calls if row["fold"] == calls[0]["fold"]
     } == {"usual"}
     assert "Nothing was selected in 1 of 5" in caplog.text
+
+
+def test_only_runs_that_hold_samples_out_pass_their_samples_on(herd):
+    half, runs = (
+        snpselect.qc(subset(herd, slice(0, None, 2))),
+        snpselect.panel(herd, size=9, runs=2),
+    )
+    for source, samples in (
+        (half, 120),
+        (snpselect.ffs(runs, min_frequency=0.5), 120),
+        (runs, len(runs.runs[0].samples)),
+    ):
+        assert len(snpselect.rank(herd, source).runs[0].samples) == samples

@@ -153,5 +153,29 @@ def fitness(path, recorded, settings):
     return (time.perf_counter() - started) / len(stored["subsets"])
 
 
+def mealpy_bbo(path, recorded):
+    """Seconds for one whole search, with the microarray paper's settings."""
+    from mealpy import BBO, BinaryVar
+    from sklearn.model_selection import cross_val_score
+    from sklearn.neighbors import KNeighborsClassifier
+
+    values, labels, _ = load(path)
+    values, started = values[:, np.load(recorded)["candidates"]], time.perf_counter()
+
+    def cost(bits):
+        return (
+            1 - cross_val_score(KNeighborsClassifier(1), values[:, bits >= 1], labels, cv=2).mean()
+        )
+
+    problem = {
+        "obj_func": cost,
+        "bounds": BinaryVar(n_vars=values.shape[1]),
+        "minmax": "min",
+        "log_to": None,
+    }
+    BBO.OriginalBBO(epoch=50, pop_size=50, p_m=0.005).solve(problem, seed=0)
+    return time.perf_counter() - started
+
+
 if __name__ == "__main__":
     print(globals()[sys.argv[1]](*sys.argv[2:]))

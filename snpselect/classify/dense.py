@@ -8,7 +8,7 @@ import numpy as np
 
 from snpselect.classify.engine import Lesson, Plain, arrays_from_json, arrays_to_json
 from snpselect.data.arrays import Floats
-from snpselect.data.preparation import Scaling, View
+from snpselect.data.preparation import Scaling, View, sample_span
 
 
 def scaling_from_json(stored: Plain) -> Scaling:
@@ -28,23 +28,12 @@ class Logistic:
         from sklearn.linear_model import LogisticRegression
 
         scaling, classes = Scaling.learn(lesson.view, lesson.settings), lesson.cohort.classes
-        values = scaling.dense(lesson.view)
-        # With more markers than samples, the same model is found in the samples' own span.
-        wide = len(values) > 2 * len(classes)
-        if wide:
-            strengths, directions = np.linalg.eigh((values.T @ values).astype(float))
-            kept = strengths >= max(strengths[-1] * 1e-6, 0)
-            lengths, directions = np.sqrt(np.maximum(strengths[kept], 1e-12)), directions[:, kept]
-        inputs = directions * lengths if wide else values.T.astype(float)
+        inputs, to_markers = sample_span(scaling.dense(lesson.view))
         with warnings.catch_warnings(action="ignore"):
             model = LogisticRegression(max_iter=1000).fit(
-                inputs, classes, lesson.class_weights[classes]
+                inputs.T.astype(float), classes, lesson.class_weights[classes]
             )
-        weights, bias = model.coef_, model.intercept_
-        if wide:
-            weights = (values @ (directions / lengths @ weights.T).astype(np.float32)).T.astype(
-                float
-            )
+        weights, bias = to_markers(model.coef_.T).T.astype(float), model.intercept_
         if len(weights) == 1:
             weights, bias = (
                 np.concatenate([-weights, weights]) / 2,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from snpselect.data.arrays import Floats, Ints, spans
+from snpselect.data.arrays import Floats, Ints, aligned_zeros, spans
 from snpselect.data.dataset import Cohort, Dataset, Markers
 from snpselect.settings.context import Context
 
@@ -27,8 +27,8 @@ class GenotypeCounter:
             members[start + cohort.classes, cohort.rows] = True
         # The kernel interleaves two words of 32 calls, so the masks do too.
         interleaved = members.reshape(-1, WORD_LANES, self.words, 2, 32).transpose(0, 2, 1, 4, 3)
-        self.masks = np.packbits(interleaved.ravel(), bitorder="little").view(np.uint64)
-        self.masks = self.masks.reshape(-1, self.words, WORD_LANES)
+        self.masks = aligned_zeros((len(interleaved), self.words, WORD_LANES), np.uint64)
+        self.masks.flat = np.packbits(interleaved.ravel(), bitorder="little").view(np.uint64)
 
     def blocks(self, count: int) -> Iterator[slice]:
         """Slices of `count` markers, whose calls and counts stay in the processor's cache."""

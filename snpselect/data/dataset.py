@@ -148,7 +148,7 @@ class Dataset:
         return block.take(rows, axis=1, mode="wrap")
 
     def fingerprints(self, context: Context) -> dict[str, str]:
-        """Digests of the data and the labels, whatever format they were read from."""
+        """Digests of the data, its bare values and its labels, whatever format they were read from."""
         if "fingerprint" not in self.memo:
             parts = context.map(
                 lambda part: xxhash.xxh3_128_hexdigest(
@@ -157,9 +157,10 @@ class Dataset:
                 spans(self.n_markers, BLOCK_VALUES // self.matrix.shape[1]),
             )
             keys = digest_keys(self.markers["marker"])
-            self.memo["fingerprint"] = digest_of([self.kind, self.samples.tolist(), keys, parts])
+            data = digest_of([self.kind, self.samples.tolist(), keys, parts])
+            self.memo["fingerprint"] = {"data": data, "values": digest_of(parts)}
         labels = self.labels if self.labels_as_given is None else self.labels_as_given
-        return {"data": self.memo["fingerprint"], "labels": digest_of(labels.tolist())}
+        return {**self.memo["fingerprint"], "labels": digest_of(labels.tolist())}
 
 
 @dataclass(frozen=True, eq=False)

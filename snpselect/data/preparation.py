@@ -1,13 +1,13 @@
 """From stored values to what a learner sees: normalised, logged, filled and scaled."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from snpselect.data.arrays import Floats, Ints, ratio, spread
+from snpselect.data.arrays import Floats, Ints, aligned_zeros, ratio, spread
 from snpselect.data.dataset import Dataset
 from snpselect.data.limits import MAX_DENSE_VALUES, check_limit
 from snpselect.messages import SnpselectError
@@ -116,6 +116,22 @@ def unit_rows(values: Floats) -> Floats:
     return centred * ratio(1, lengths * _varies(values))[:, None].astype(values.dtype)
 
 
+def sample_span(values: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
+    """Markers × samples in as few coordinates as lose nothing, and the way back for weights.
+
+    Weights learned from these samples lie in their span, so with far more markers than samples
+    a learner can work there.
+    """
+    if len(values) <= 2 * values.shape[1]:
+        return values, lambda weights: weights
+    strengths, directions = np.linalg.eigh((values.T @ values).astype(float))
+    kept = strengths >= max(strengths[-1] * 1e-6, 0)
+    lengths, directions = np.sqrt(np.maximum(strengths[kept], 1e-12)), directions[:, kept]
+    return (
+        directions * lengths
+    ).T, lambda weights: values @ (directions / lengths @ weights).astype(values.dtype)
+
+
 def _varies(values: Floats) -> Floats:
     """Exact, where a computed variance would be rounding noise."""
     return np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1)
@@ -165,7 +181,7 @@ class Scaling:
             "values (markers × samples) at once",
             "Use `rank` and `cutoff` first.",
         )
-        values = np.zeros((len(view.markers), len(view.rows) + spare_columns), np.float32)
+        values = aligned_zeros((len(view.markers), len(view.rows) + spare_columns))
         for part in view.blocks():
             values[part, : len(view.rows)] = self.apply(view, part)
         return values

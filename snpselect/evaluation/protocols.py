@@ -131,7 +131,7 @@ def make_plan(
         if protocol == "holdout"
         else _fold_splits(plan.dataset, repeats, settings)
     )
-    verdicts = [_verdict(selection, dataset, protocol) for selection in selections]
+    verdicts = [_verdict(selection, dataset, protocol, context) for selection in selections]
     for caveat in filter(None, map(CAVEATS.get, dict.fromkeys(verdicts))):
         warn(caveat)
     return replace(plan, verdicts=verdicts, splits=splits)
@@ -144,7 +144,7 @@ def _has_constant(recipe: Recipe) -> bool:
     )
 
 
-def _verdict(selection: Selection, dataset: Dataset, protocol: str) -> str:
+def _verdict(selection: Selection, dataset: Dataset, protocol: str, context: Context) -> str:
     if protocol == "holdout":
         leaked = any(run.merged or len(run.seen) > len(run.samples) for run in selection.runs)
         return "holdout-biased" if leaked else "holdout"
@@ -152,7 +152,19 @@ def _verdict(selection: Selection, dataset: Dataset, protocol: str) -> str:
         return protocol
     if np.isin(dataset.sample_hashes[dataset.labelled], selection.seen).any():
         return "fixed-biased"
-    return "fixed" if selection.recipe else "fixed-unverified"
+    if not selection.recipe:
+        return "fixed-unverified"
+    # The same file with its samples renamed is still the same samples.
+    values, steps = dataset.fingerprints(context)["values"], list(selection.recipe.walk())
+    if not np.isin(dataset.sample_hashes, selection.seen).any() and any(
+        step.sources.get("values") == values for step in steps
+    ):
+        return "fixed-biased"
+    return (
+        "fixed-unverified"
+        if any(isinstance(step.settings, ListSettings) for step in steps)
+        else "fixed"
+    )
 
 
 def _fold_splits(dataset: Dataset, repeats: int, settings: FoldSettings) -> list[Split]:

@@ -20,7 +20,7 @@ from snpselect.settings.learning import ClassifierSettings
 from snpselect.settings.steps import QcSettings
 
 _FOLDS = 5
-_SURE = 0.95
+_SURE = 0.99
 
 
 def check_samples(dataset: Dataset, settings: QcSettings, context: Context) -> Result:

@@ -7,7 +7,7 @@ from snpselect.data.jit import helper, kernel
 from snpselect.data.vectors import LANES, load, multiply_add, splat, store
 
 TILE_ROWS, TILE_COLUMNS = 4, 2 * LANES
-_MARKERS_IN_CACHE = 192
+_MARKERS_IN_CACHE = 64
 
 
 @helper

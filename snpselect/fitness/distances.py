@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from snpselect.data.arrays import Floats
+from snpselect.data.arrays import Floats, aligned_zeros
 from snpselect.data.limits import MAX_PAIRWISE_SAMPLES, check_limit
 from snpselect.data.preparation import Scaling, View
 from snpselect.data.vectors import LANES, padded
@@ -23,14 +23,11 @@ def spare_columns(samples: int) -> int:
 
 
 def distance_matrix(rows: int, columns: int) -> Floats:
-    """Zeros, padded for the kernels and aligned to cache lines."""
+    """Zeros, padded for the kernels."""
     check_limit(
         columns, MAX_PAIRWISE_SAMPLES, "samples for an SVM or k-NN", "Use `panel` and `bayes`."
     )
-    shape = padded(rows, TILE_ROWS), columns + spare_columns(columns)
-    memory = np.zeros(shape[0] * shape[1] + LANES, np.float32)
-    start = -memory.ctypes.data // 4 % LANES
-    return memory[start : start + shape[0] * shape[1]].reshape(shape)
+    return aligned_zeros((padded(rows, TILE_ROWS), columns + spare_columns(columns)))
 
 
 @contextmanager
@@ -63,4 +60,6 @@ def distances_between(scaling: Scaling, left: View, right: View, scale: float = 
 
 
 def _padded_block(scaling: Scaling, view: View, part: slice) -> Floats:
-    return np.pad(scaling.apply(view, part), ((0, 0), (0, spare_columns(len(view.rows)))))
+    block = aligned_zeros((part.stop - part.start, len(view.rows) + spare_columns(len(view.rows))))
+    block[:, : len(view.rows)] = scaling.apply(view, part)
+    return block

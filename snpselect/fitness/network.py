@@ -1,11 +1,11 @@
 """A network with one hidden layer, and the fitness built on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from snpselect.data.arrays import Bools, Floats, Ints
-from snpselect.data.preparation import Scaling, View
+from snpselect.data.arrays import Bools, Floats, Ints, aligned_zeros
+from snpselect.data.preparation import Scaling, View, sample_span
 from snpselect.data.vectors import padded
 from snpselect.fitness.network_kernels import TILE, Training, train
 from snpselect.settings.learning import LearnerSettings
@@ -38,24 +38,22 @@ def start_training(values: Floats, classes: Ints, shares: Floats, noise: Floats)
     """Lay out markers × samples for the kernel, with Glorot's starting weights."""
     (markers, samples), hidden = values.shape, noise.shape[1]
     n_classes, width = len(noise) - markers - 1, padded(hidden)
-    inputs = np.zeros((padded(markers + 1, TILE), padded(samples, TILE)), np.float32)
+    inputs = aligned_zeros((padded(markers + 1, TILE), padded(samples, TILE)))
     inputs[:markers, :samples], inputs[markers, :samples] = values, 1
-    parameters = np.zeros(
-        (len(inputs) + n_classes + padded(n_classes, width) // width, width), np.float32
-    )
+    parameters = aligned_zeros((len(inputs) + n_classes + padded(n_classes, width) // width, width))
     parameters[: markers + 1, :hidden] = noise[: markers + 1] * (6 / (markers + hidden)) ** 0.5
     parameters[len(inputs) :][:n_classes, :hidden] = (
         noise[markers + 1 :] * (6 / (hidden + n_classes)) ** 0.5
     )
-    units = np.zeros((2, inputs.shape[1], width), np.float32)
-    moments = np.zeros((2, *parameters.shape), np.float32)
+    units = aligned_zeros((2, inputs.shape[1], width))
+    moments = aligned_zeros((2, *parameters.shape))
     logits = np.empty(n_classes, np.float32)
     return Training(
         inputs,
         classes,
         shares,
         parameters,
-        np.zeros_like(parameters),
+        aligned_zeros(parameters.shape),
         moments,
         units[0],
         units[1],
@@ -76,13 +74,21 @@ def network_in(table: Floats, training: Training, markers: int, hidden: int) -> 
 def train_network(
     values: Floats, classes: Ints, weights: Floats, noise: Floats, settings: LearnerSettings
 ) -> Network:
-    training = start_training(values, classes, weights / weights.sum(), noise)
+    inputs, to_markers = sample_span(values)
+    training = start_training(
+        inputs, classes, weights / weights.sum(), noise[len(values) - len(inputs) :]
+    )
+    # The span's few coordinates hold the variance of all the markers, so they start as small.
+    training.parameters[: len(inputs)] *= (
+        (len(inputs) + settings.hidden) / (len(values) + settings.hidden)
+    ) ** 0.5
     train(training, settings.epochs, settings.learning_rate)
-    return network_in(training.parameters, training, len(values), settings.hidden)
+    network = network_in(training.parameters, training, len(inputs), settings.hidden)
+    return replace(network, first=np.vstack([to_markers(network.first[:-1]), network.first[-1]]))
 
 
 class NetworkFitness:
-    """Cross-validated accuracy. A marker starts from the same weights in every subset."""
+    """Cross-validated accuracy. Starting weights follow from the seed and the subset alone."""
 
     batch = 1
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from snpselect.data.arrays import Bools, Floats, Ints
+from snpselect.data.arrays import Bools, Floats, Ints, aligned_zeros
 from snpselect.data.preparation import Scaling, View
 from snpselect.data.vectors import LANES
 from snpselect.fitness.distance_kernels import add_distances
@@ -67,10 +67,10 @@ class Solver:
         self.layout = Layout(class_start, slot_start, pair_start, fold_of, cap, held_out)
         self.state = Solution(
             np.empty((folds, pair_slots.sum())),
-            np.empty((folds, pair_slots.sum()), np.float32),
+            aligned_zeros((folds, pair_slots.sum())),
             np.zeros((folds, count, count)),
             np.zeros((folds, count, count)),
-            *np.zeros((4, slots.sum()), np.float32),
+            *aligned_zeros((4, slots.sum())),
             np.empty(slots.sum() // LANES, np.int64),
         )
 

@@ -1,12 +1,13 @@
 """Opening files to read, and putting outputs in place whole or not at all."""
 
 import fcntl
+import glob
 import gzip
 import io
 import os
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -100,20 +101,32 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 class Outputs:
     """Files that are written under other names, and renamed together once all are whole."""
 
-    def __init__(self) -> None:
+    def __init__(self, held: ExitStack) -> None:
         self.drafts: dict[Path, Path] = {}
+        self._held = held
 
     def draft(self, path: Path) -> Path:
         """Where to write what will become `path`."""
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        self.drafts[target] = target.with_name(f".{os.urandom(6).hex()}.{target.name[-100:]}.tmp")
-        return self.drafts[target]
+        ending = f".{target.name[-100:]}.draft"
+        self.drafts[target] = draft = target.with_name(f".{os.urandom(6).hex()}{ending}")
+        with _folder_locked(target.parent):
+            # A draft is locked while its job lives, so one that isn't was left by a killed job.
+            for other in target.parent.glob(f".{'?' * 12}{glob.escape(ending)}"):
+                with suppress(OSError), other.open("rb+") as stream:
+                    fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    other.unlink()
+            own = self._held.enter_context(draft.open("wb"))
+            with suppress(OSError):
+                fcntl.flock(own, fcntl.LOCK_EX)
+        return draft
 
 
 @contextmanager
 def writing(inputs: Iterable[Path] = ()) -> Iterator[Outputs]:
-    outputs = Outputs()
+    held = ExitStack()
+    outputs = Outputs(held)
     try:
         yield outputs
         check_outputs(outputs.drafts, inputs)
@@ -134,6 +147,7 @@ def writing(inputs: Iterable[Path] = ()) -> Iterator[Outputs]:
         for draft in outputs.drafts.values():
             with suppress(OSError):
                 draft.unlink()
+        held.close()
 
 
 @contextmanager

@@ -10,7 +10,6 @@ import numpy as np
 from snpselect.data.arrays import Texts, texts
 from snpselect.data.dataset import Dataset
 from snpselect.formats.files import plain_suffix, reading
-from snpselect.formats.records import read_record
 from snpselect.formats.tables.layout import CLASS_NAMES, LABEL_NAMES, SAMPLE_NAMES
 from snpselect.formats.tables.lines import Text
 from snpselect.formats.tables.sheet import PREVIEW_LINES, find_column, read_rows
@@ -41,8 +40,6 @@ class SampleFile:
             )
         if not rows:
             raise SnpselectError(f"{path} is empty.")
-        if path.with_name(path.name + ".json").exists() and read_record(path):
-            rows = [[cell.removeprefix("'") for cell in row] for row in rows]
         return cls(path, rows)
 
     @property

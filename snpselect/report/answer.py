@@ -41,6 +41,10 @@ def explanation(metrics: Result) -> list[str]:
     lines = [
         f"That is on {counted(about['samples'], 'sample')}{honest}. With every class counted equally it is {balanced['value']:.1%}; guessing would give {1 / about['classes']:.1%}."
     ]
+    if selected["size"] != about["size"]:
+        lines[0] += (
+            f" Inside the folds, the same recipe chose {selected['size']:,} markers on average."
+        )
     if baselines:
         figures = "; ".join(
             f"{_BASELINES[row['markers']].format(size=row['size'])}, {row['value']:.1%}"

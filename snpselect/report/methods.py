@@ -113,7 +113,8 @@ def paragraph(
 def _sentence(settings: Any) -> str:
     runs = ""
     if isinstance(settings, steps.RunSettings) and settings.starts_runs:
-        runs = f", in {counted(settings.runs, 'run')} on stratified {settings.share:.0%} parts of the samples"
+        parts = f"stratified {settings.share:.0%} parts of the" if settings.share < 1 else "all"
+        runs = f", in {counted(settings.runs, 'run')} on {parts} samples"
     match settings:
         case steps.QcSettings():
             pruned = (
@@ -141,5 +142,5 @@ def _sentence(settings: Any) -> str:
         case steps.FfsSettings():
             return f"Markers chosen in at least {settings.min_frequency:.0%} of a search's runs were kept, and the searches' lists joined by {settings.combine}."
         case steps.PanelSettings():
-            return f"A panel of {settings.size} was built by adding, one at a time, the marker that most lowered the expected confusion between classes{runs}."
+            return f"A panel of up to {settings.size} was built by adding, one at a time, the marker that most lowered the expected confusion between classes{runs}."
     return f"Selection started from a given list of {counted(len(settings.markers), 'marker')}."

@@ -23,7 +23,7 @@ from snpselect.report.figures import (
 from snpselect.report.summaries import MARKER_SETS
 
 _LOOKS = {"selected": (BLUE, "o", "-"), "top": (ORANGE, "s", "--"), "random": (GREEN, "^", ":")}
-_MOST_NUMBERED_CLASSES = 45
+_MOST_NUMBERED_CLASSES, _GUIDE_EVERY = 45, 5
 
 
 @styled
@@ -117,7 +117,7 @@ def confusion_plot(result: Result) -> Figure:
         counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
         [short(name) for name in names],
     )
-    side = min(2.2 + 0.2 * len(names), 20) + 0.07 * max(map(len, labels))
+    side = min(2.6 + 0.19 * len(names), 20) + 0.07 * max(map(len, labels))
     figure, size = (
         Figure(figsize=(side + 1.2, side)),
         9 if len(names) <= 15 else 7 if len(names) <= 100 else 3,
@@ -139,7 +139,11 @@ def confusion_plot(result: Result) -> Figure:
         )
     axes.set_xticks(range(len(names)), labels, rotation=90, size=size)
     axes.set_yticks(range(len(names)), labels, size=size)
-    axes.set(xlabel="called", ylabel="true class", title="Held-out calls")
+    for edge in range(_GUIDE_EVERY, len(names), _GUIDE_EVERY) if len(names) > 15 else ():
+        axes.axhline(edge - 0.5, color="#cccccc", lw=0.5)
+        axes.axvline(edge - 0.5, color="#cccccc", lw=0.5)
+    several = ", over all runs and repeats" * bool(counts.sum() > result.about["samples"])
+    axes.set(xlabel="called", ylabel="true class", title=f"Held-out calls{several}")
     figure.colorbar(image, shrink=0.6, format=PercentFormatter(1), label="share of the true class")
     return figure
 

@@ -98,7 +98,7 @@ def frequency_plot(
 ) -> Figure:
     figure = Figure(figsize=(7.5, 3.4))
     axes, levels = figure.subplots(), np.array(frequencies)
-    kept, width = levels >= (bar or 0) - 1e-9, 0.8 * np.diff(levels, prepend=0).min(initial=0.1)
+    kept, width = levels >= (bar or 0) - 1e-9, 0.8 * np.diff(levels).min(initial=0.1)
     bars = axes.bar(levels, markers, width, color=[BLUE if flag else "#c4c4c4" for flag in kept])
     if len(levels) <= 20:
         axes.bar_label(bars, fmt="{:,.0f}")
@@ -112,6 +112,7 @@ def frequency_plot(
         axes.legend(loc="upper right")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.margins(y=0.2)
+    axes.set_xlim(-0.06, 1.06)
     axes.set(
         xlabel=f"share of {among} that chose the marker",
         ylabel="markers",

@@ -60,6 +60,13 @@ class Recipe:
         return self.inputs[0].runs if self.inputs and self.step != "ffs" else 1
 
     @property
+    def holds_out(self) -> bool:
+        """Whether its runs each have a part of the samples, which later steps must keep to."""
+        if isinstance(self.settings, RunSettings) and self.settings.share < 1:
+            return True
+        return self.step != "ffs" and any(upstream.holds_out for upstream in self.inputs)
+
+    @property
     def ordered(self) -> bool:
         """Whether the first so many markers are a panel too."""
         if self.step == "cutoff":

@@ -40,10 +40,10 @@ def start_runs(
         sources = upstream[0].on(dataset.markers, dataset.name).runs
     else:
         sources = (Run(1, np.arange(dataset.n_markers), np.full(dataset.n_markers, np.nan)),)
-    starts = []
+    starts, split = [], any(each.recipe and each.recipe.holds_out for each in upstream)
     for source in sources:
         own = np.flatnonzero(np.isin(dataset.sample_hashes, source.samples))
-        cohort = dataset.cohort(own if len(own) else None)
+        cohort = dataset.cohort(own if split and len(own) else None)
         numbers = range(1, settings.runs + 1) if settings.starts_runs else [source.number]
         for number in numbers:
             if context.only_run in (None, number):

@@ -45,7 +45,9 @@ def find_column(header: Sequence[str], names: Iterable[str]) -> int | None:
 
 
 def clean(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell).strip()
+    """Trimmed, and without the apostrophe that keeps a spreadsheet from seeing a formula."""
+    cell = unicodedata.normalize("NFC", cell).strip()
+    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
 
 
 def find_separator(lines: Sequence[str]) -> str:
