@@ -47,7 +47,8 @@ bench = Bench(
     arguments.public and arguments.public.resolve(),
 )
 print(
-    f"Seed {bench.seed}; {platform.platform()}; Python {platform.python_version()}. Inputs are kept in {work}."
+    f"Seed {bench.seed}; {platform.platform()}; Python {platform.python_version()}. "
+    f"Inputs are kept in {work}."
 )
 for name in arguments.only.split(","):
     SUITES[name](bench)

@@ -10,7 +10,10 @@ HEADER = ("Job", "Command line", "API", "Fastest peer", "Ratio")
 
 
 def weka(arff):
-    return f"java -Xmx8g -cp {WEKA} weka.attributeSelection.InfoGainAttributeEval -s weka.attributeSelection.Ranker -i {arff}"
+    return (
+        f"java -Xmx8g -cp {WEKA} weka.attributeSelection.InfoGainAttributeEval -s "
+        f"weka.attributeSelection.Ranker -i {arff}"
+    )
 
 
 def shared_cases(data, file, size, large):
@@ -104,14 +107,18 @@ def genotype_cases(stem, large):
             f"qc {data} -o qc.parquet",
             "data = read(); ss.qc(data); ss.check_samples(data)",
             {
-                "plink2": f"{plink} --geno 0.1 --maf 0.01 --write-snplist --missing sample-only --make-king-table --king-table-filter 0.177"
+                "plink2": (
+                    f"{plink} --geno 0.1 --maf 0.01 --write-snplist --missing sample-only "
+                    "--make-king-table --king-table-filter 0.177"
+                )
             },
         ),
         *shared_cases(data, file, 96, large),
         (
             "`compare`",
             f"compare {data} panel.csv ffs.csv --baselines none -o table.csv",
-            "ss.compare(read(), {name: ss.load(name) for name in ('panel.csv', 'ffs.csv')}, baselines='none')",
+            "ss.compare(read(), {name: "
+            "ss.load(name) for name in ('panel.csv', 'ffs.csv')}, baselines='none')",
             {},
         ),
         (
@@ -232,7 +239,7 @@ def start_up(bench):
     )
     row(
         "`report`",
-        *beside_peer(bench.ours("report chain"), bench.api("ss.report('chain')"), None, ""),
+        *beside_peer(bench.ours("report chain"), bench.api("ss.write_report('chain')"), None, ""),
     )
 
 

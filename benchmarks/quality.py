@@ -1,4 +1,4 @@
-"""Panels beside the usual selectors on the same folds; calibration; the microarray paper's fitness."""
+"""Panels beside the usual selectors on the same folds; calibration; the paper's fitness."""
 
 import json
 
@@ -14,13 +14,16 @@ from snpselect.data.splits import assign_folds
 
 FOLD_SEEDS = (0, 1, 2)
 SIZES = {"genotypes": (24, 48, 96, 192, 384), "expression": (4, 8, 16, 32)}
-# A class with no close relative in its set.
-STRANGERS = {
-    "human_hapmap3": ("GIH", "MKK"),
-    "rice_44k": ("AUS", "AROMATIC"),
-    "cattle_6pops_chr7": ("00YAK",),
-    "chinook_gsi": ("CohoSp",),
-}
+# What is left out of training, and what is left out altogether. ADMIX is rice's catch-all.
+STRANGERS = [
+    ("human_hapmap3", "CHB CHD JPT", ""),
+    ("human_hapmap3", "GIH", ""),
+    ("rice_44k", "AROMATIC", "ADMIX"),
+    ("rice_44k", "AUS", "ADMIX"),
+    ("rice_44k", "AUS", ""),
+    ("cattle_6pops_chr7", "00YAK", ""),
+    ("chinook_gsi", "CohoSp", ""),
+]
 
 
 def percents(values):
@@ -35,7 +38,8 @@ def by_size(bench, data, seeds):
     )
     np.savez(bench.work / "set.npz", values=values, classes=cohort.classes)
     peers = bench.time(
-        f"{PEER_PYTHON} {ROOT}/benchmarks/peers/usual_selectors.py {data.kind} set.npz {' '.join(map(str, seeds))}"
+        f"{PEER_PYTHON} {ROOT}/benchmarks/peers/usual_selectors.py {data.kind} set.npz "
+        f"{' '.join(map(str, seeds))}"
     )
     panel = snpselect.panel(data, size=sizes[-1])
     results = (
@@ -105,7 +109,7 @@ def calibration(bench):
         name: snpselect.read(path, labels=labels)
         for name, (path, labels) in genotype_sets(bench).items()
     }
-    for name in list(STRANGERS)[2:] if bench.public else ():
+    for name in ("cattle_6pops_chr7", "chinook_gsi") if bench.public else ():
         folder = bench.public / "genotypes" / name
         sets[name] = snpselect.read(next(folder.glob("data.*")), labels=folder / "labels.csv")
     table(
@@ -135,18 +139,15 @@ def calibration(bench):
         "384 SNPs",
         "Known",
     )
-    for name, classes in STRANGERS.items():
-        for stranger in classes if name in sets else ():
-            data, shares = sets[name], []
-            for size in (96, 384):
-                calls = held_out_calls(
-                    data, np.flatnonzero(data.labels != stranger), min(size, data.n_markers)
-                )
-                shares += [
-                    (calls.status == "unknown")[side].mean()
-                    for side in (calls.label == stranger, calls.label != stranger)
-                ]
-            row(name, stranger, *percents(shares))
+    for name, strangers, ignored in STRANGERS if bench.public else ():
+        data, shares = sets[name], []
+        for size in (96, 384):
+            known = np.flatnonzero(~np.isin(data.labels, [*strangers.split(), ignored]))
+            calls = held_out_calls(data, known, min(size, data.n_markers))
+            calls = calls[calls.label != ignored]
+            strange = calls.label.isin(strangers.split())
+            shares += [(calls.status == "unknown")[side].mean() for side in (strange, ~strange)]
+        row(name + f" without {ignored}" * bool(ignored), strangers, *percents(shares))
 
 
 def papers(bench):

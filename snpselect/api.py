@@ -108,9 +108,9 @@ __all__ = [
     "qc",
     "rank",
     "read",
-    "report",
     "run",
     "save",
+    "write_report",
 ]
 
 File = str | PathLike[str]
@@ -179,7 +179,8 @@ def dataset(
     )
     if (len(row_names), len(column_names)) != array.shape:
         raise SnpselectError(
-            f"{len(row_names)} samples and {len(column_names)} markers are named, for values of shape {array.shape}."
+            f"{len(row_names)} samples and {len(column_names)} markers are named, for values of "
+            f"shape {array.shape}."
         )
     data = from_array(array, map(str, row_names), map(str, column_names), kind)
 
@@ -381,15 +382,15 @@ def plot(made: Selection | Result) -> "Figure":
     return plot_of(made)
 
 
-def report(
+def write_report(
     folder: File, output: File | None = None, *, plots: File | None = None, plot_format: str = "png"
 ) -> Path:
-    """Write one HTML page on the results in `folder`, and return its path."""
-    from snpselect.report.page import write_report
+    """`report`: write one HTML page on the results in `folder`, and return its path."""
+    from snpselect.report import page
 
-    page = Path(output or Path(folder) / "report.html")
-    write_report(Path(folder), page, Path(plots) if plots else None, plot_format)
-    return page
+    path = Path(output or Path(folder) / "report.html")
+    page.write_report(Path(folder), path, Path(plots) if plots else None, plot_format)
+    return path
 
 
 def run(

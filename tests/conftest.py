@@ -35,7 +35,7 @@ def cli(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def refused(cli, tmp_path):
-    """Run a command line that must exit 2 with one message and write nothing; returns the message."""
+    """Run a command line that must exit 2 with one message and write nothing."""
 
     def run(line, *more):
         before = set(tmp_path.rglob("*"))

@@ -52,8 +52,13 @@ def kill_after_a_checkpoint(line, number, delay):
 
 
 LONG_JOBS = {
-    "ga": "ga {data} --from cut.csv --runs 4 --generations 130 --patience 0 --history {out}.history.csv",
-    "bbo": "bbo {data} --from cut.csv --classifier ann --generations 90 --history {out}.history.csv",
+    "ga": (
+        "ga {data} --from cut.csv --runs 4 --generations 130 --patience 0 --history "
+        "{out}.history.csv"
+    ),
+    "bbo": (
+        "bbo {data} --from cut.csv --classifier ann --generations 90 --history {out}.history.csv"
+    ),
     "evaluate": "evaluate {data} --from searched.csv --repeats 4",
     "compare": "compare {data} cut.csv searched.csv --repeats 4",
 }
@@ -111,7 +116,10 @@ def test_a_checkpoint_saves_work_and_is_used_by_no_other_job(cli, herd, herd_ste
     monkeypatch.setattr(search, "_SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(checkpoints, "_GRACE_SECONDS", 0)
     labels = Path(shutil.copy(f"{herd_stem}_labels.csv", "l.csv"))
-    line = f"ga {herd_stem} --labels l.csv --population 12 --generations 6 --threads 1 -o ga.csv --history h.csv"
+    line = (
+        f"ga {herd_stem} --labels l.csv --population 12 --generations 6 --threads 1 -o ga.csv "
+        "--history h.csv"
+    )
     done, total = evaluations()
     assert done == total - 40
     for change in (
@@ -195,7 +203,8 @@ def test_a_scheduler_by_address_over_tls(cli, herd_flags):
         dashboard_address="127.0.0.1:0",
     ) as own:
         cli(
-            f"ga {herd_flags} {QUICK_GA} -o there.csv --scheduler {own.scheduler_address} --tls-ca ca.pem --tls-cert cert.pem --tls-key key.pem"
+            f"ga {herd_flags} {QUICK_GA} -o there.csv --scheduler {own.scheduler_address} --tls-ca "
+            "ca.pem --tls-cert cert.pem --tls-key key.pem"
         )
         assert own.scheduler.n_tasks == 2
     assert Path("here.csv").read_bytes() == Path("there.csv").read_bytes()

@@ -48,7 +48,8 @@ def test_a_run_and_chained_commands_give_identical_files_at_any_thread_count(
     cli("cutoff rank.csv -o cutoff.csv")
     cli(f"ga {data} --from cutoff.csv {QUICK_GA} -o linear.csv --history linear.history.csv")
     cli(
-        f"ga {data} --from cutoff.csv {QUICK_GA} --kernel rbf --gamma 0.01 -o rbf.csv --history rbf.history.csv"
+        f"ga {data} --from cutoff.csv {QUICK_GA} --kernel rbf --gamma 0.01 -o rbf.csv --history "
+        "rbf.history.csv"
     )
     cli("ffs rbf.csv linear.csv --min-frequency 0.75 -o ffs.csv")
     cli(f"evaluate {data} --from ffs.csv -o evaluate.csv")
@@ -154,7 +155,8 @@ def test_the_panel_chain(cli, herd, herd_flags):
     assert (
         "smallest size"
         in cli(
-            f"evaluate {herd_flags} --from panel.csv --groups qc.samples.parquet --target 0.4 -o m.csv"
+            f"evaluate {herd_flags} --from panel.csv --groups qc.samples.parquet --target "
+            "0.4 -o m.csv"
         ).out
     )
     cli("fit herd.parquet --from panel.csv -o model.json")
@@ -315,7 +317,10 @@ def test_each_help_has_an_example(cli, command):
 
 
 def test_help_and_completion_import_nothing_heavy():
-    script = "import sys; from snpselect.cli.main import invoke; invoke(['ga', '--help']); print(*sys.modules)"
+    script = (
+        "import sys; from snpselect.cli.main import invoke; invoke(['ga', '--help']); "
+        "print(*sys.modules)"
+    )
     assert not {"numpy", "pandas", "pyarrow", "numba"} & set(
         subprocess.check_output([SNPSELECT[0], "-c", script], text=True).split()
     )
@@ -347,3 +352,8 @@ def test_each_starter_config_runs(cli, herd_stem, name):
         "% accuracy" in (page := Path("study/results", Path(name).stem, "report.html").read_text())
         or "methods scored" in page
     )
+
+
+def test_every_command_has_a_function_that_no_subpackage_hides():
+    assert all(callable(getattr(snpselect, name)) for name in snpselect.__all__)
+    assert set(COMMANDS) - set(snpselect.__all__) == {"report"} and snpselect.write_report

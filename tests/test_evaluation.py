@@ -149,7 +149,7 @@ def test_the_default_classifier_is_the_recipes_in_evaluate_and_fit(herd):
             snpselect.fit(data, selection),
         )
         assert result.rows()[0]["classifier"] == model.classifier.name == name
-        assert model.about["held_out"]["accuracy"]["value"] == figure(result)
+        assert model.about.held_out.accuracy[0] == figure(result)
     assert model.classifier.engine.neighbors == 3
 
 
@@ -191,8 +191,9 @@ def test_pca_is_scikit_learns(exact, tmp_path, monkeypatch):
     monkeypatch.setattr(pca, "_EXACT_SAMPLES", 1000 * exact)
     result, peer = snpselect.pca(data), PCA(4, svd_solver="full")
     expected = peer.fit_transform(SimpleImputer().fit_transform(matrix(data)))
-    assert np.abs([result.table[f"PC{n}"].to_numpy() for n in range(1, 5)]).T == pytest.approx(
-        np.abs(expected), abs=0.01
+    assert (
+        pytest.approx(np.abs(expected), abs=0.01)
+        == np.abs([result.table[f"PC{n}"].to_numpy() for n in range(1, 5)]).T
     )
     assert result.about["all"]["explained"] == pytest.approx(
         peer.explained_variance_ratio_, abs=1e-5

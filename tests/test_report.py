@@ -44,7 +44,8 @@ def test_the_page_leads_with_the_honest_figure_and_keeps_names_as_text(cli, resu
     cli("report out --plots figures --plot-format svg")
     page, metrics = (results / "report.html").read_text(), snpselect.load("out/metrics.parquet")
     assert re.search("<h1>(.*)</h1>", page)[1].startswith(
-        f"{metrics.about['size']} SNPs tell 5 classes apart with {metrics.rows()[0]['value']:.1%} accuracy"
+        f"{metrics.about['size']} SNPs tell 5 classes apart with "
+        f"{metrics.rows()[0]['value']:.1%} accuracy"
     )
     titles = " ".join(re.findall("<h2>(.*)</h2>", page))
     assert re.search(
@@ -83,7 +84,10 @@ def open_in_chromium(page, folder):
     browser = shutil.which("chromium")
     if not browser:
         pytest.skip("Chromium is not installed")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --enable-logging=stderr --dump-dom"
+    flags = (
+        "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+        "--disable-component-update --disable-sync --enable-logging=stderr --dump-dom"
+    )
     command = [
         browser,
         *flags.split(),
@@ -118,5 +122,5 @@ def test_chromium_shows_no_console_error_and_makes_no_request(cli, results, tmp_
     cli(f"panel {many} --label-column family -o many_out/panel.csv")
     cli(f"evaluate {many} --label-column family --from many_out/panel.csv -o many_out/metrics.csv")
     for folder in ("out", "many_out"):
-        messages, requests, document = open_in_chromium(snpselect.report(folder), tmp_path)
+        messages, requests, document = open_in_chromium(snpselect.write_report(folder), tmp_path)
         assert (messages, requests) == ([], []) and "classes apart" in document

@@ -1,4 +1,4 @@
-"""Files that earlier releases wrote must open, whole. The fixtures are never written again."""
+"""Files that earlier releases wrote (from simulated data) must open, whole. Never rewrite them."""
 
 from pathlib import Path
 

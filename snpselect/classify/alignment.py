@@ -24,18 +24,21 @@ def align(dataset: Dataset, model: Model, build: str | None) -> tuple[Dataset, b
     """`dataset` on the model's markers, and whether nucleotides vouch for its coding."""
     if dataset.kind != model.kind:
         raise SnpselectError(
-            f"{dataset.name} holds {dataset.kind}, and the model is for {model.kind}. If it was misread, use --kind."
+            f"{dataset.name} holds {dataset.kind}, and the model is for {model.kind}. "
+            "If it was misread, use --kind."
         )
     rows = _match_markers(dataset, model, build)
     usable, keys = rows >= 0, np.array(model.markers["marker"].to_pylist(), object)
     _require_enough(
         usable,
         f"{dataset.name} has",
-        "Are the markers named as in the training data? With the same --build in `fit` and here, positions match too.",
+        "Are the markers named as in the training data? With the same --build in `fit` and here, "
+        "positions match too.",
     )
     if not usable.all():
         warn(
-            f"{dataset.name} lacks {(~usable).sum():,} of the model's {len(rows):,} markers ({listing(keys[~usable])}); they count as missing."
+            f"{dataset.name} lacks {(~usable).sum():,} of the model's {len(rows):,} markers "
+            f"({listing(keys[~usable])}); they count as missing."
         )
     rows = np.maximum(rows, 0)
     if not dataset.is_genotypes:
@@ -46,7 +49,8 @@ def align(dataset: Dataset, model: Model, build: str | None) -> tuple[Dataset, b
     if NO_ALLELES not in (coding, own_coding):
         if coding != own_coding:
             raise SnpselectError(
-                f"{dataset.name} has {coding}, and the model has {own_coding}: one can't be turned into the other. Export the file with {own_coding}."
+                f"{dataset.name} has {coding}, and the model has {own_coding}: "
+                f"one can't be turned into the other. Export the file with {own_coding}."
             )
         swapped = _match_alleles(dataset, model, rows, usable, keys)
         _require_enough(
@@ -65,17 +69,19 @@ def align(dataset: Dataset, model: Model, build: str | None) -> tuple[Dataset, b
 def _require_enough(usable: Bools, subject: str, advice: str) -> None:
     if usable.mean() < _FEWEST_USABLE:
         raise SnpselectError(
-            f"{subject} only {usable.sum():,} of the model's {len(usable):,} markers; at least half are needed. {advice}"
+            f"{subject} only {usable.sum():,} of the model's {len(usable):,} markers; "
+            f"at least half are needed. {advice}"
         )
 
 
 def _aligned_expression(dataset: Dataset, model: Model, rows: Ints, usable: Bools) -> Dataset:
-    memo = {}
+    memo: dict[object, object] = {}
     if model.classifier.transform.cpm:
-        genes = model.about["markers_in_data"]
+        genes = model.about.markers_in_data
         if dataset.n_markers < genes / 2:
             raise SnpselectError(
-                f"{dataset.name} has {dataset.n_markers:,} genes, and the model's library sizes were over {genes:,}. Give the whole count table."
+                f"{dataset.name} has {dataset.n_markers:,} genes, and the model's library sizes "
+                f"were over {genes:,}. Give the whole count table."
             )
         extremes = np.array(
             [
@@ -85,7 +91,8 @@ def _aligned_expression(dataset: Dataset, model: Model, rows: Ints, usable: Bool
         )
         if (extremes < 0).any() or not (extremes >= HIGHEST_LOGGED).any():
             raise SnpselectError(
-                f"{dataset.name} is on another scale than the counts that the model was fitted on: its values look logged. Give raw counts."
+                f"{dataset.name} is on another scale than the counts that the model was fitted on: "
+                "its values look logged. Give raw counts."
             )
         memo["library_sizes"] = dataset.library_sizes
     return replace(
@@ -116,10 +123,11 @@ def _match_markers(dataset: Dataset, model: Model, build: str | None) -> Ints:
         positions_in(dataset.markers, model.markers["marker"]).copy(),
         _places(model.markers),
     )
-    declared = build and model.about.get("build")
+    declared = build and model.about.build
     if declared and str(build).casefold() != declared.casefold():
         warn(
-            f"{dataset.name} is on build {build} and the model on {declared}, so positions are not used."
+            f"{dataset.name} is on build {build} and the model on {declared}, so positions are "
+            "not used."
         )
         return rows
     if (rows >= 0).all() or "position" not in dataset.markers.column_names:
@@ -201,16 +209,20 @@ def _match_alleles(
         misfit[at], swapped[at] = any(pair) and not _fits(pair, own), _is_swapped(pair, own)
     if flipped.any():
         notice(
-            f"{dataset.name}: {counted(int(flipped.sum()), 'marker')} on the other strand, complemented."
+            f"{dataset.name}: "
+            f"{counted(int(flipped.sum()), 'marker')} on the other strand, complemented."
         )
         if ambiguous.any():
             warn(
-                f"{dataset.name}: with strands in doubt, A/T and C/G markers count as missing: {ambiguous.sum():,} ({listing(keys[ambiguous])})."
+                f"{dataset.name}: with strands in doubt, A/T and C/G markers count as missing: "
+                f"{ambiguous.sum():,} ({listing(keys[ambiguous])})."
             )
             usable &= ~ambiguous
     if misfit.any():
         warn(
-            f"{dataset.name}: alleles fit the model on neither strand at {counted(int(misfit.sum()), 'marker')} ({listing(keys[misfit], 20)}); they count as missing."
+            f"{dataset.name}: alleles fit the model on neither strand at "
+            f"{counted(int(misfit.sum()), 'marker')} ({listing(keys[misfit], 20)}); "
+            "they count as missing."
         )
         usable &= ~misfit
     return swapped

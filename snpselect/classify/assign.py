@@ -73,14 +73,18 @@ def _require_same_coding(view: View, model: Model, best: Ints) -> None:
     if isinstance(model.profile, ExpressionProfile):
         if fault := model.profile.scale_fault(view, best):
             raise SnpselectError(
-                f"{name} seems to be on another scale than the training data: {fault}. Give values prepared the same way (logged or not, the same units). {_OVERRULE}"
+                f"{name} seems to be on another scale than the training data: {fault}. "
+                f"Give values prepared the same way (logged or not, the same units). {_OVERRULE}"
             )
     elif len(view.rows) < FEWEST_IN_A_BATCH:
         warn(
-            f"Without nucleotides in both {name} and the model, and with so few samples, nothing can confirm that the same alleles are counted."
+            f"Without nucleotides in both {name} and the model, and with so few samples, nothing "
+            "can confirm that the same alleles are counted."
         )
     elif (suspects := model.profile.reversed_markers(view)).any():
         raise SnpselectError(
-            f"{name} seems to count the other allele at {suspects.sum():,} or more of the model's markers "
-            f"({listing(model.markers['marker'].filter(suspects).to_pylist())}). Use files with allele letters, or code it as the training data was. {_OVERRULE}"
+            f"{name} seems to count the other allele at {suspects.sum():,} or more of the "
+            "model's markers "
+            f"({listing(model.markers['marker'].filter(suspects).to_pylist())}). "
+            f"Use files with allele letters, or code it as the training data was. {_OVERRULE}"
         )

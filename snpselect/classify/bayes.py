@@ -17,7 +17,9 @@ from snpselect.messages import SnpselectError
 class Bayes:
     # Classes × markers, of the `alt` allele.
     frequencies: Floats
+    # By class, and by marker.
     inbreeding: Floats
+    marker_inbreeding: Floats
     log_priors: Floats
 
     @classmethod
@@ -25,23 +27,28 @@ class Bayes:
         dataset, cohort = lesson.view.dataset, lesson.cohort
         if not dataset.is_genotypes:
             raise SnpselectError(
-                f"{dataset.name} holds expression values, and bayes needs genotypes. Try --classifier logistic."
+                f"{dataset.name} holds expression values, and bayes needs genotypes. "
+                "Try --classifier logistic."
             )
         prior = FrequencyPrior.of(dataset, cohort)
-        [frequencies] = score_counts(
-            dataset,
-            [cohort],
-            lesson.view.markers,
-            lambda counts, _: prior.frequencies(counts),
-            lesson.context,
-        )
+
+        def learn(counts: Ints, _: object) -> Floats:
+            return np.vstack([prior.frequencies(counts), prior.marker_inbreeding(counts)])
+
+        [learned] = score_counts(dataset, [cohort], lesson.view.markers, learn, lesson.context)
         priors = lesson.class_weights * cohort.sizes / len(cohort)
-        return cls(frequencies, prior.inbreeding, np.log(priors))
+        return cls(learned[:-1], prior.inbreeding, learned[-1], np.log(priors))
 
     def genotype_probabilities(self, part: slice = slice(None)) -> Floats:
-        """Dosage × classes × markers: Hardy-Weinberg's, less the heterozygotes lost to inbreeding."""
+        """Dosage × classes × markers: Hardy-Weinberg's, less heterozygotes lost to inbreeding."""
         alt = self.frequencies[:, part]
-        mixed = 2 * alt * (1 - alt) * (1 - self.inbreeding[:, None])
+        mixed = (
+            2
+            * alt
+            * (1 - alt)
+            * (1 - self.inbreeding[:, None])
+            * (1 - self.marker_inbreeding[part])
+        )
         return np.array([1 - alt - mixed / 2, mixed, alt - mixed / 2])
 
     def scores(self, view: View) -> Floats:
@@ -57,7 +64,11 @@ class Bayes:
 
     @classmethod
     def from_json(cls, stored: Plain) -> Self:
-        return cls(*arrays_from_json(stored, "frequencies", "inbreeding", "log_priors"))
+        return cls(
+            *arrays_from_json(
+                stored, "frequencies", "inbreeding", "marker_inbreeding", "log_priors"
+            )
+        )
 
 
 def sum_by_dosage(dosages: Ints, terms: Floats) -> Floats:

@@ -165,7 +165,7 @@ class Svm:
             duels = support - support.transpose(0, 2, 1) + self.bias
             first_wins = np.triu(duels > 0, 1)
             votes = first_wins.sum(axis=2) + np.triu(~first_wins, 1).sum(axis=1)
-            duels[:, *np.diag_indices(len(self.bias))] = np.inf
+            duels[:, np.eye(len(self.bias), dtype=bool)] = np.inf
             blocks.append(with_winner(duels.min(axis=2), votes.argmax(axis=1)))
         return np.concatenate(blocks)
 

@@ -9,6 +9,11 @@ import numpy as np
 from snpselect.data.arrays import Floats, Ints, softmax
 
 _GRID_POINTS, _GRID_ROUNDS = 7, 6
+# A class's own figures are averaged with this many samples' worth of everyone's.
+_LEVEL_PRIOR, _SPREAD_PRIOR = 2, 10
+_MEAN_OVER_MEDIAN = 1.18  # Of a normal curve's absolute values.
+_CLASS_LEEWAY = 0.3
+_ABSENT_CLASS = 1e20
 _MOST_SCORES = 2**18
 
 
@@ -16,7 +21,8 @@ _MOST_SCORES = 2**18
 class Calibration:
     """A class's probability falls as exp(-sharpness × gap ^ power), with its gap to the best."""
 
-    sharpness: float
+    # By the best class: a gap means less where its rival is a close relative.
+    sharpness: tuple[float, ...]
     power: float
     # A sample is unknown when it is stranger than this, for the class that it is nearest.
     unknown_above: tuple[float, ...]
@@ -24,7 +30,8 @@ class Calibration:
     protocol: str
 
     def probabilities(self, scores: Floats) -> Floats:
-        return softmax(-self.sharpness * _gaps(scores) ** self.power)
+        sharpness = np.array(self.sharpness)[scores.argmax(axis=1), None]
+        return softmax(-sharpness * _gaps(scores) ** self.power)
 
     @classmethod
     def learn(
@@ -35,11 +42,13 @@ class Calibration:
         strangeness: Floats,
         unknown_rate: float,
         protocol: str,
+        mislabelled: float = 0.0,
     ) -> Self:
+        """Allowing for a `mislabelled` share keeps a few wrong labels from flattening the curve."""
         bars = _unknown_bars(strangeness, scores.argmax(axis=1), scores.shape[1], unknown_rate)
         step = -(-scores.size // _MOST_SCORES)
         return cls(
-            *_fit_curve(_gaps(scores)[::step], classes[::step], weights[::step]),
+            *_fit_curve(_gaps(scores)[::step], classes[::step], weights[::step], mislabelled),
             tuple(bars.tolist()),
             protocol,
         )
@@ -49,46 +58,62 @@ def _gaps(scores: Floats) -> Floats:
     return np.asarray(scores.max(axis=1, keepdims=True) - scores)
 
 
-def _fit_curve(gaps: Floats, classes: Ints, weights: Floats) -> tuple[float, float]:
-    """Minimise the log loss on a grid that closes in."""
+def _fit_curve(
+    gaps: Floats, classes: Ints, weights: Floats, mislabelled: float
+) -> tuple[tuple[float, ...], float]:
+    """Minimise the log loss on a grid that closes in, then let each class depart a little."""
     rivals = np.where(np.eye(gaps.shape[1], dtype=bool)[classes], np.inf, gaps).argmin(axis=1)
-    finite = gaps[np.isfinite(gaps) & (gaps > 0)]
-    unit = float(np.median(finite)) if len(finite) else 1.0
+    usual = gaps[(gaps > 0) & (gaps < _ABSENT_CLASS)]
+    unit = float(np.median(usual)) if len(usual) else 1.0
     gaps, rows = np.minimum(gaps / unit, 1e6), np.arange(len(gaps))
     # As in Platt's method: a run of right calls is not proof that none can be wrong.
     doubt = 1 / (len(gaps) + 2)
 
-    def loss(log_sharpness: float, log_power: float) -> float:
-        logits = -np.exp(log_sharpness) * gaps ** np.exp(log_power)
-        logs = np.maximum(logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)), -30)
-        return float(
-            log_power**2
-            - weights @ ((1 - doubt) * logs[rows, classes] + doubt * logs[rows, rivals])
+    def losses(log_sharpness: float, log_power: float) -> Floats:
+        probabilities = softmax(-np.exp(log_sharpness) * gaps ** np.exp(log_power))
+        logs = np.log(probabilities * (1 - mislabelled) + mislabelled / gaps.shape[1] + 1e-13)
+        return np.asarray(
+            -weights * ((1 - doubt) * logs[rows, classes] + doubt * logs[rows, rivals])
         )
 
     best, reach = (1.0, 0.0), np.array([6.0, 0.9])
     for _ in range(_GRID_ROUNDS):
         steps = np.linspace(-1, 1, _GRID_POINTS)[:, None] * reach
-        best = min(
-            ((best[0] + a, best[1] + b) for a in steps[:, 0] for b in steps[:, 1]),
-            key=lambda point: loss(*point),
-        )
+        points = ((best[0] + a, best[1] + b) for a in steps[:, 0] for b in steps[:, 1])
+        best = min(points, key=lambda point: losses(*point).sum() + point[1] ** 2)
         reach /= 2.5
+    shifts, called = np.linspace(-1.5, 1.5, 31), gaps.argmin(axis=1)
+    by_class = np.array(
+        [np.bincount(called, losses(best[0] + shift, best[1]), gaps.shape[1]) for shift in shifts]
+    )
+    own = shifts[(by_class + (shifts[:, None] / _CLASS_LEEWAY) ** 2 / 2).argmin(axis=0)]
     power = float(np.exp(best[1]))
-    return float(np.exp(best[0]) / unit**power), power
+    return tuple((np.exp(best[0] + own) / unit**power).tolist()), power
 
 
 def _unknown_bars(strangeness: Floats, called: Ints, n_classes: int, rate: float) -> Floats:
-    """Each class's own usual level, plus one margin that the wanted share of samples exceeds."""
+    """Each class's own level and spread, and one multiple of it that the wanted share exceeds.
+
+    Classes differ widely: a landrace varies far more than an inbred line.
+    """
     if rate == 0:
         return np.full(n_classes, 1e30)
-    middle, levels = np.median(strangeness), np.empty(n_classes)
-    for code in range(n_classes):
-        own = strangeness[called == code]
-        levels[code] = (
-            middle + (np.median(own) - middle) * len(own) / (len(own) + 5) if len(own) else middle
-        )
+    sizes, middle = np.bincount(called, minlength=n_classes), np.median(strangeness)
+    own = np.array(
+        [
+            np.median(strangeness[called == code]) if size else middle
+            for code, size in enumerate(sizes)
+        ]
+    )
+    levels = middle + (own - middle) * sizes / (sizes + _LEVEL_PRIOR)
     excess = strangeness - levels[called]
+    usual = np.median(np.abs(excess)) * _MEAN_OVER_MEDIAN + 1e-9
+    spreads = (np.bincount(called, np.abs(excess), n_classes) + _SPREAD_PRIOR * usual) / (
+        sizes + _SPREAD_PRIOR
+    )
     # With too few samples to see so far into the tail, a normal curve stands in for it.
-    normal = NormalDist().inv_cdf(1 - rate) * (np.quantile(excess, 0.8413) - np.median(excess))
-    return np.asarray(levels + max(normal, np.quantile(excess, 1 - rate, method="higher")))
+    normal = NormalDist().inv_cdf(1 - rate) * np.sqrt(np.pi / 2) * (1 + _SPREAD_PRIOR / len(called))
+    return np.asarray(
+        levels
+        + spreads * max(normal, np.quantile(excess / spreads[called], 1 - rate, method="higher"))
+    )

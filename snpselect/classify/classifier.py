@@ -44,7 +44,7 @@ def default_classifier(recipe: Recipe | None, dataset: Dataset) -> str:
 
 
 def inherit_settings(settings: Chosen, name: str, recipe: Recipe | None) -> Chosen:
-    """What the user left unsaid is as the recipe had it, so the scored model is the searched one."""
+    """What the user left unsaid is as in the recipe, so the scored model is the searched one."""
     inherited = {}
     for step in recipe.walk() if recipe else ():
         if isinstance(step.settings, TransformSettings):

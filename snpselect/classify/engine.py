@@ -51,7 +51,7 @@ def with_winner(scores: Floats, winners: Ints) -> Floats:
     return scores
 
 
-def arrays_to_json(**arrays: Floats) -> Plain:
+def arrays_to_json(**arrays: Floats | Ints) -> Plain:
     return {name: np.asarray(array).tolist() for name, array in arrays.items()}
 
 

@@ -1,6 +1,5 @@
 """A trained classifier with all that assigning new samples takes, and its form as plain JSON."""
 
-import base64
 from dataclasses import asdict, dataclass
 from typing import Self
 
@@ -11,11 +10,27 @@ from snpselect.classify.calibration import Calibration
 from snpselect.classify.classifier import Classifier, engine_type, family
 from snpselect.classify.engine import Plain
 from snpselect.classify.profiles import Profile, profile_type
-from snpselect.data.arrays import Array
+from snpselect.data.arrays import Array, hashes_from_text, hashes_to_text
 from snpselect.data.markers import ANNOTATIONS
 from snpselect.data.preparation import Transform
+from snpselect.settings.base import Settings
 from snpselect.settings.inputs import Kind
 from snpselect.settings.recipe import Recipe
+
+
+class HeldOut(Settings):
+    """On the scores that calibrated the model: a value, and its interval."""
+
+    accuracy: tuple[float, float, float]
+    balanced_accuracy: tuple[float, float, float]
+
+
+class Facts(Settings):
+    class_sizes: dict[str, int]
+    markers_in_data: int
+    build: str | None
+    held_out: HeldOut
+    settings: Plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +43,7 @@ class Model:
     recipe: Recipe | None
     # Hashes of the samples that had a part in the model, so that scoring them is noticed.
     seen: Array
-    # Plain facts: class sizes, the held-out accuracy, the genome build, the settings.
-    about: Plain
+    about: Facts
 
     @property
     def holds_sample_values(self) -> bool:
@@ -41,14 +55,14 @@ class Model:
             "classifier": self.classifier.name,
             "classes": self.classifier.classes,
             "holds_sample_values": self.holds_sample_values,
-            "about": self.about,
+            "about": self.about.model_dump(),
             "calibration": asdict(self.calibration),
             "transform": asdict(self.classifier.transform),
             "recipe": self.recipe.to_json() if self.recipe else None,
             "markers": self.markers.to_pydict(),
             "parameters": self.classifier.engine.to_json(),
             "profile": self.profile.to_json(),
-            "sample_hashes": base64.b64encode(self.seen.astype("<u8")).decode(),
+            "sample_hashes": hashes_to_text(self.seen),
         }
 
     @classmethod
@@ -69,7 +83,7 @@ class Model:
         if (
             by_marker != [(len(classes), len(markers))]
             or len(own) != len(markers)
-            or len(calibration.unknown_above) != len(classes)
+            or {len(calibration.unknown_above), len(calibration.sharpness)} != {len(classes)}
         ):
             raise ValueError("its markers, classes and parameters differ in number")
         return cls(
@@ -79,6 +93,6 @@ class Model:
             profile,
             calibration,
             Recipe.from_json(stored["recipe"]) if stored["recipe"] else None,
-            np.frombuffer(base64.b64decode(stored["sample_hashes"]), "<u8"),
-            dict(stored["about"]),
+            hashes_from_text(stored["sample_hashes"]),
+            Facts.parse(stored["about"]),
         )

@@ -1,4 +1,4 @@
-"""What each class looks like on the panel: to notice a stranger, and a batch that is coded wrongly."""
+"""What each class looks like on the panel: to notice a stranger, or a wrongly coded batch."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -79,7 +79,8 @@ def invoke(arguments: list[str] | None = None) -> int:
     except click.ClickException as error:
         context = getattr(error, "ctx", None)
         return _fail(
-            f"{error.format_message()} See '{context.command_path if context else 'snpselect'} --help'.",
+            f"{error.format_message()} See "
+            f"'{context.command_path if context else 'snpselect'} --help'.",
             BAD_INPUT,
         )
     except SnpselectError as error:

@@ -1,5 +1,6 @@
 """Names for the array types in use, and small helpers on them."""
 
+import base64
 import hashlib
 import math
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,14 @@ def texts(values: Iterable[object]) -> Texts:
 def hash_texts(values: Iterable[str]) -> NDArray[np.uint64]:
     digests = (hashlib.blake2b(value.encode(), digest_size=8).digest() for value in values)
     return np.frombuffer(b"".join(digests), "<u8")
+
+
+def hashes_to_text(hashes: Array) -> str:
+    return base64.b64encode(hashes.astype("<u8").tobytes()).decode()
+
+
+def hashes_from_text(text: str) -> Array:
+    return np.frombuffer(base64.b64decode(text), "<u8")
 
 
 def spans(total: int, step: int) -> Iterator[slice]:

@@ -28,7 +28,7 @@ class GenotypeCounter:
         # The kernel interleaves two words of 32 calls, so the masks do too.
         interleaved = members.reshape(-1, WORD_LANES, self.words, 2, 32).transpose(0, 2, 1, 4, 3)
         self.masks = aligned_zeros((len(interleaved), self.words, WORD_LANES), np.uint64)
-        self.masks.flat = np.packbits(interleaved.ravel(), bitorder="little").view(np.uint64)
+        self.masks.flat[:] = np.packbits(interleaved.ravel(), bitorder="little").view(np.uint64)
 
     def blocks(self, count: int) -> Iterator[slice]:
         """Slices of `count` markers, whose calls and counts stay in the processor's cache."""
@@ -39,7 +39,7 @@ class GenotypeCounter:
         """For each cohort, dosage (0, 1, 2) × classes × markers."""
         from snpselect.data.count_kernels import count_under_masks
 
-        packed = np.require(self.dataset.matrix[markers], requirements="CW")
+        packed = np.require(self.dataset.matrix[markers], requirements=["C", "W"])
         out = np.empty((3, len(self.sizes), len(packed)), np.int32)
         row, planes = np.zeros(2 * self.words, np.uint64), np.empty((2, self.words), np.uint64)
         sums = np.empty((3, self.masks.shape[2]), np.uint64)
@@ -56,7 +56,7 @@ def score_counts(
     score: Callable[[Ints, Cohort], Floats],
     context: Context,
 ) -> list[Floats]:
-    """`score(counts, cohort)` for each cohort, joined along its last axis over blocks of markers."""
+    """`score(counts, cohort)` for each cohort, with blocks joined along its last axis."""
     counter = GenotypeCounter(dataset, cohorts)
 
     def score_block(part: slice) -> list[Floats]:

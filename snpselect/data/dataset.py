@@ -148,7 +148,7 @@ class Dataset:
         return block.take(rows, axis=1, mode="wrap")
 
     def fingerprints(self, context: Context) -> dict[str, str]:
-        """Digests of the data, its bare values and its labels, whatever format they were read from."""
+        """Digests of the data, its bare values and its labels, whatever their file's format."""
         if "fingerprint" not in self.memo:
             parts = context.map(
                 lambda part: xxhash.xxh3_128_hexdigest(

@@ -22,6 +22,8 @@ _MIXTURE_ROUNDS = 20
 _NOISE_SHARE = 0.85
 _RAREST = 0.005
 _MOST_INBRED = 0.98
+# Heterozygotes credited to every marker, so that a few missing by chance count for little.
+_BENEFIT_OF_DOUBT = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +37,8 @@ class FrequencyPrior:
     log_weights: Floats
 
     @classmethod
-    def of(cls, dataset: Dataset, cohort: Cohort) -> Self:
-        def learn() -> Self:
+    def of(cls, dataset: Dataset, cohort: Cohort) -> "FrequencyPrior":
+        def learn() -> "FrequencyPrior":
             most = min(_BACKGROUND_MARKERS, max(2000, _BACKGROUND_VALUES // len(cohort.names)))
             [counts] = GenotypeCounter(dataset, [cohort])(spread(dataset.n_markers, most))
             return cls.learn(counts)
@@ -49,8 +51,7 @@ class FrequencyPrior:
         totals = counts.sum(axis=1)
         varies = (totals[1] > 0) | (totals[0] * totals[2] > 0)
         counts = counts[..., varies] if varies.any() else counts
-        called, alt = counts.sum(axis=0), counts[1] + 2.0 * counts[2]
-        expected = ratio(alt * (2 * called - alt), 2 * called - 1).sum(axis=1)
+        called, expected = counts.sum(axis=0), _expected_heterozygotes(counts).sum(axis=1)
         inbreeding = np.clip(1 - ratio(counts[1].sum(axis=1), expected, 1), 0, _MOST_INBRED)
         usual_calls = np.maximum(called.mean(axis=1), 0.5)
         centre, scale, deviations = _deviations(counts, usual_calls)
@@ -84,6 +85,15 @@ class FrequencyPrior:
         parts = (inbreeding, usual_calls, basis, precisions, noise * _NOISE_SHARE, np.log(weights))
         return cls(*(part.astype(np.float32) for part in parts))
 
+    def marker_inbreeding(self, counts: Ints) -> Floats:
+        """The share of heterozygotes that each marker lacks, beyond what its classes explain.
+
+        On a sex chromosome or an organelle, or with a null allele, two alleles are not two draws.
+        """
+        expected = (1 - self.inbreeding) @ _expected_heterozygotes(counts)
+        lacking = 1 - (counts[1].sum(axis=0) + _BENEFIT_OF_DOUBT) / (expected + _BENEFIT_OF_DOUBT)
+        return np.clip(lacking - 0.5 / np.sqrt(expected + 1), 0, _MOST_INBRED).astype(np.float32)
+
     def frequencies(self, counts: Ints) -> Floats:
         """Of the `alt` allele: classes × markers."""
         centre, scale, deviations = _deviations(counts, self.usual_calls)
@@ -92,6 +102,14 @@ class FrequencyPrior:
         rotated *= self.precisions.T @ (posterior / posterior.sum(axis=0))
         deviations -= self.noise[:, None] * self.basis.T @ rotated
         return np.clip(centre + scale * deviations, _RAREST, 1 - _RAREST)
+
+
+def _expected_heterozygotes(counts: Ints) -> Floats:
+    """Classes × markers, under Hardy-Weinberg."""
+    none, one, two = counts.astype(np.float32)
+    return np.asarray(
+        (one + 2 * two) * (one + 2 * none) / np.maximum(2 * (none + one + two) - 1, 1)
+    )
 
 
 def _deviations(counts: Ints, usual_calls: Floats) -> tuple[Floats, Floats, Floats]:

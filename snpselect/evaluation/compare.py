@@ -26,7 +26,7 @@ def compare(
     settings: CompareSettings,
     context: Context,
 ) -> Result:
-    """With --classifier, methods are tested under each one; else each has its own, and all are tested together."""
+    """Methods are tested under each classifier named, or else together, each with its own."""
     positive = positive_class(settings.positive, dataset.cohort().names)
     families = {
         name or "own": _entries(dataset, selections, name, settings)

@@ -142,14 +142,16 @@ def _curve_sizes(
     if not selection or not (selection.recipe.ordered if selection.recipe else asked):
         if asked:
             raise SnpselectError(
-                "--sizes and --target need an ordered selection: one from `panel`, `rank` or `cutoff`."
+                "--sizes and --target need an ordered selection: "
+                "one from `panel`, `rank` or `cutoff`."
             )
         return []
     whole, ladder = max(len(run.markers) for run in selection.runs), _LADDERS[dataset.kind]
     if settings.sizes:
         if max(settings.sizes) > whole:
             raise SnpselectError(
-                f"--sizes goes up to {max(settings.sizes):,}, and {selection.name} has {whole:,} markers."
+                f"--sizes goes up to {max(settings.sizes):,}, and {selection.name} has "
+                f"{whole:,} markers."
             )
         return sorted(set(settings.sizes))
     finer = [size * 3 // 2 for size in ladder] if asked else []

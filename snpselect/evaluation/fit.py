@@ -5,7 +5,7 @@ import numpy as np
 from snpselect.classify.calibration import Calibration
 from snpselect.classify.classifier import default_classifier, inherit_settings, train_classifier
 from snpselect.classify.engine import Lesson
-from snpselect.classify.model import Model
+from snpselect.classify.model import Facts, Model
 from snpselect.classify.profiles import Profile, profile_type
 from snpselect.data.arrays import Floats, Ints
 from snpselect.data.dataset import Dataset
@@ -46,7 +46,8 @@ def fit(dataset: Dataset, selection: Selection, settings: FitSettings, context: 
     trials = [trial for trial in run_trials(plan, [arm], "fit", context)[arm] if len(trial.markers)]
     if not trials:
         raise SnpselectError(
-            f"{selection.name}: its recipe selects nothing in any fold, so it can't calibrate a model. Use --calibration fixed."
+            f"{selection.name}: its recipe selects nothing in any fold, so it can't calibrate a "
+            "model. Use --calibration fixed."
         )
 
     cohort = plan.dataset.cohort()
@@ -75,7 +76,7 @@ def fit(dataset: Dataset, selection: Selection, settings: FitSettings, context: 
         "class_sizes": dict(zip(cohort.names, cohort.sizes.tolist(), strict=True)),
         "markers_in_data": dataset.n_markers,
         "build": settings.build,
-        "held_out": {metric: estimate._asdict() for metric, estimate in calls.overall().items()},
+        "held_out": calls.overall(),
         "settings": settings.model_dump(mode="json", exclude_defaults=True),
     }
     classifier = train_classifier(name, plan.dataset, markers, settings, context)
@@ -87,11 +88,12 @@ def fit(dataset: Dataset, selection: Selection, settings: FitSettings, context: 
         calibration,
         selection.recipe,
         np.union1d(selection.seen, cohort.hashes),
-        about,
+        Facts.parse(about),
     )
     if model.holds_sample_values:
         warn(
-            f"A model for {name} holds training samples' values at the panel's markers. Share it only as you would the data."
+            f"A model for {name} holds training samples' values at the panel's markers. "
+            "Share it only as you would the data."
         )
     # Through its stored form, so that a model in memory and one from a file call alike.
     return Model.from_json(model.to_json())
@@ -106,7 +108,7 @@ def _profile(dataset: Dataset, markers: Ints, settings: ClassifierSettings) -> t
 
 
 def _held_out_strangeness(dataset: Dataset, trial: Trial, settings: ClassifierSettings) -> Floats:
-    """Two rows: each held-out sample's strangeness in the class that it was called, and its call rate."""
+    """Two rows: each held-out sample's strangeness in its best class, and its call rate."""
     training = dataset.restricted_to(trial.split.train)
     profile, view = _profile(training, trial.markers, settings)
     known = np.isin(dataset.cohort().names, training.cohort().names)

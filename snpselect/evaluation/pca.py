@@ -96,7 +96,7 @@ def _block_krylov(
 ) -> tuple[Floats, Floats]:
     """The leading eigenpairs, in rising order, from one product with the matrix per pass."""
     basis, images, width = np.empty((size, 0)), np.empty((size, 0)), count + _SPARE_DIRECTIONS
-    fresh = np.random.default_rng(seed).standard_normal((size, width))
+    fresh: Floats = np.random.default_rng(seed).standard_normal((size, width))
     for _ in range(_MOST_PASSES):
         basis = np.hstack([basis, np.linalg.qr(np.hstack([basis, fresh]))[0][:, -width:]])
         fresh = multiply(basis[:, -width:].astype(np.float32))

@@ -22,7 +22,8 @@ def predict(dataset: Dataset, model: Model, settings: PredictSettings) -> Result
     table, scores = assign(dataset, model, settings)
     if model.calibration.protocol not in ("nested", "fixed"):
         warn(
-            f"The model was calibrated without replaying its recipe ({model.calibration.protocol}), so its probabilities may be too sure."
+            "The model was calibrated without replaying its recipe "
+            f"({model.calibration.protocol}), so its probabilities may be too sure."
         )
     about = {
         "statuses": dict(Counter(table["status"].to_pylist()).most_common()),
@@ -46,7 +47,8 @@ def _scored(dataset: Dataset, model: Model, table: pa.Table, scores: Floats) -> 
         warn(f"The model has no class {listing(strangers)}, so those samples count as wrong.")
     if seen := int(np.isin(cohort.hashes, model.seen).sum()):
         warn(
-            f"{counted(seen, 'sample ID')} also trained the model. If they are the same samples, its score here flatters it."
+            f"{counted(seen, 'sample ID')} also trained the model. "
+            "If they are the same samples, its score here flatters it."
         )
     names = (*classes, *strangers)
     cohort = replace(

@@ -17,11 +17,22 @@ from snpselect.settings.recipe import ListSettings, Recipe
 from snpselect.steps.class_sizes import require_class_sizes
 from snpselect.steps.execute import generations_in, replay
 
-_CHOICES = "Use --protocol fixed to score the list as it stands, or make the selection again from this data."
+_CHOICES = (
+    "Use --protocol fixed to score the list as it stands, or make the selection again from "
+    "this data."
+)
 CAVEATS = {
-    "fixed-biased": "These samples helped to choose the markers, so this figure flatters them. The nested protocol is the honest one.",
-    "fixed-unverified": "The list has no recipe. If these samples helped to choose it, this figure flatters it.",
-    "holdout-biased": "The held-out samples had a part in the final choice, so this figure flatters it. The nested protocol is the honest one.",
+    "fixed-biased": (
+        "These samples helped to choose the markers, so this figure flatters them. "
+        "The nested protocol is the honest one."
+    ),
+    "fixed-unverified": (
+        "The list has no recipe. If these samples helped to choose it, this figure flatters it."
+    ),
+    "holdout-biased": (
+        "The held-out samples had a part in the final choice, so this figure flatters it. "
+        "The nested protocol is the honest one."
+    ),
 }
 
 
@@ -90,7 +101,10 @@ def why_not_nested(selection: Selection, dataset: Dataset, context: Context) -> 
     if any(
         isinstance(step.settings, ListSettings) and step.settings.circular for step in recipe.walk()
     ):
-        return f"{selection.name} starts from a list that these samples helped to choose, in a way that can't be replayed"
+        return (
+            f"{selection.name} starts from a list that these samples helped to choose, in a way "
+            "that can't be replayed"
+        )
     if not recipe.made_from(sources):
         same_data = all(
             step.sources.get("data") in (None, sources["data"]) for step in recipe.walk()
@@ -122,7 +136,8 @@ def make_plan(
         require_class_sizes(dataset, plan.recipes, settings.folds)
     if any(_has_constant(recipe) for recipe in plan.recipes):
         notice(
-            "The recipe holds a list of markers, which is the same in every fold. The figures are honest if these samples did not help to choose it."
+            "The recipe holds a list of markers, which is the same in every fold. "
+            "The figures are honest if these samples did not help to choose it."
         )
     if settings.group_twins:
         plan = replace(plan, dataset=with_twins_grouped(dataset, context))
@@ -192,11 +207,13 @@ def _holdout_splits(plan: Plan) -> list[Split]:
         found.append(sorted({np.isin(cohort.hashes, part).tobytes() for part in parts}))
         if any(len(set(flags)) < 2 for flags in found[-1]):
             raise SnpselectError(
-                f"{selection.name} left none of these samples out, or used none, so it has no holdout. Make it with --runs 10, or use another --protocol."
+                f"{selection.name} left none of these samples out, or used none, so it has no "
+                "holdout. Make it with --runs 10, or use another --protocol."
             )
     if not found or any(each != found[0] for each in found):
         raise SnpselectError(
-            "--protocol holdout needs selections whose runs hold out the same samples. Start them with the same --runs and --seed."
+            "--protocol holdout needs selections whose runs hold out the same samples. "
+            "Start them with the same --runs and --seed."
         )
     splits, dropped = [], 0
     for number, flags in enumerate(found[0], 1):
@@ -207,10 +224,12 @@ def _holdout_splits(plan: Plan) -> list[Split]:
             splits.append(Split(1, number, cohort.rows[trained], cohort.rows[tested]))
     if not splits:
         raise SnpselectError(
-            "every held-out sample shares a group with a training sample. Pass --groups to the step that makes the runs."
+            "every held-out sample shares a group with a training sample. "
+            "Pass --groups to the step that makes the runs."
         )
     if dropped:
         notice(
-            f"{counted(dropped, 'held-out call')} left unscored, since the sample's group or twin was trained on."
+            f"{counted(dropped, 'held-out call')} left unscored, since the sample's group or twin "
+            "was trained on."
         )
     return splits

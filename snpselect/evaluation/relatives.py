@@ -174,6 +174,7 @@ def with_twins_grouped(dataset: Dataset, context: Context) -> Dataset:
         return dataset
     count = len(np.union1d(links.first, links.second))
     notice(
-        f"{counted(count, 'sample')} have a near-identical twin, and stay in one fold with it (--no-group-twins to part them)."
+        f"{counted(count, 'sample')} have a near-identical twin, and stay in one fold with it "
+        "(--no-group-twins to part them)."
     )
     return replace(dataset, groups=joined_groups(dataset, links))

@@ -20,7 +20,8 @@ from snpselect.settings.learning import ClassifierSettings
 from snpselect.settings.steps import QcSettings
 
 _FOLDS = 5
-_SURE = 0.99
+# The share of labels that is assumed to be wrong, before any evidence.
+_MISLABELLED = 0.01
 
 
 def check_samples(dataset: Dataset, settings: QcSettings, context: Context) -> Result:
@@ -110,12 +111,17 @@ def _other_labels(dataset: Dataset, seed: int, context: Context) -> Texts:
         run_trials(Plan(dataset, [], "fixed", [], splits), [arm], "qc", context)[arm], cohort
     )
     calibration = Calibration.learn(
-        calls.scores, calls.truth, np.ones(len(cohort)), np.zeros(len(cohort)), 0, "fixed"
+        calls.scores,
+        calls.truth,
+        np.ones(len(cohort)),
+        np.zeros(len(cohort)),
+        0,
+        "fixed",
+        _MISLABELLED,
     )
     probabilities = calibration.probabilities(calls.scores)
-    doubtful = probabilities[np.arange(len(cohort)), calls.truth] < (1 - _SURE) * probabilities.max(
-        axis=1
-    )
+    # By Bayes' rule, the label is then more likely wrong than right.
+    doubtful = probabilities[np.arange(len(cohort)), calls.truth] < _MISLABELLED / len(cohort.names)
     suggested[cohort.rows[calls.members[doubtful]]] = np.array(cohort.names, object)[
         calls.called[doubtful]
     ]

@@ -20,7 +20,7 @@ def anova(accuracies: Floats) -> dict[str, Any]:
 
 
 def pairwise(accuracies: Floats, test_over_train: float) -> list[dict[str, Any]]:
-    """Tukey's HSD, and Nadeau and Bengio's paired t-test, which allows for shared training samples."""
+    """Tukey's HSD, and Nadeau and Bengio's paired t-test, which allows for overlapping folds."""
     from scipy import stats
 
     methods, folds = accuracies.shape

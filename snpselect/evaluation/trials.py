@@ -95,7 +95,8 @@ def run_trials(
     }
     if empty := list(whole.values()).count(0):
         warn(
-            f"Nothing was selected in {empty} of {len(whole)} folds and runs. Those predict their largest training class, and are counted."
+            f"Nothing was selected in {empty} of {len(whole)} folds and runs. "
+            "Those predict their largest training class, and are counted."
         )
     return trials
 
@@ -135,7 +136,8 @@ def _all_markers(training: Dataset, classifier: str) -> Ints:
     most = MAX_DENSE_VALUES // len(training.samples)
     if family(classifier) in ("logistic", "ann") and training.n_markers > most:
         notice(
-            f"All markers won't fit in memory for {classifier}, so 'all' is {most:,} evenly spaced ones."
+            f"All markers won't fit in memory for {classifier}, so 'all' is {most:,} evenly "
+            "spaced ones."
         )
         return spread(training.n_markers, most)
     return np.arange(training.n_markers)

@@ -70,7 +70,10 @@ class Solver:
             aligned_zeros((folds, pair_slots.sum())),
             np.zeros((folds, count, count)),
             np.zeros((folds, count, count)),
-            *aligned_zeros((4, slots.sum())),
+            aligned_zeros((slots.sum(),)),
+            aligned_zeros((slots.sum(),)),
+            aligned_zeros((slots.sum(),)),
+            aligned_zeros((slots.sum(),)),
             np.empty(slots.sum() // LANES, np.int64),
         )
 

@@ -104,7 +104,7 @@ def _solve(
     column_of, stride, diagonal = state.column_of, gram.shape[1], splat(gram[0, 0])
     row_i = row_j = 0
     step = high = low = 0.0
-    for _ in range(_MAX_ITERATIONS):
+    for _iteration in range(_MAX_ITERATIONS):
         # Apply the last step, and find the weight that most wants to rise.
         best, worst, best_slot, slot = splat(-np.inf), splat(np.inf), splat(0), lane_numbers()
         for at in range(0, slots, LANES):
@@ -138,8 +138,8 @@ def _solve(
         sample_j = column_of[j // np.uint64(LANES)] + np.int64(j) % LANES
         row_j = sample_j * stride
 
-        floor_i, ceiling_i = _bounds(layout, fold, a, b, c, np.int64(i))
-        floor_j, ceiling_j = _bounds(layout, fold, a, b, c, np.int64(j))
+        _, ceiling_i = _bounds(layout, fold, a, b, c, int(np.int64(i)))
+        floor_j, _ = _bounds(layout, fold, a, b, c, int(np.int64(j)))
         room_i, room_j = ceiling_i - weight[i], weight[j] - floor_j
         curvature = 2 * max(gram[0, 0] - gram.flat[row_i + sample_j], _FLAT)
         step = min((high - gradient[j]) / curvature, room_i, room_j)

@@ -53,13 +53,15 @@ def assemble(
         )
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
         raise SnpselectError(
-            f"{path}: sample {listing(repeated)} appears more than once. Give each sample its own ID."
+            f"{path}: sample {listing(repeated)} appears more than once. "
+            "Give each sample its own ID."
         )
     if kind == "expression" and len(
         dates := markers["marker"].filter(pc.match_substring_regex(markers["marker"], _DATE))
     ):
         warn(
-            f"{path}: a spreadsheet seems to have made dates of {counted(len(dates), 'gene name')} ({listing(dates.to_pylist(), 30)}). They are kept as they are."
+            f"{path}: a spreadsheet seems to have made dates of {counted(len(dates), 'gene name')} "
+            f"({listing(dates.to_pylist(), 30)}). They are kept as they are."
         )
     blank = np.full(len(names), "", object)
     extra = {name: texts(map(clean, column)) for name, column in (columns or {}).items()}

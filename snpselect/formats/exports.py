@@ -56,7 +56,8 @@ def _sites(dataset: Dataset, markers: Ints) -> list[tuple[str, str, int, str | N
     )
     if "ref" not in table.column_names:
         warn(
-            f"{dataset.name} has no allele letters, so the counted allele is written as B and the other as A."
+            f"{dataset.name} has no allele letters, so the counted allele is written as B and the "
+            "other as A."
         )
         refs, alts = ["A"] * len(table), ["B"] * len(table)
     names = _words(table["marker"].to_pylist(), "marker names")
@@ -74,7 +75,8 @@ def write_extract(outputs: Outputs, path: Path, dataset: Dataset, markers: Ints)
     keys, names = table["marker"].to_pylist(), column_or_none(table, "name")
     if any(name not in (None, key) for name, key in zip(names, keys, strict=True)):
         warn(
-            "Some markers have no name of their own in the data, so --extract may miss them or take too many. --format plink is exact."
+            "Some markers have no name of their own in the data, so --extract may miss them or "
+            "take too many. --format plink is exact."
         )
     _write_lines(
         outputs,
@@ -132,7 +134,8 @@ def write_vcf(outputs: Outputs, path: Path, dataset: Dataset, markers: Ints) -> 
                 sites[part], dataset.dosages(markers[part]), strict=True
             ):
                 alt = alt or ("N" if (row > 0).any() else ".")
-                yield f"{chromosome}\t{place}\t{name}\t{ref or 'N'}\t{alt}\t.\t.\t.\tGT{calls[row].tobytes().decode()}"
+                site = f"{chromosome}\t{place}\t{name}\t{ref or 'N'}\t{alt}\t.\t.\t.\tGT"
+                yield site + calls[row].tobytes().decode()
 
     _write_lines(outputs, path, lines())
 

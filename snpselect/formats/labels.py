@@ -65,11 +65,13 @@ class SampleFile:
         for name, row in zip(ids[start:], rows[start:], strict=True):
             if name and row[column] and values.setdefault(name, row[column]) != row[column]:
                 raise SnpselectError(
-                    f"{self.path}: sample {name!r} is both {values[name]!r} and {row[column]!r}. Keep one row."
+                    f"{self.path}: sample {name!r} is both {values[name]!r} and {row[column]!r}. "
+                    "Keep one row."
                 )
         if extra := [name for name in values if name not in samples]:
             notice(
-                f"{self.path}: {counted(len(extra), 'ID')} not in {dataset.name} ({listing(extra)})."
+                f"{self.path}: "
+                f"{counted(len(extra), 'ID')} not in {dataset.name} ({listing(extra)})."
             )
         return texts(values.get(name, "") for name in samples)
 
@@ -110,7 +112,8 @@ class SampleFile:
         ):
             theirs = [row[preferred or 0] for row in rows[1:] or rows]
             raise SnpselectError(
-                f"{self.path}: no sample ID matches {dataset.name}. It has {listing(theirs, 3)}; the data has "
+                f"{self.path}: no sample ID matches {dataset.name}. It has {listing(theirs, 3)}; "
+                "the data has "
                 f"{listing(dataset.samples, 3)}. Use the same IDs in both."
             )
         return ids_in(best[0]), best[0], dict.fromkeys(best[1])
@@ -170,7 +173,8 @@ class SampleFile:
                 return int(wanted) - 1
             if column is None:
                 raise SnpselectError(
-                    f"{self.path} has no column {wanted!r}. {suggestion(wanted, filter(None, header or []))}"
+                    f"{self.path} has no column {wanted!r}. "
+                    f"{suggestion(wanted, filter(None, header or []))}"
                 )
             return column
         first_choice, second_choices = _USUAL[role]
@@ -185,7 +189,8 @@ class SampleFile:
         ]
         if len(likely) == 1 and header:
             notice(
-                f"{self.path}: {role}s are from column {header[likely[0]]!r} (choose with --{role}-column)."
+                f"{self.path}: "
+                f"{role}s are from column {header[likely[0]]!r} (choose with --{role}-column)."
             )
             return likely[0]
         if not others:
@@ -194,7 +199,8 @@ class SampleFile:
             )
         choices = listing((header[at] if header else at + 1 for at in others), 20)
         raise SnpselectError(
-            f"{self.path}: which column holds the {role}s? Name one of {choices} with --{role}-column."
+            f"{self.path}: "
+            f"which column holds the {role}s? Name one of {choices} with --{role}-column."
         )
 
     def _classes_by_position(self, dataset: Dataset) -> Texts:
@@ -205,7 +211,8 @@ class SampleFile:
             or not self.rows[0][0].isdecimal()
         ):
             raise SnpselectError(
-                f"{self.path} is not a categorical CLS file: it needs sizes, '# names' and classes, a line each."
+                f"{self.path} is not a categorical CLS file: "
+                "it needs sizes, '# names' and classes, a line each."
             )
         names, codes = (
             " ".join(self.rows[1])[1:].split(),
@@ -213,7 +220,8 @@ class SampleFile:
         )
         if len(codes) != len(dataset.samples):
             raise SnpselectError(
-                f"{self.path} has {len(codes)} labels, and {dataset.name} has {len(dataset.samples)} samples."
+                f"{self.path} has {len(codes)} labels, and {dataset.name} has "
+                f"{len(dataset.samples)} samples."
             )
         if set(codes) <= set(names):
             return texts(codes)
@@ -282,18 +290,21 @@ def checked_labels(dataset: Dataset, min_class_size: int, source: str) -> Datase
     for variants in spellings.values():
         if len(variants) > 1:
             raise SnpselectError(
-                f"{source}: labels {listing(variants)} differ only by case. Spell each class one way."
+                f"{source}: labels {listing(variants)} differ only by case. "
+                "Spell each class one way."
             )
     if len(dataset.labelled) and len(blank := dataset.samples[dataset.labels == ""]):
         notice(
-            f"{counted(len(blank), 'sample')} with no label ({listing(blank, 3)}): no part in selecting, fitting or scoring."
+            f"{counted(len(blank), 'sample')} with no label ({listing(blank, 3)}): "
+            "no part in selecting, fitting or scoring."
         )
     cohort = dataset.cohort()
     small = cohort.sizes < min_class_size
     if not small.any():
         return dataset
     notice(
-        f"Classes under {min_class_size} samples are left out: {listing(np.array(cohort.names)[small], 20)}."
+        f"Classes under {min_class_size} samples are left out: "
+        f"{listing(np.array(cohort.names)[small], 20)}."
     )
     return replace(
         dataset.restricted_to(cohort.rows[~small[cohort.classes]]), labels_as_given=dataset.labels

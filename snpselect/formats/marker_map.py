@@ -19,13 +19,13 @@ _COLUMNS = (("name", *MARKER_NAMES, "id"), MARKER_FACTS["chromosome"], MARKER_FA
 def with_marker_map(dataset: Dataset, path: Path) -> Dataset:
     with reading(path):
         rows = read_rows(path)
-    for start, header in enumerate(rows[:PREVIEW_LINES], 1):
+    for header in rows[:PREVIEW_LINES]:
         columns = [at for names in _COLUMNS if (at := find_column(header, names)) is not None]
         if len(columns) == len(_COLUMNS):
             break
     else:
         raise SnpselectError(f"{path} needs the columns Name, Chromosome and Position.")
-    body = [row for row in rows[start:] if len(row) > max(columns)]
+    body = [row for row in rows[rows.index(header) + 1 :] if len(row) > max(columns)]
     names, chromosome, position = (
         pa.array([row[at] for row in body], pa.string()) for at in columns
     )

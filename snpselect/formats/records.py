@@ -1,4 +1,4 @@
-"""Tables with a record of what they are: in Parquet's metadata, or beside a CSV in NAME.csv.json."""
+"""Tables with a record of what they are: in Parquet's metadata, or in NAME.csv.json."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -58,7 +58,8 @@ def parse_record(text: bytes, path: Path) -> Record:
         raise SnpselectError(f"{path} is damaged, or was not written by snpselect.") from None
     if version > FORMAT_VERSION:
         raise SnpselectError(
-            f"{path} is in {kind} format {version}, and this release reads up to {FORMAT_VERSION}. Upgrade snpselect."
+            f"{path} is in {kind} format {version}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade snpselect."
         )
     return dict(record, format=kind)
 

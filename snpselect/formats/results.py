@@ -64,7 +64,8 @@ def read_result(path: Path) -> Result:
 
             if file_digest(path) != record["file_digest"]:
                 raise SnpselectError(
-                    f"{path} was changed after it was written, and no longer matches its .json. Make it again."
+                    f"{path} was changed after it was written, and no longer matches its .json. "
+                    "Make it again."
                 )
             parsing = csv.ParseOptions(
                 delimiter="\t" if path.suffix.lower() == ".tsv" else ",", newlines_in_values=True

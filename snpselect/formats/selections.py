@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
-from snpselect.data.arrays import Array
+from snpselect.data.arrays import Array, hashes_from_text, hashes_to_text
 from snpselect.data.markers import ANNOTATIONS, digest_keys, numbers
 from snpselect.data.selection import Run, Selection
 from snpselect.formats.assembly import positions
@@ -49,7 +49,7 @@ def write_selection(outputs: Outputs, path: Path, selection: Selection, context:
     everyone = np.union1d(selection.seen, np.array(list(selection.groups), np.uint64))
 
     def flags(samples: Array) -> str:
-        return base64.b64encode(np.packbits(np.isin(everyone, samples))).decode()
+        return base64.b64encode(np.packbits(np.isin(everyone, samples)).tobytes()).decode()
 
     def prepared(run: Run) -> tuple[pa.Table, dict[str, Any]]:
         table = selection.run_table(run)
@@ -67,7 +67,7 @@ def write_selection(outputs: Outputs, path: Path, selection: Selection, context:
         "selection",
         recipe=selection.recipe.to_json() if selection.recipe else None,
         edited=selection.edited,
-        sample_hashes=base64.b64encode(everyone.astype("<u8")).decode(),
+        sample_hashes=hashes_to_text(everyone),
         groups=[selection.groups.get(sample, "") for sample in everyone.tolist()]
         if selection.groups
         else [],
@@ -189,7 +189,7 @@ def _from_table(table: pa.Table, path: Path) -> Selection:
 
 
 def _with_record(plain: Selection, record: Record) -> Selection:
-    everyone = np.frombuffer(base64.b64decode(record["sample_hashes"]), "<u8")
+    everyone = hashes_from_text(record["sample_hashes"])
 
     def samples(flags: str) -> Array:
         return everyone[

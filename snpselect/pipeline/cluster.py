@@ -57,12 +57,13 @@ class Cluster(Threads):
                 outcome: Outcome = future.result()
         except KilledWorker:
             raise SnpselectError(
-                "one task kept losing its workers. Raise --worker-memory or --worker-time, and run again to resume."
+                "one task kept losing its workers. "
+                "Raise --worker-memory or --worker-time, and run again to resume."
             ) from None
         return outcome
 
     def _data(self, dataset: Dataset) -> Any:
-        """Sent once, as a task: the scheduler can then give it to workers that come or come back."""
+        """Sent once, as a task: the scheduler can give it to workers that come or come back."""
         with self._sending, warnings.catch_warnings(action="ignore"):
             if id(dataset.matrix) not in self._sent:
                 payload = pickle.dumps(replace(dataset, memo={}, columns={}))

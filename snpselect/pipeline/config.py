@@ -35,7 +35,7 @@ class TopLevel(InputSettings, ExecutionSettings):
     data: Path
     steps: tuple[Any, ...] = Field(min_length=1)
     out: Path | None = None
-    seed: int | None = Field(None, ge=0, lt=2**31)
+    seed: int | None = Field(default=None, ge=0, lt=2**31)
     format: Annotated[Literal["csv", "tsv", "parquet"], AnyCase] = "csv"
     plots: Annotated[Literal["png", "svg", "pdf", "none"], AnyCase] = "png"
     report: bool = True
@@ -49,7 +49,7 @@ class Wiring(Settings):
     data: Path | None = None
     model: str | None = None
     output: str | None = None
-    run: int | None = Field(None, ge=1)
+    run: int | None = Field(default=None, ge=1)
 
 
 @dataclass(frozen=True)
@@ -82,9 +82,8 @@ def load_config(
             _apply(override, top, steps)
     top = {key: value for key, value in (top | dict(flags or {})).items() if value is not None}
     # With a faulty top level, the steps are still checked, against a stand-in for it.
-    settings = TopLevel(
-        data=top.get("data") if isinstance(top.get("data"), Path) else path, steps=(None,)
-    )
+    data = top.get("data")
+    settings = TopLevel(data=data if isinstance(data, Path) else path, steps=(None,))
     with noting_faults():
         settings = TopLevel.parse(top, str(path))
     out = settings.out or path.parent / "results" / path.stem
@@ -175,7 +174,8 @@ def _apply(override: str, top: Options, steps: list[tuple[str, Options]]) -> Non
     )
     if not chosen:
         raise SnpselectError(
-            f"--set {override}: no step is called {target!r}. {suggestion(target, (str(options['name']) for _, options in steps))}"
+            f"--set {override}: no step is called {target!r}. "
+            f"{suggestion(target, (str(options['name']) for _, options in steps))}"
         )
     for options in chosen:
         options.update(setting)
@@ -205,7 +205,8 @@ def _job(
             return earlier[name].output
         if name in earlier or not Path(name).suffix:
             raise SnpselectError(
-                f"{place}: no earlier step {name!r} makes what it needs. {suggestion(name, latest(commands))}"
+                f"{place}: no earlier step {name!r} makes what it needs. "
+                f"{suggestion(name, latest(commands))}"
             )
         return path.parent / name
 
@@ -227,7 +228,8 @@ def _job(
         not sources and spec.sources in ("one", "many")
     ):
         raise SnpselectError(
-            f"{place}: it takes {'at least ' * (spec.sources == 'many')}one selection. Name it with 'from'."
+            f"{place}: it takes {'at least ' * (spec.sources == 'many')}one selection. "
+            "Name it with 'from'."
         )
     model = (
         file_of(wiring.model or next(iter(latest(["fit"])), "fit"), ["fit"])

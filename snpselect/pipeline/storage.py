@@ -44,7 +44,8 @@ def save(
 def data_file(path: Path) -> Path:
     if not is_parquet(path):
         raise SnpselectError(
-            f"{path}: data is stored as Parquet, so end the name in .parquet. For CSV, see `export`."
+            f"{path}: data is stored as Parquet, so end the name in .parquet. "
+            "For CSV, see `export`."
         )
     return path
 

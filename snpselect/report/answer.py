@@ -20,8 +20,10 @@ _PAIRS_NAMED = 4
 def headline(metrics: Result) -> str:
     about, selected = metrics.about, metrics.rows(markers="selected", metric="accuracy")[0]
     return (
-        f"{counted(about['size'], 'SNP' if about['kind'] == 'genotypes' else 'gene')} tell {about['classes']} classes apart with "
-        f"{selected['value']:.1%} accuracy (95% interval {selected['low']:.1%} to {selected['high']:.1%})."
+        f"{counted(about['size'], 'SNP' if about['kind'] == 'genotypes' else 'gene')} tell "
+        f"{about['classes']} classes apart with "
+        f"{selected['value']:.1%} accuracy (95% interval {selected['low']:.1%} to "
+        f"{selected['high']:.1%})."
     )
 
 
@@ -36,10 +38,12 @@ def explanation(metrics: Result) -> list[str]:
     honest = (
         ""
         if caveat(metrics)
-        else ", each called without having had any part in choosing the markers or training the classifier"
+        else ", each called without having had any part in choosing the markers or training the "
+        "classifier"
     )
     lines = [
-        f"That is on {counted(about['samples'], 'sample')}{honest}. With every class counted equally it is {balanced['value']:.1%}; guessing would give {1 / about['classes']:.1%}."
+        f"That is on {counted(about['samples'], 'sample')}{honest}. With every class counted "
+        f"equally it is {balanced['value']:.1%}; guessing would give {1 / about['classes']:.1%}."
     ]
     if selected["size"] != about["size"]:
         lines[0] += (

@@ -43,7 +43,8 @@ class Contents:
                 warn(f"Left out of the report: {error}")
         if not results and not selections:
             raise SnpselectError(
-                f"{folder} holds no results of snpselect. Is it the folder that they were written to?"
+                f"{folder} holds no results of snpselect. "
+                "Is it the folder that they were written to?"
             )
         return cls(results, selections)
 
@@ -59,7 +60,7 @@ class Contents:
         return {name: runs for name, runs in found.items() if any(key in run for run in runs)}
 
     def lead(self) -> tuple[str | None, Result | None]:
-        """The most honest evaluation, and of those the one of the longest recipe. Never the highest score."""
+        """Of the unbiased evaluations, that of the longest recipe. Never the highest score."""
 
         def merit(item: tuple[str, Result]) -> tuple[bool, int]:
             about = item[1].about

@@ -4,6 +4,7 @@ import shlex
 from collections import Counter
 from typing import Any
 
+from snpselect.data.result import Result
 from snpselect.messages import counted
 from snpselect.settings import steps
 from snpselect.settings.recipe import ListSettings, Recipe
@@ -25,8 +26,13 @@ _RANKINGS = {
     "mrmr": "minimum redundancy and maximum relevance",
 }
 _PROTOCOLS = {
-    "nested": "Accuracy is from {folds}-fold cross-validation in which the whole selection was repeated inside each training fold",
-    "fixed": "Accuracy is from {folds}-fold cross-validation of the classifier alone, on a fixed list",
+    "nested": (
+        "Accuracy is from {folds}-fold cross-validation in which the whole selection was repeated "
+        "inside each training fold"
+    ),
+    "fixed": (
+        "Accuracy is from {folds}-fold cross-validation of the classifier alone, on a fixed list"
+    ),
     "holdout": "Accuracy is that of each run on the samples that it left out",
 }
 
@@ -90,14 +96,12 @@ def commands(recipe: Recipe, evaluation: dict[str, Any] | None = None) -> list[s
     return lines
 
 
-def paragraph(
-    recipe: Recipe | None, about: dict[str, Any] | None = None, classifier: str | None = None
-) -> str:
-    """`about` is that of an evaluation."""
+def paragraph(recipe: Recipe | None, metrics: Result | None) -> str:
     sentences = (
         [_sentence(step.settings) for step in _distinct_steps(recipe).values()] if recipe else []
     )
-    if about and classifier:
+    if metrics:
+        about, classifier = metrics.about, metrics.rows()[0]["classifier"]
         if about["transform"]:
             sentences.append(f"Values were taken as {about['transform']}.")
         protocol = _PROTOCOLS[about["protocol"].split("-")[0]].format(
@@ -105,7 +109,8 @@ def paragraph(
         )
         groups = "; related or near-identical samples were kept in one fold" * about["grouped"]
         sentences.append(
-            f"{protocol}, with {CLASSIFIERS[classifier]}{groups}. Intervals are 95% Wilson intervals on the number of independent samples."
+            f"{protocol}, with {CLASSIFIERS[classifier]}{groups}. "
+            "Intervals are 95% Wilson intervals on the number of independent samples."
         )
     return " ".join(sentences)
 
@@ -122,14 +127,22 @@ def _sentence(settings: Any) -> str:
                 if settings.max_r2 is not None
                 else ""
             )
-            return f"Markers were kept with a call rate of {settings.min_call_rate:g} and, if SNPs, a minor allele frequency of {settings.min_maf:g}{pruned}{runs}."
+            return (
+                f"Markers were kept with a call rate of {settings.min_call_rate:g} and, if SNPs, a "
+                f"minor allele frequency of {settings.min_maf:g}{pruned}{runs}."
+            )
         case steps.RankSettings():
             return f"Markers were ranked by {_RANKINGS[settings.method]}{runs}."
         case steps.CutoffSettings():
             return {
-                "elbow": f"The ranking was cut at the elbow of its best {settings.window:,} scores.",
+                "elbow": (
+                    f"The ranking was cut at the elbow of its best {settings.window:,} scores."
+                ),
                 "nonzero": "Markers that scored above zero were kept.",
-                "zscore": f"Markers over {settings.z:g} standard deviations above the mean score were kept.",
+                "zscore": (
+                    f"Markers over {settings.z:g} standard deviations above the mean score "
+                    "were kept."
+                ),
                 "top": f"The first {settings.size} were kept.",
             }[settings.method]
         case steps.SearchSettings():
@@ -138,9 +151,19 @@ def _sentence(settings: Any) -> str:
                 if isinstance(settings, steps.GaSettings)
                 else "Biogeography-based optimisation"
             )
-            return f"{search} ({settings.population} subsets, up to {settings.generations} generations) sought the subset with the best {settings.folds}-fold fitness under {CLASSIFIERS[settings.classifier_name]}{runs}."
+            return (
+                f"{search} ({settings.population} subsets, up to {settings.generations} "
+                f"generations) sought the subset with the best {settings.folds}-fold fitness under "
+                f"{CLASSIFIERS[settings.classifier_name]}{runs}."
+            )
         case steps.FfsSettings():
-            return f"Markers chosen in at least {settings.min_frequency:.0%} of a search's runs were kept, and the searches' lists joined by {settings.combine}."
+            return (
+                f"Markers chosen in at least {settings.min_frequency:.0%} of a search's runs were "
+                f"kept, and the searches' lists joined by {settings.combine}."
+            )
         case steps.PanelSettings():
-            return f"A panel of up to {settings.size} was built by adding, one at a time, the marker that most lowered the expected confusion between classes{runs}."
+            return (
+                f"A panel of up to {settings.size} was built by adding, one at a time, the marker "
+                f"that most lowered the expected confusion between classes{runs}."
+            )
     return f"Selection started from a given list of {counted(len(settings.markers), 'marker')}."

@@ -112,9 +112,14 @@ def _opening(contents: Contents, metrics: Result | None, panel: Selection | None
     if rows := [row for result in contents.of_kind("comparison").values() for row in result.rows()]:
         best, worst = (pick(rows, key=lambda row: row["accuracy"]) for pick in (max, min))
         return {
-            "headline": f"{len(rows)} methods scored from {worst['accuracy']:.1%} to {best['accuracy']:.1%} ({best['protocol']} accuracy).",
+            "headline": (
+                f"{len(rows)} methods scored from {worst['accuracy']:.1%} to "
+                f"{best['accuracy']:.1%} ({best['protocol']} accuracy)."
+            ),
             "explanation": [
-                f"The highest is {best['method']} with {best['classifier']}, on {best['size']:,} markers: {with_interval(best, 'accuracy')}. The best of many is flattered by being picked; the tests below say which differences are real."
+                f"The highest is {best['method']} with {best['classifier']}, on {best['size']:,} "
+                f"markers: {with_interval(best, 'accuracy')}. The best of many is flattered by "
+                "being picked; the tests below say which differences are real."
             ],
         }
     unscored = "No accuracy has been measured here: run snpselect evaluate for one."
@@ -165,7 +170,8 @@ def _accuracy(
             "Principal components" + f": {name}" * (len(pcas) > 1),
             pca_plot(scores),
             [
-                "The selected markers were chosen on these samples, so their picture is tidier than new samples would be."
+                "The selected markers were chosen on these samples, so their picture is tidier "
+                "than new samples would be."
             ]
             * ("selected" in scores.about),
         )
@@ -191,7 +197,11 @@ def _choice(contents: Contents, metrics: Result | None) -> Iterator[Section]:
             ).items()
         )
         overlap = metrics.rows(metric="stability")[0]["value"]
-        text = f"How often each selected marker was chosen again from a fold's training samples. Two folds' choices overlap by {overlap:.0%}. Many markers carry like information, so a low overlap does not mean a poor panel."
+        text = (
+            "How often each selected marker was chosen again from a fold's training samples. Two "
+            f"folds' choices overlap by {overlap:.0%}. "
+            "Many markers carry like information, so a low overlap does not mean a poor panel."
+        )
         yield Section(
             "Stability of the choice",
             frequency_plot(
@@ -222,7 +232,8 @@ def _panel(panel: Selection | None) -> Iterator[Section]:
         if "position" in table.column_names and any(table["position"][:_MOST_ROWS].to_pylist()):
             yield Section("The panel along the genome", genome_plot(table[:_MOST_ROWS]))
         several = [
-            f"This is run {panel.runs[0].number} of {len(panel.runs)}; ffs merges runs into one list."
+            f"This is run {panel.runs[0].number} of {len(panel.runs)}; "
+            "ffs merges runs into one list."
         ] * (len(panel.runs) > 1)
         yield Section("The panel", None, [*several, *_grid(table)])
 
@@ -243,9 +254,7 @@ def _methods(panel: Selection | None, metrics: Result | None) -> Iterator[Sectio
     stored = metrics.about["recipe"] if metrics else None
     recipe = Recipe.from_json(stored) if stored else panel.recipe if panel else None
     if recipe or metrics:
-        text = methods.paragraph(
-            recipe, metrics and metrics.about, metrics and metrics.rows()[0]["classifier"]
-        )
+        text = methods.paragraph(recipe, metrics)
         lines = (
             methods.commands(recipe, metrics.about["settings"] if metrics else None)
             if recipe
@@ -257,7 +266,8 @@ def _methods(panel: Selection | None, metrics: Result | None) -> Iterator[Sectio
             [
                 f"{text} The analysis used snpselect {VERSION}.",
                 *[
-                    "In these commands, DATA stands for the data file with its --labels and any --groups."
+                    "In these commands, DATA stands for the data file with its --labels and any "
+                    "--groups."
                 ]
                 * bool(lines),
             ],

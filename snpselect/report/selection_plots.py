@@ -51,7 +51,10 @@ def cut_plot(runs: Details) -> Figure:
     axes.set(
         xlabel="rank",
         ylabel="score",
-        title=f"The ranking and its cut ({runs[0]['method']}{f', {len(runs)} runs' * (len(runs) > 1)})",
+        title=(
+            "The ranking and its cut "
+            f"({runs[0]['method']}{f', {len(runs)} runs' * (len(runs) > 1)})"
+        ),
     )
     axes.legend()
     return figure

@@ -41,9 +41,14 @@ def percent(value: float | None) -> str:
     return "" if value is None else f"{value:.1%}"
 
 
+def _interval(value: float | None, low: float | None, high: float | None) -> str:
+    return percent(value) + (
+        "" if low is None or high is None else f" ({low * 100:.1f}-{high * 100:.1f})"
+    )
+
+
 def with_interval(row: dict[str, Any], key: str = "value") -> str:
-    interval = "" if row["low"] is None else f" ({row['low'] * 100:.1f}-{row['high'] * 100:.1f})"
-    return percent(row[key]) + interval
+    return _interval(row[key], row["low"], row["high"])
 
 
 def span(values: list[Any], form: str = ",") -> str:
@@ -84,7 +89,9 @@ def _dataset(dataset: Dataset) -> Summary:
     )
     missing = np.isnan(dataset.values(sample)).mean()
     summary: Summary = [
-        f"{dataset.kind.capitalize()}: {counted(len(dataset.samples), 'sample')} × {counted(dataset.n_markers, 'marker')}, {'about ' * (len(sample) < dataset.n_markers)}{missing:.1%} missing."
+        f"{dataset.kind.capitalize()}: {counted(len(dataset.samples), 'sample')} × "
+        f"{counted(dataset.n_markers, 'marker')}, "
+        f"{'about ' * (len(sample) < dataset.n_markers)}{missing:.1%} missing."
     ]
     if transform := learn_transform(
         dataset, np.arange(len(dataset.samples)), TransformSettings()
@@ -92,7 +99,8 @@ def _dataset(dataset: Dataset) -> Summary:
         summary.append(f"By default its values are taken as {transform}.")
     if dataset.columns:
         summary.append(
-            f"Columns for --label-column and --group-column: {', '.join(list(dataset.columns)[:30])}."
+            "Columns for --label-column and --group-column: "
+            f"{', '.join(list(dataset.columns)[:30])}."
         )
     if not len(cohort):
         return [*summary, "No labels."]
@@ -113,7 +121,8 @@ def _selection(selection: Selection) -> Summary:
     if fitness := [run.details["fitness"] for run in runs if "fitness" in run.details]:
         mean = f", mean {np.mean(fitness):.3f}" * (len(fitness) > 1)
         summary.append(
-            f"Fitness {span(fitness, '.3f')}{mean}. That is the search's own score: `evaluate` gives the accuracy."
+            f"Fitness {span(fitness, '.3f')}{mean}. That is the search's own score: "
+            "`evaluate` gives the accuracy."
         )
     if dropped := runs[0].details.get("dropped"):
         summary.append(
@@ -131,8 +140,11 @@ def _model(model: Any) -> Summary:
         else "It holds no sample's values."
     )
     return [
-        f"A {model.classifier.name} model: {counted(len(model.markers), 'marker')}, {counted(len(model.classifier.classes), 'class')}, {counted(sum(model.about['class_sizes'].values()), 'sample')}. {holds}",
-        f"Calibrated on {model.calibration.protocol} scores, with an accuracy of {with_interval(model.about['held_out']['accuracy'])}.",
+        f"A {model.classifier.name} model: {counted(len(model.markers), 'marker')}, "
+        f"{counted(len(model.classifier.classes), 'class')}, "
+        f"{counted(sum(model.about.class_sizes.values()), 'sample')}. {holds}",
+        f"Calibrated on {model.calibration.protocol} scores, with an accuracy of "
+        f"{_interval(*model.about.held_out.accuracy)}.",
     ]
 
 
@@ -163,13 +175,17 @@ def target_sentence(target: dict[str, Any]) -> str:
     wanted = f"{target['accuracy']:.1%} {_TARGETS[target['for']]}"
     if target["size"]:
         return f"The smallest size whose lower bound reaches {wanted} is {target['size']:,}."
-    return f"No size reaches {wanted}: the best lower bound is {target['best_low']:.1%}. More markers, or more samples, may."
+    return (
+        f"No size reaches {wanted}: the best lower bound is {target['best_low']:.1%}. "
+        "More markers, or more samples, may."
+    )
 
 
 def _metrics(result: Result) -> Summary:
     about = result.about
     summary: Summary = [
-        f"{counted(about['size'], 'marker')}; {about['protocol']} accuracy on {counted(about['samples'], 'sample')} in {about['classes']} classes, with 95% intervals:",
+        f"{counted(about['size'], 'marker')}; {about['protocol']} accuracy on "
+        f"{counted(about['samples'], 'sample')} in {about['classes']} classes, with 95% intervals:",
         metrics_grid(result.rows()),
     ]
     for row in result.rows(metric="stability")[:1]:
@@ -237,7 +253,9 @@ def _comparison(result: Result) -> Summary:
             else f"F = {test['f']:.2f}, p = {test['p']:.2g}"
         )
         summary.append(
-            f"ANOVA ({test['classifier']} classifier): {figure}. Of {counted(len(pairs), 'pair')}, {tukey} differ at p < {_SIGNIFICANT} by Tukey's test and {corrected} by the corrected paired test."
+            f"ANOVA ({test['classifier']} classifier): {figure}. Of {counted(len(pairs), 'pair')}, "
+            f"{tukey} differ at p < {_SIGNIFICANT} by Tukey's test and {corrected} by the "
+            "corrected paired test."
         )
     return summary
 
@@ -256,7 +274,8 @@ def _calls(result: Result) -> Summary:
 
 def _pca(result: Result) -> Summary:
     return [
-        f"{name.capitalize()} ({counted(part['size'], 'marker')}): PC1 {part['explained'][0]:.1%}, PC2 {part['explained'][1]:.1%} of the variance."
+        f"{name.capitalize()} ({counted(part['size'], 'marker')}): "
+        f"PC1 {part['explained'][0]:.1%}, PC2 {part['explained'][1]:.1%} of the variance."
         for name, part in result.about.items()
     ]
 

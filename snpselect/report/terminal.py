@@ -58,7 +58,10 @@ class Notices(logging.Handler):
         self.released = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        line = f"{'Warning' if record.levelno >= logging.WARNING else 'Note'}: {printable(record.getMessage())}"
+        line = (
+            f"{'Warning' if record.levelno >= logging.WARNING else 'Note'}: "
+            f"{printable(record.getMessage())}"
+        )
         if line not in self.seen:
             self.seen.add(line)
             self.held.append(line)
@@ -119,11 +122,15 @@ class Display(Progress):
         while not finished.wait(pause):
             self.notices.release_held()
             now, done = time.monotonic(), self.done
-            line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {description}: {timedelta(seconds=round(now - started))} elapsed"
+            line = (
+                f"{time.strftime('%Y-%m-%d %H:%M:%S')} {description}: "
+                f"{timedelta(seconds=round(now - started))} elapsed"
+            )
             if total:
                 line += f", {min(done / total, 1):.0%} done"
             if total and done > done_then:
-                line += f", about {timedelta(seconds=round(max(total - done, 0) * (now - since) / (done - done_then)))} left"
+                left = max(total - done, 0) * (now - since) / (done - done_then)
+                line += f", about {timedelta(seconds=round(left))} left"
                 pause = min(2 * pause, _LONGEST_SILENCE)
             else:
                 pause = min(1.25 * pause, _LONGEST_SILENCE)

@@ -11,67 +11,72 @@ Baseline = Annotated[Literal["all", "random", "top", "none"], AnyCase]
 
 
 class FoldSettings(ClassifierSettings):
-    folds: int = Field(5, ge=2, le=100, description="Cross-validation folds.")
-    group_twins: bool = Field(True, description="Keep near-identical samples in one fold.")
+    folds: int = Field(default=5, ge=2, le=100, description="Cross-validation folds.")
+    group_twins: bool = Field(default=True, description="Keep near-identical samples in one fold.")
 
 
 class CompareSettings(FoldSettings):
     classifier: Annotated[tuple[ClassifierName, ...], Commas] = Field(
-        (), description="One or several, with commas [default: the recipe's own]."
+        default=(), description="One or several, with commas [default: the recipe's own]."
     )
     protocol: Annotated[Literal["nested", "fixed", "holdout"], AnyCase] = Field(
-        "nested", description="Replay the recipe in each fold, or score the list as it stands."
+        default="nested",
+        description="Replay the recipe in each fold, or score the list as it stands.",
     )
-    repeats: int = Field(1, ge=1, le=100, description="Repeats of the folds, shuffled afresh.")
+    repeats: int = Field(
+        default=1, ge=1, le=100, description="Repeats of the folds, shuffled afresh."
+    )
     positive: str | None = Field(
-        None, description="The class for sensitivity, specificity, PPV, NPV and ROC AUC."
+        default=None, description="The class for sensitivity, specificity, PPV, NPV and ROC AUC."
     )
     baselines: Annotated[tuple[Baseline, ...], Commas] = Field(
-        ("all",), description="Marker sets to score on the same folds."
+        default=("all",), description="Marker sets to score on the same folds."
     )
 
 
 class EvaluateSettings(CompareSettings):
     baselines: Annotated[tuple[Baseline, ...], Commas] = Field(
-        ("all", "random", "top"), description="Marker sets to score on the same folds."
+        default=("all", "random", "top"), description="Marker sets to score on the same folds."
     )
     sizes: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Commas] = Field(
-        (), description="Sizes on the curve of an ordered panel [default: a ladder]."
+        default=(), description="Sizes on the curve of an ordered panel [default: a ladder]."
     )
     target: Share | None = Field(
-        None, description="Find the smallest size whose lower bound reaches this accuracy."
+        default=None, description="Find the smallest size whose lower bound reaches this accuracy."
     )
     target_for: Annotated[Literal["overall", "balanced", "every-class"], AnyCase] = Field(
-        "overall", description="Which accuracy has to reach the target."
+        default="overall", description="Which accuracy has to reach the target."
     )
 
 
 class PcaSettings(ScaleSettings):
-    components: int = Field(4, ge=2, le=50, description="Principal components to keep.")
-    seed: int = Field(0, ge=0, lt=2**31, description="Seed of every random choice.")
+    components: int = Field(default=4, ge=2, le=50, description="Principal components to keep.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Seed of every random choice.")
 
 
 class FitSettings(FoldSettings):
     classifier: ClassifierName | None = Field(
-        None, description="The classifier [default: the recipe's own, as in evaluate]."
+        default=None, description="The classifier [default: the recipe's own, as in evaluate]."
     )
     calibration: Annotated[Literal["replay", "fixed"], AnyCase] = Field(
-        "replay", description="Calibrate by replaying the recipe, or quickly on the fixed list."
+        default="replay",
+        description="Calibrate by replaying the recipe, or quickly on the fixed list.",
     )
     unknown_rate: float = Field(
-        0.005, ge=0, le=0.5, description="Share of known classes' samples to call unknown."
+        default=0.005, ge=0, le=0.5, description="Share of known classes' samples to call unknown."
     )
-    build: str | None = Field(None, description="Genome build of the positions, to record.")
+    build: str | None = Field(default=None, description="Genome build of the positions, to record.")
 
 
 class PredictSettings(Settings):
-    min_probability: Share = Field(0.8, description="Below this a sample is uncertain.")
-    min_call_rate: Share = Field(0.6, description="Below this a sample is low_call_rate.")
+    min_probability: Share = Field(default=0.8, description="Below this a sample is uncertain.")
+    min_call_rate: Share = Field(default=0.6, description="Below this a sample is low_call_rate.")
     build: str | None = Field(
-        None, description="Genome build of NEW; if it is the model's, positions match too."
+        default=None, description="Genome build of NEW; if it is the model's, positions match too."
     )
     check_batch: bool = Field(
-        True, description="Refuse a batch whose coding or scale seems not to be the model's."
+        default=True,
+        description="Refuse a batch whose coding or scale seems not to be the model's.",
     )
 
 
@@ -79,4 +84,6 @@ class ExportSettings(Settings):
     format: Annotated[Literal["extract", "plink", "csv", "vcf", "genepop", "assay"], AnyCase] = (
         Field(description="A marker list, the panel's data, or a table for an assay order.")
     )
-    stand_ins: int = Field(2, ge=0, le=20, description="assay: substitutes for each marker.")
+    stand_ins: int = Field(
+        default=2, ge=0, le=20, description="assay: substitutes for each marker."
+    )

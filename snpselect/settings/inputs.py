@@ -11,39 +11,44 @@ Kind = Literal["genotypes", "expression"]
 
 
 class InputSettings(Settings):
-    labels: Path | None = Field(None, description="File of sample IDs and their classes.")
+    labels: Path | None = Field(default=None, description="File of sample IDs and their classes.")
     label_column: str | None = Field(
-        None, description="Column of the labels file, or of DATA, that holds the classes."
+        default=None, description="Column of the labels file, or of DATA, that holds the classes."
     )
     groups: Path | None = Field(
-        None, description="File of sample IDs and groups (litters, patients) to keep whole."
+        default=None, description="File of sample IDs and groups (litters, patients) to keep whole."
     )
     group_column: str | None = Field(
-        None, description="Column of the groups file, labels file or DATA that holds the groups."
+        default=None,
+        description="Column of the groups file, labels file or DATA that holds the groups.",
     )
-    min_class_size: int = Field(1, ge=1, description="Leave out classes with fewer samples.")
+    min_class_size: int = Field(
+        default=1, ge=1, description="Leave out classes with fewer samples."
+    )
     kind: Annotated[Kind | None, AnyCase] = Field(
-        None, description="What a table holds, if not as detected."
+        default=None, description="What a table holds, if not as detected."
     )
     samples_in: Annotated[Literal["rows", "columns"] | None, AnyCase] = Field(
-        None, description="Which way round a table is, if not as detected."
+        default=None, description="Which way round a table is, if not as detected."
     )
-    sample_column: str | None = Field(None, description="Column that holds the sample IDs.")
+    sample_column: str | None = Field(default=None, description="Column that holds the sample IDs.")
     ignore_columns: Annotated[tuple[str, ...], Commas] = Field(
-        (), description="Columns of a table that are neither markers nor samples."
+        default=(), description="Columns of a table that are neither markers nor samples."
     )
     columns_per_locus: int | None = Field(
-        None, ge=1, le=2, description="2 if a table gives each allele its own column."
+        default=None, ge=1, le=2, description="2 if a table gives each allele its own column."
     )
     missing: Annotated[tuple[str, ...], Commas] = Field(
-        (), description="More spellings of a missing value in a table."
+        default=(), description="More spellings of a missing value in a table."
     )
     decimal: Annotated[Literal["point", "comma"] | None, AnyCase] = Field(
-        None, description="The decimal mark, where a table leaves it in doubt."
+        default=None, description="The decimal mark, where a table leaves it in doubt."
     )
     strand: Annotated[Literal["forward", "plus", "top", "ab"] | None, AnyCase] = Field(
-        None, description="Which alleles of a Final Report to read [default: the first present]."
+        default=None,
+        description="Which alleles of a Final Report to read [default: the first present].",
     )
     marker_map: Path | None = Field(
-        None, description="Table of marker names, chromosomes and positions, such as a SNP map."
+        default=None,
+        description="Table of marker names, chromosomes and positions, such as a SNP map.",
     )

@@ -28,37 +28,42 @@ ClassifierName = Annotated[
 
 class TransformSettings(Settings):
     normalize: Annotated[Literal["auto", "none", "cpm"], AnyCase] = Field(
-        "auto", description="Expression: counts per million; auto does so for raw counts."
+        default="auto", description="Expression: counts per million; auto does so for raw counts."
     )
     log: Annotated[Literal["auto", "none", "log2"], AnyCase] = Field(
-        "auto", description="Expression: take logarithms; auto does so for unlogged values."
+        default="auto", description="Expression: take logarithms; auto does so for unlogged values."
     )
     fill: Annotated[Literal["mean", "median"], AnyCase] = Field(
-        "mean", description="What stands in for a missing value, from the training samples."
+        default="mean", description="What stands in for a missing value, from the training samples."
     )
 
 
 class ScaleSettings(TransformSettings):
     scale: Annotated[Literal["auto", "none", "standard"], AnyCase] = Field(
-        "auto", description="Give each marker unit variance; auto does so for expression."
+        default="auto", description="Give each marker unit variance; auto does so for expression."
     )
 
 
 class LearnerSettings(ScaleSettings):
     c: Annotated[tuple[Positive, ...], Commas] = Field(
-        (), description="SVM: values of C to try [default: linear 0.01,0.1,1; RBF 1,10]."
+        default=(), description="SVM: values of C to try [default: linear 0.01,0.1,1; RBF 1,10]."
     )
     gamma: Annotated[tuple[Positive, ...], Commas] = Field(
-        (), description="RBF SVM: values to try [default: 0.25 and 1 over the summed variance]."
+        default=(),
+        description="RBF SVM: values to try [default: 0.25 and 1 over the summed variance].",
     )
-    neighbors: int = Field(1, ge=1, le=1000, description="k-NN: neighbours that vote.")
-    hidden: int = Field(16, ge=1, le=1024, description="Network: units in the hidden layer.")
-    epochs: int = Field(100, ge=1, le=100_000, description="Network: passes over the samples.")
-    learning_rate: Positive = Field(0.01, description="Network: Adam's step size.")
+    neighbors: int = Field(default=1, ge=1, le=1000, description="k-NN: neighbours that vote.")
+    hidden: int = Field(
+        default=16, ge=1, le=1024, description="Network: units in the hidden layer."
+    )
+    epochs: int = Field(
+        default=100, ge=1, le=100_000, description="Network: passes over the samples."
+    )
+    learning_rate: Positive = Field(default=0.01, description="Network: Adam's step size.")
 
 
 class ClassifierSettings(LearnerSettings):
     priors: Annotated[Literal["equal", "sample"], AnyCase] = Field(
-        "equal", description="Weigh classes equally, or by their share of the samples."
+        default="equal", description="Weigh classes equally, or by their share of the samples."
     )
-    seed: int = Field(0, ge=0, lt=2**31, description="Seed of every random choice.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="Seed of every random choice.")

@@ -89,7 +89,7 @@ class Recipe:
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> Self:
-        model = {**STEP_SETTINGS, LIST: ListSettings}.get(record["step"])
+        model = ListSettings if record["step"] == LIST else STEP_SETTINGS.get(record["step"])
         if model is None:
             raise SnpselectError(f"the recipe has a step {record['step']!r} unknown here.")
         inputs = tuple(cls.from_json(upstream) for upstream in record["inputs"])

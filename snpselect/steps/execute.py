@@ -105,7 +105,8 @@ def _require_one_split(source: Selection, settings: RunSettings) -> None:
     runs = source.recipe.runs if source.recipe else len(source.runs)
     if settings.starts_runs and runs > 1:
         raise SnpselectError(
-            f"{source.name} already has {runs} runs, and later steps keep them. Leave out --runs and --subsample."
+            f"{source.name} already has {runs} runs, and later steps keep them. "
+            "Leave out --runs and --subsample."
         )
 
 

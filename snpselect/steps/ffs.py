@@ -103,7 +103,8 @@ def _require_whole(sources: Sequence[Selection]) -> None:
             )
         if absent := sorted(set(range(1, expected + 1)) - set(held)):
             raise SnpselectError(
-                f"{names}: run {', '.join(map(str, absent))} of {expected} is missing. Make it with --run N, and add its file."
+                f"{names}: run {', '.join(map(str, absent))} of {expected} is missing. "
+                "Make it with --run N, and add its file."
             )
 
 

@@ -40,7 +40,8 @@ def panel(
         chosen, gains = _choose(space, pool, len(required), settings.size)
         if 0 < len(chosen) < settings.size:
             notice(
-                f"Fewer than {settings.size:,} markers differ between the classes, so the panel is smaller."
+                f"Fewer than {settings.size:,} markers differ between the classes, so the panel "
+                "is smaller."
             )
         details = (
             {} if len(chosen) else {"why_empty": "no allowed marker differs between the classes."}
@@ -75,7 +76,8 @@ def allowed_markers(dataset: Dataset, settings: PanelSettings) -> np.ndarray:
     allowed[rows[rows >= 0]] = False
     if absent := [name for name, row in zip(settings.exclude, rows, strict=True) if row < 0]:
         warn(
-            f"--exclude names {counted(len(absent), 'marker')} that {dataset.name} lacks ({listing(absent)})."
+            f"--exclude names {counted(len(absent), 'marker')} that {dataset.name} lacks "
+            f"({listing(absent)})."
         )
     if settings.exclude_ambiguous:
         if "ref" not in dataset.markers.column_names:

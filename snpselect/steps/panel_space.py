@@ -1,4 +1,4 @@
-"""Each marker as a point per class, such that distance between points is evidence between classes."""
+"""Each marker as a point per class, so that distance is evidence between classes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -73,7 +73,9 @@ class Space:
         if self.dataset.is_genotypes:
             [counts] = self.counter(markers)
             called, alt = counts.sum(axis=0), self.prior.frequencies(counts)
-            places = np.array([alt, np.sqrt(alt * (1 - alt))])
+            places = np.array([alt, np.sqrt(alt * (1 - alt))]) / np.sqrt(
+                1 + self.prior.marker_inbreeding(counts)
+            )
         else:
             called, means, variances, freedom = self._moments(markers)
             # The typical variance only ever adds doubt: unlogged genes differ too much in scale.

@@ -46,7 +46,8 @@ def read_gct(request: Request) -> Dataset:
     grid = _read(request, text, header, 1 + gene_facts)
     if (len(grid.row_names), len(grid.column_names)) != (genes, samples):
         raise SnpselectError(
-            f"{path} promises {genes:,} genes × {samples:,} samples, and holds {len(grid.row_names):,} × {len(grid.column_names):,}. Is it truncated?"
+            f"{path} promises {genes:,} genes × {samples:,} samples, and holds "
+            f"{len(grid.row_names):,} × {len(grid.column_names):,}. Is it truncated?"
         )
     return assemble_grid(path, grid, facts)
 
@@ -82,7 +83,8 @@ def read_geo(request: Request) -> Dataset:
         or not text.peek(1)
     ):
         raise SnpselectError(
-            f"{path} has no value rows. GEO leaves them out for sequencing studies: use the series' supplementary files."
+            f"{path} has no value rows. GEO leaves them out for sequencing studies: "
+            "use the series' supplementary files."
         )
     grid = _read(request, text.rewritten(_up_to_table_end), split_line(line, "\t"), 1)
     samples = range(len(grid.column_names))

@@ -42,7 +42,8 @@ def read_final_report(request: Request) -> Dataset:
     ):
         if promised.get(key, 0) > found:
             warn(
-                f"{request.path}: its header promises {promised[key]:,} {noun}, and {found:,} were read. Is it truncated?"
+                f"{request.path}: its header promises {promised[key]:,} {noun}, and {found:,} were "
+                "read. Is it truncated?"
             )
     return dataset
 
@@ -119,7 +120,8 @@ def _read_long(sheet: Sheet, request: Request) -> Dataset:
         )
     if len(calls) > 1 and per_sample[-1] < per_sample[:-1].min() == calls.shape[1]:
         raise SnpselectError(
-            f"{path} is truncated: sample {samples.names[-1].as_py()!r} has {per_sample[-1]:,} of {calls.shape[1]:,} SNPs."
+            f"{path} is truncated: sample {samples.names[-1].as_py()!r} has {per_sample[-1]:,} of "
+            f"{calls.shape[1]:,} SNPs."
         )
     for part in spans(len(calls), BLOCK_VALUES // max(calls.shape[1], 1)):
         block = np.where(calls[part] == _UNSEEN, 0, calls[part])
@@ -132,9 +134,11 @@ def _allele_columns(sheet: Sheet, wanted: str | None) -> Ints:
         columns = [find_column(sheet.header, [f"allele{half}{strand}"]) for half in (1, 2)]
         if None not in columns:
             notice(
-                f"{sheet.path}: reading {listing(sheet.header[at or 0] for at in columns)} (choose with --strand)."
+                f"{sheet.path}: reading {listing(sheet.header[at or 0] for at in columns)} (choose "
+                "with --strand)."
             )
             return np.array(columns)
     raise SnpselectError(
-        f"{sheet.path} has no pair of {wanted or 'allele'} columns, such as 'Allele1 - Top' and 'Allele2 - Top'."
+        f"{sheet.path} has no pair of {wanted or 'allele'} columns, such as 'Allele1 - Top' and "
+        "'Allele2 - Top'."
     )

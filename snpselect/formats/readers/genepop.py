@@ -93,7 +93,8 @@ def _samples(
             name, calls = None, []
     if name is not None:
         raise SnpselectError(
-            f"{path}, line {first_line}: sample {name.strip()!r} has {len(calls):,} calls for {loci:,} loci. Is the file truncated?"
+            f"{path}, line {first_line}: sample {name.strip()!r} has {len(calls):,} calls for "
+            f"{loci:,} loci. Is the file truncated?"
         )
 
 

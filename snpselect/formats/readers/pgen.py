@@ -51,7 +51,8 @@ def read_pgen(request: Request) -> Dataset:
                 matrix[marker] = pack(dosages_from(pairs[None, ::2], pairs[None, 1::2], tally))
     except RuntimeError as error:
         raise SnpselectError(
-            f"{path} is damaged, or not from the same set as its .pvar and .psam ({str(error).strip()})."
+            f"{path} is damaged, or not from the same set as its .pvar and .psam "
+            f"({str(error).strip()})."
         ) from None
     report_tally(path, tally)
     return assemble(path, "genotypes", samples, markers, matrix, columns)

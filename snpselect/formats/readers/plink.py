@@ -3,6 +3,7 @@
 import os
 import re
 import weakref
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,7 @@ class BedFile:
             np.diff(rising * width // _LONGEST_READ) > 0
         )
         starts = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(rows)]
-        for start, stop in zip(starts, starts[1:], strict=False):
+        for start, stop in pairwise(starts):
             first = rising[start]
             out[order[start:stop]] = self._read(first, rising[stop - 1] - first + 1)[
                 rising[start:stop] - first
@@ -124,7 +125,8 @@ def read_bed(request: Request) -> Dataset:
         )
     if magic != BED_MAGIC:
         raise SnpselectError(
-            f"{path} is not a PLINK .bed file: it starts with bytes {magic.hex(' ') or 'none'}, not {BED_MAGIC.hex(' ')}."
+            f"{path} is not a PLINK .bed file: "
+            f"it starts with bytes {magic.hex(' ') or 'none'}, not {BED_MAGIC.hex(' ')}."
         )
     samples, columns = read_fam(path.with_suffix(".fam"))
     check_shape((path.stat().st_size - len(BED_MAGIC)) // packed_width(len(samples)), len(samples))
@@ -135,7 +137,8 @@ def read_bed(request: Request) -> Dataset:
     )
     if actual != expected:
         raise SnpselectError(
-            f"{path} has {actual:,} bytes, but {len(samples):,} samples × {len(markers):,} markers need "
+            f"{path} has {actual:,} bytes, but {len(samples):,} samples × {len(markers):,} "
+            "markers need "
             f"{expected:,}. It is truncated, or not from the same set as its .bim and .fam."
         )
     return assemble(
@@ -172,7 +175,8 @@ def read_raw(request: Request) -> Dataset:
         header = (text.pop() or "").split()
         if header[:2] not in (["FID", "IID"], ["#FID", "IID"]) or len(header) <= len(_FAM):
             raise SnpselectError(
-                f"{request.path} is not a PLINK .raw file: its header should start FID IID PAT MAT SEX PHENOTYPE."
+                f"{request.path} is not a PLINK .raw file: "
+                "its header should start FID IID PAT MAT SEX PHENOTYPE."
             )
         additive = [at for at in range(len(_FAM), len(header)) if not header[at].endswith("_HET")]
         return Sheet(text, SPACES, [*_FAM, *header[len(_FAM) :]], quote="\0"), Layout(

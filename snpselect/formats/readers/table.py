@@ -27,6 +27,7 @@ def read_table(request: Request) -> Dataset:
         else:
             reason = "expression, since it has other values than 0, 1 and 2 (overrule with --kind)"
         notice(
-            f"{request.path} is read as {reason}; samples in {'rows' if grid.layout.samples_in_rows else 'columns'}."
+            f"{request.path} is read as {reason}; "
+            f"samples in {'rows' if grid.layout.samples_in_rows else 'columns'}."
         )
     return assemble_grid(request.path, grid)

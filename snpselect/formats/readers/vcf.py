@@ -50,7 +50,7 @@ def read_vcf(request: Request) -> Dataset:
 
     def flush() -> None:
         if sites:
-            rows.add(dosages_from(*block[:, : len(sites)], tally))
+            rows.add(dosages_from(block[0, : len(sites)], block[1, : len(sites)], tally))
             tables.append(pa.table(list(zip(*sites, strict=True)), schema=_SITE))
             sites.clear()
 
@@ -120,7 +120,8 @@ def _count_records(path: Path) -> int:
         names = header.rstrip().decode().split("\t")
         if repeated := [name for name, times in Counter(names[9:]).items() if times > 1]:
             raise SnpselectError(
-                f"{path}: sample {listing(repeated)} appears more than once. Give each sample its own ID."
+                f"{path}: sample {listing(repeated)} appears more than once. "
+                "Give each sample its own ID."
             )
         count = 0
         for number, line in lines if names[9:] else ():
@@ -134,7 +135,8 @@ def _count_records(path: Path) -> int:
                 or b"\0" in line
             ):
                 raise SnpselectError(
-                    f"{path}, line {number}: a record needs the header's {len(names):,} columns, with none empty."
+                    f"{path}, line {number}: "
+                    f"a record needs the header's {len(names):,} columns, with none empty."
                 )
             if not _POSITION.match(line):
                 raise SnpselectError(
@@ -153,7 +155,8 @@ def _records(reader: Any, path: Path) -> Iterator[Any]:
             return
         except Exception:  # cyvcf2 raises nothing more specific.
             raise SnpselectError(
-                f"{path}: record {count + 1:,} is malformed, or the file is truncated there. Check it with bcftools view."
+                f"{path}: record {count + 1:,} is malformed, or the file is truncated there. "
+                "Check it with bcftools view."
             ) from None
         count += 1
         yield record

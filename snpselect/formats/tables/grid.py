@@ -85,7 +85,8 @@ def require_clearly_expression(matrix: Array, name: str) -> None:
         imputed or len(others) <= 3 or (whole.mean() > 0.9 and np.mean(values > 0) > 0.3)
     ):
         raise SnpselectError(
-            f"{name} looks like genotypes, but also holds {listing((f'{value:g}' for value in others), 3)}. "
+            f"{name} looks like genotypes, but also holds "
+            f"{listing((f'{value:g}' for value in others), 3)}. "
             "Add --kind genotypes (with --missing for a missing-value code), or --kind expression."
         )
 

@@ -133,7 +133,8 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
     preview, header = sheet.preview, sheet.header
     if len(header) < 2:
         raise SnpselectError(
-            f"{sheet.path} has one column. Is it a data table, with a separator such as a comma or tab?"
+            f"{sheet.path} has one column. "
+            "Is it a data table, with a separator such as a comma or tab?"
         )
     letters, holds_text, blank = survey_cells(preview, settings)
     keys = np.array(column_keys(header))
@@ -174,7 +175,8 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
             )
         ):
             raise SnpselectError(
-                f"{sheet.path} has no column of sample IDs. Add one named 'sample', or name it with --sample-column."
+                f"{sheet.path} has no column of sample IDs. "
+                "Add one named 'sample', or name it with --sample-column."
             )
 
     facts = (
@@ -193,7 +195,8 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
     values = np.flatnonzero(~aside)
     if not len(values):
         raise SnpselectError(
-            f"{sheet.path} has no column of numbers or genotypes under its header ({listing(header)})."
+            f"{sheet.path} has no column of numbers or genotypes under its header "
+            f"({listing(header)})."
         )
     others = [
         header[at]
@@ -202,7 +205,8 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
     ]
     if others:
         notice(
-            f"{sheet.path}: columns not read as {'markers' if in_rows else 'samples'}: {listing(others, 8)}."
+            f"{sheet.path}: columns not read as {'markers' if in_rows else 'samples'}: "
+            f"{listing(others, 8)}."
         )
     paired = (
         in_rows and settings.kind != "expression" and _come_in_pairs([header[at] for at in values])
@@ -210,7 +214,8 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
     per_locus = settings.columns_per_locus or 1 + paired
     if len(values) % per_locus:
         raise SnpselectError(
-            f"{sheet.path} has an odd number of allele columns ({len(values)}). Use --ignore-columns."
+            f"{sheet.path} has an odd number of allele columns ({len(values)}). "
+            "Use --ignore-columns."
         )
     return Layout(in_rows, id_column, values, letters or per_locus == 2, per_locus)
 
@@ -271,7 +276,8 @@ def _samples_in_rows(
     if for_rows == for_columns:
         hint = "No sample ID of the labels settles it. " if known.samples else ""
         raise SnpselectError(
-            f"{sheet.path}: can't tell whether samples are in rows or in columns (the header starts "
+            f"{sheet.path}: "
+            "can't tell whether samples are in rows or in columns (the header starts "
             f"{listing(sheet.header, 3)}). {hint}Add --samples-in rows or --samples-in columns."
         )
     return for_rows

@@ -116,7 +116,8 @@ def _text_blocks(path: Path) -> Iterator[str]:
             rest = stream.readline(MAX_LINE_CHARACTERS)
             if len(rest) == MAX_LINE_CHARACTERS:
                 raise SnpselectError(
-                    f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is the limit."
+                    f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is "
+                    "the limit."
                 )
             yield block + rest
 

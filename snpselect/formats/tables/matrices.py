@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from snpselect.data.arrays import Array, Bools, Floats, spans
+from snpselect.data.arrays import Array, Bools, spans
 from snpselect.data.limits import check_shape
 from snpselect.data.markers import numbers
-from snpselect.data.packing import MISSING, Dosages, pack, packed_width, unpack
+from snpselect.data.packing import MISSING, pack, packed_width, unpack
 from snpselect.formats.tables.alleles import AlleleCodes, Loci
 from snpselect.formats.tables.values import BadCellError, NumberParser
 from snpselect.messages import counted, notice
@@ -43,7 +43,7 @@ class Rows:
         self.blocks: list[Array] = []
         self.count = self.width = self.bytes = 0
 
-    def add(self, block: Dosages | Floats) -> None:
+    def add(self, block: Array) -> None:
         self.count, self.width = self.count + len(block), block.shape[1]
         self.blocks.append(pack(block) if block.dtype == np.int8 else block)
         self.bytes += self.blocks[-1].nbytes
@@ -121,11 +121,13 @@ class DosageMatrix(NumberMatrix):
         if not self.vouched and self.values_seen >= {-1, 1} and 2 not in self.values_seen:
             raise BadCellError(
                 "-1",
-                "may be missing, or a genotype in -1/0/1 coding. Recode to 0/1/2, or add --kind genotypes if it is missing",
+                "may be missing, or a genotype in -1/0/1 coding. "
+                "Recode to 0/1/2, or add --kind genotypes if it is missing",
             )
         if any(value % 1 for value in self.values_seen):
             notice(
-                f"{path}: dosages are rounded, and missing if over {_HARD_CALL_DISTANCE} from a whole number."
+                f"{path}: dosages are rounded, and missing if over {_HARD_CALL_DISTANCE} from a "
+                "whole number."
             )
         return Built("genotypes", self.rows.stacked())
 

@@ -47,7 +47,7 @@ class NumberParser:
         self.missing = pa.array(
             {form for word in words for form in (word, word.lower(), word.title(), "NaN")}
         )
-        self.decimal = settings.decimal
+        self.decimal: str | None = settings.decimal
         self.effort = 2 if settings.decimal == "comma" else int(bool(settings.missing))
 
     def __call__(self, cells: pa.StringArray) -> Floats:
@@ -105,5 +105,6 @@ class NumberParser:
             return "point"
         raise BadCellError(
             with_comma[0].as_py(),
-            "may have a decimal comma or a thousands separator. Add --decimal comma or --decimal point",
+            "may have a decimal comma or a thousands separator. "
+            "Add --decimal comma or --decimal point",
         )

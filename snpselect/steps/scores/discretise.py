@@ -24,7 +24,7 @@ def bin_counts(values: Floats, classes: Ints, n_classes: int) -> Ints:
     whole = np.arange(samples + 1)
     n_log_n = (whole * np.log2(np.maximum(whole, 1)) / _UNIT).round().astype(np.int64)
 
-    bins = []
+    bins: list[tuple[Ints, Ints]] = []
     while len(sizes):
         cuts, counts = _best_cuts(labels, can_cut, sizes, n_classes, n_log_n)
         split = cuts > 0
