@@ -171,7 +171,7 @@ def time_cases(bench, title, cases, setup):
         row(
             name,
             *beside_peer(
-                ours, bench.api(call, setup, warm=ours.seconds < 5), *bench.fastest_peer(peers)
+                ours, bench.api(call, setup, warm=ours.seconds < 2), *bench.fastest_peer(peers)
             ),
         )
 
@@ -203,7 +203,9 @@ def start_up(bench):
         row(
             f"First `{command.split()[0]}` ever, which compiles",
             bench.ours(
-                f"{command} {stem} --label-column family -o first.csv", NUMBA_CACHE_DIR="cold"
+                f"{command} {stem} --label-column family -o first.csv",
+                tries=1,
+                NUMBA_CACHE_DIR="cold",
             ),
             "",
             "",

@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 PEER_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 WEKA = Path("/usr/share/java/weka.jar")
-PEER_SECONDS = 150
+PEER_SECONDS = 90
 _REPEAT_UNDER_SECONDS = 3
 # The second call is timed: imports and kernels are loaded by then, as in a notebook.
 _API_SCRIPT = """
@@ -43,7 +43,7 @@ class Bench:
     # The public data sets, where they are to hand.
     public: Path | None
 
-    def time(self, command, limit=3600, threads=2, **environment):
+    def time(self, command, limit=3600, threads=2, tries=3, **environment):
         """The best of three runs, or one if it is long. None if the program is not installed."""
         words = shlex.split(command)
         if not shutil.which(words[0]) or (words[0] == "java" and not WEKA.exists()):
@@ -58,11 +58,7 @@ class Bench:
             | environment
         )
         runs = [self._once(words, limit, variables)]
-        while (
-            len(runs) < 3
-            and runs[-1].seconds < _REPEAT_UNDER_SECONDS
-            and "NUMBA_CACHE_DIR" not in environment
-        ):
+        while len(runs) < tries and runs[-1].seconds < _REPEAT_UNDER_SECONDS:
             runs.append(self._once(words, limit, variables))
         return min(runs, key=lambda run: run.seconds)
 
@@ -91,7 +87,9 @@ class Bench:
     def api(self, call, setup="", warm=True):
         """Seconds for `call`, inside a process that is already running."""
         script = _API_SCRIPT.format(setup=setup, call=call, calls=1 + warm)
-        return float(self.time(shlex.join([sys.executable, "-c", script])).printed.split()[-1])
+        return float(
+            self.time(shlex.join([sys.executable, "-c", script]), tries=1).printed.split()[-1]
+        )
 
     def peer(self, line, **options):
         """`line` is a program's command, or a job of peers/jobs.py."""

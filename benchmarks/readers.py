@@ -128,7 +128,7 @@ def time_reader(bench, file, stem, peers):
         f"`{file.removeprefix(stem)}`",
         size,
         *beside_peer(
-            ours, bench.api(f"ss.read('{file}')", warm=ours.seconds < 5), *bench.fastest_peer(peers)
+            ours, bench.api(f"ss.read('{file}')", warm=ours.seconds < 2), *bench.fastest_peer(peers)
         ),
     )
 

@@ -17,7 +17,7 @@ from benchmarks.harness import ROOT, row, table, times
 from snpselect.fitness import choice
 from snpselect.report.methods import flags
 
-SAMPLED = {"svm": 12, "knn": 200, "ann": 30}
+SAMPLED = {"svm": 6, "knn": 200, "ann": 30}
 PLINK_SETS = ("rice_44k", "human_hapmap3", "goat_4breeds")
 
 
@@ -45,7 +45,7 @@ def peer_seconds(bench, search, path, data, cut, settings):
         mock.patch.object(choice, "make_fitness", recording),
         mock.patch.object(choice, "assign_folds", wraps=choice.assign_folds) as folds,
     ):
-        getattr(snpselect, search)(data, cut, threads=1, **settings)
+        getattr(snpselect, search)(data, cut, **settings)
     sample = np.random.default_rng(bench.seed).permutation(subsets)[
         : SAMPLED[settings["classifier"]]
     ]
@@ -83,13 +83,12 @@ def time_search(bench, search, name, path, labels, cutoff, settings):
     whole = bench.ours(f"{line} --threads 1").seconds
     setup = f"data, cut = ss.read({path!r}, labels={labels!r}), ss.load('cut.csv')"
     one, two = (
-        bench.api(f"ss.{search}(data, cut, threads={threads}, **{settings})", setup)
+        bench.api(f"ss.{search}(data, cut, threads={threads}, **{settings})", setup, warm=whole < 3)
         for threads in (1, 2)
     )
     peers = {"scikit-learn": peer}
-    if settings["classifier"] == "knn":
-        one_run = bench.peer(f"mealpy_bbo {path} subsets.npz", threads=1)
-        peers["mealpy"] = float(one_run.printed) * settings["runs"]
+    if settings["classifier"] == "knn" and settings["runs"] == 1:
+        peers["mealpy"] = float(bench.peer(f"mealpy_bbo {path} subsets.npz", threads=1).printed)
     for tool, seconds in peers.items():
         lead = (
             name,

@@ -118,6 +118,7 @@ def test_labels_join_by_id_and_both_mismatches_are_counted(table, tmp_path, capl
         (["sample,label", "7,Duroc", "07,duroc"], "'duroc', 'Duroc' differ only by case"),
         (["sample,label", "7,Duroc", "7,Landrace"], "'7' is both"),
         (["sample,label", "a,7", "b,07"], "no sample ID matches"),
+        (["sample,label", "a,x", "b,y"], "no sample ID matches"),
         (["sample,colour,farm", "7,a,b", "07,c,d"], "'colour', 'farm' with --label-column"),
     ],
 )
@@ -284,6 +285,16 @@ def test_orientation_is_never_guessed(tmp_path):
         matrix(snpselect.read(path, labels=lines(tmp_path / "l.csv", "id,label", "07,x", "7,y")))
         == VALUES
     ).all()
+
+
+def test_a_total_row_a_note_over_two_lines_and_any_script(tmp_path):
+    rows = [
+        [*TABLE[0], "notes"],
+        *([row[0], "傣涸盖粒傣", *row[2:], "a\nb"] for row in TABLE[1:]),
+        ["Total", "", *VALUES.sum(axis=0), ""],
+    ]
+    data = snpselect.read(write_csv(tmp_path / "d.csv", rows))
+    assert set(data.labels) == {"傣涸盖粒傣"} and (matrix(data) == VALUES).all()
 
 
 def test_a_numeric_class_column_is_never_a_marker(tmp_path):

@@ -44,7 +44,7 @@ class Calibration:
         protocol: str,
         mislabelled: float = 0.0,
     ) -> Self:
-        """Allowing for a `mislabelled` share keeps a few wrong labels from flattening the curve."""
+        """Allowing for a `mislabelled` share keeps wrong labels from flattening the curve."""
         bars = _unknown_bars(strangeness, scores.argmax(axis=1), scores.shape[1], unknown_rate)
         step = -(-scores.size // _MOST_SCORES)
         return cls(

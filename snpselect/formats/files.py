@@ -71,10 +71,9 @@ def open_text(path: Path) -> IO[str]:
 
     with open_bytes(path) as stream:
         head = stream.read(_HEAD_BYTES).rstrip(bytes(range(128, 256)))
-    match = from_bytes(
-        head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False
-    ).best()
-    return io.TextIOWrapper(open_bytes(path), match.encoding if match else "utf_8")
+    fits = from_bytes(head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+    encoding = min((fit.encoding for fit in fits), key=_ENCODINGS.index, default="utf_8")
+    return io.TextIOWrapper(open_bytes(path), encoding)
 
 
 def same_file(first: Path, second: Path) -> bool:

@@ -12,7 +12,7 @@ from snpselect.data.dataset import Dataset
 from snpselect.formats.files import plain_suffix, reading
 from snpselect.formats.tables.layout import CLASS_NAMES, LABEL_NAMES, SAMPLE_NAMES
 from snpselect.formats.tables.lines import Text
-from snpselect.formats.tables.sheet import PREVIEW_LINES, find_column, read_rows
+from snpselect.formats.tables.sheet import PREVIEW_LINES, column_keys, find_column, read_rows
 from snpselect.messages import SnpselectError, counted, listing, notice, suggestion
 from snpselect.settings.inputs import InputSettings
 
@@ -44,11 +44,14 @@ class SampleFile:
 
     @property
     def cells(self) -> set[str]:
-        return (
-            set()
-            if plain_suffix(self.path) == ".cls"
-            else {cell for row in self.rows for cell in row if cell}
-        )
+        """Among which are the sample IDs."""
+        if plain_suffix(self.path) == ".cls":
+            return set()
+        cells = list({cell for row in self.rows for cell in row})
+        headings = {"", "id", "name", *SAMPLE_NAMES, *CLASS_NAMES}
+        return {
+            cell for cell, key in zip(cells, column_keys(cells), strict=True) if key not in headings
+        }
 
     def column_for(
         self, dataset: Dataset, role: str, wanted: str | None, id_name: str | None

@@ -7,6 +7,7 @@ if [[ $$ != 1 ]]; then
     exec unshare --net --uts --pid --fork --kill-child --mount-proc bash "$0"
 fi
 ip link set lo up
+ip address add 127.0.0.2/8 dev lo  # With 127.0.0.1 alone, glibc tells Slurm that there is no IPv4.
 hostname localhost
 PATH=$(cd "$(dirname "$0")/../.." && pwd)/.venv/bin:$PATH
 work=$(mktemp -d)
@@ -16,8 +17,8 @@ cd "$work"
 finish() {
     status=$?
     [[ $status == 0 ]] || tail -n 20 "$work"/*.log "$work"/study/examples/*.out
-    scontrol shutdown || true
-    rm -rf "$work"
+    cat "$work"/*.pid | xargs kill -KILL || true
+    rm -rf "$work" || true
     exit $status
 }
 trap finish EXIT
@@ -52,7 +53,7 @@ slurmctld
 slurmd
 
 wait_until() {
-    for _ in $(seq 600); do
+    for ((deadline = SECONDS + 300; SECONDS < deadline; )); do
         if eval "$1"; then return; fi
         sleep 1
     done

@@ -22,6 +22,7 @@ from snpselect.formats.tables.matrices import Rows
 from snpselect.messages import SnpselectError, listing
 
 _BLOCK_CALLS, _BUFFER_BYTES = 2**19, 2**20
+_WHOLE_CALL = re.compile(rb"[\d.]+[/|][\d.]")
 _POSITION = re.compile(rb"[^\t]+\t[01]?\d{1,9}\t")
 _SITE = pa.schema(
     {
@@ -125,7 +126,7 @@ def _count_records(path: Path) -> int:
             )
         count = 0
         for number, line in lines if names[9:] else ():
-            if not line.endswith(b"\n"):
+            if not line.endswith(b"\n") and not _WHOLE_CALL.match(line.rpartition(b"\t")[2]):
                 raise EOFError(f"line {number} is not finished")
             if line.isspace() and all(rest.isspace() for _, rest in lines):
                 break

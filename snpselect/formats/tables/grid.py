@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from snpselect.data.arrays import Array, spread
 from snpselect.data.markers import numbers
-from snpselect.formats.tables.layout import LABEL_NAMES, Layout, locus_name
+from snpselect.formats.tables.layout import LABEL_NAMES, SUMMARY_NAMES, Layout, locus_name
 from snpselect.formats.tables.lines import Lines
 from snpselect.formats.tables.matrices import (
     Built,
@@ -123,6 +123,20 @@ def _stream(sheet: Sheet, layout: Layout, builder: MatrixBuilder) -> Grid:
             )[:1]:
                 label_rows.append(cells.flat.take(row * cells.width + layout.values).to_pylist())
                 cells = cells.without(np.array([row]))
+        if layout.id_column is not None:
+            sums = np.flatnonzero(
+                numbers(
+                    pc.is_in(
+                        pc.ascii_lower(cells.column(layout.id_column)), pa.array(SUMMARY_NAMES)
+                    )
+                )
+            )
+            if len(sums):
+                notice(
+                    f"{sheet.path}: "
+                    f"line {cells.line_numbers[sums[0]]} sums up the others, and is left out."
+                )
+                cells = cells.without(sums)
         values = cells.columns(layout.values)
         try:
             return [cells.column(at) for at in side], builder.decode(values, len(cells)) if len(

@@ -71,6 +71,7 @@ CLASS_NAMES = (
     "target",
     "outcome",
 )
+SUMMARY_NAMES = ("total", "grand total", "sum", "mean", "average")
 MARKER_FACTS = {
     "chromosome": ("chromosome", "chrom", "chr"),
     "position": ("position", "pos", "bp", "mapinfo"),
@@ -184,7 +185,9 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
         if in_rows
         else (*MARKER_NAMES, *_OTHER_MARKER_FACTS, *sum(MARKER_FACTS.values(), ()))
     )
-    aside = holds_text | np.isin(keys, facts) | ((keys == "") & blank)
+    aside = (
+        holds_text | np.isin(keys, (*facts, *column_keys(SUMMARY_NAMES))) | ((keys == "") & blank)
+    )
     if not in_rows:
         aside &= ~np.array([name in known.samples for name in header])
     if in_rows:
@@ -267,8 +270,13 @@ def _samples_in_rows(
     if settings.samples_in or settings.sample_column:
         return settings.samples_in != "columns"
     header = set(sheet.header)
-    for_rows = samples_down > 0 or not header.isdisjoint(known.markers)
-    for_columns = markers_down > 0 or not header.isdisjoint(known.samples)
+    # A few names may match by chance, where IDs are numbers.
+    down, across = len(sheet.preview), len(header)
+    rows_share = max(
+        samples_down / down, len(header & known.markers) / min(across, len(known.markers) or 1)
+    )
+    columns_share = max(markers_down / down, len(header & known.samples) / across)
+    for_rows, for_columns = rows_share > 2 * columns_share, columns_share > 2 * rows_share
     if for_rows == for_columns:
         label_names = (*LABEL_NAMES, *filter(None, [settings.label_column]))
         for_rows = find_column(sheet.header, (*SAMPLE_NAMES, *label_names)) is not None

@@ -1,6 +1,7 @@
 """A file as a stream of non-blank lines. Workbooks and Parquet tables are lines too."""
 
 import datetime
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,12 +93,26 @@ def _split_lines(blocks: Iterator[str]) -> Iterator[Lines]:
         text = pc.split_pattern(
             pa.array([block.removeprefix("\ufeff").removesuffix("\n")]), "\n"
         ).flatten()
+        count = len(text)
+        text = _with_cells_rejoined(text) if '"' in block and CELL_BREAK not in block else text
         filled = numbers(pc.binary_length(pc.ascii_ltrim(text, _BLANK))) > 0
         if filled.any():
             yield Lines(
                 text if filled.all() else text.filter(filled), first + np.flatnonzero(filled)
             )
-        first += len(text)
+        first += count
+
+
+def _with_cells_rejoined(text: pa.StringArray) -> pa.StringArray:
+    """A quoted cell may run over several lines. Those after its first are left blank."""
+    odd = np.flatnonzero(numbers(pc.count_substring(text, '"')) % 2).tolist()
+    lines = text.to_pylist() if odd else []
+    while len(odd) > 1:
+        start = odd.pop(0)
+        if re.search(r'(^|[,;\t])"([^"]|"")*$', lines[start]):
+            end = odd.pop(0) + 1
+            lines[start:end] = [" ".join(lines[start:end])] + [""] * (end - start - 1)
+    return pa.array(lines) if lines else text
 
 
 def _blocks_of(path: Path) -> Iterator[str]:

@@ -100,25 +100,14 @@ def _unquoted(line: str, separator: str, quote: str) -> str:
 
 def read_rows(path: Path) -> list[list[str]]:
     """Every row of a small file, ragged as it is."""
-    text, rows, size, pending = Text(path), [], 0, ""
+    text, rows, size = Text(path), [], 0
     separator = find_separator(text.peek(PREVIEW_LINES))
     for _, line in text.numbered():
         size += len(line)
         check_limit(
             size, MAX_SMALL_FILE_CHARACTERS, f"characters in {path}", "Is it the right file?"
         )
-        pending += line
-        if (
-            separator != CELL_BREAK
-            and pending.count('"') % 2
-            and re.search(f'(^|{re.escape(separator)})"', pending)
-        ):
-            pending += " "  # A quoted cell goes on in the next line.
-        else:
-            rows.append(split_line(pending, separator))
-            pending = ""
-    if pending:
-        raise SnpselectError(f"{path}: the quote in {pending[:40]!r} is never closed.")
+        rows.append(split_line(line, separator))
     return rows
 
 
