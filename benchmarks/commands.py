@@ -168,12 +168,9 @@ def time_cases(bench, title, cases, setup):
     table(title, *HEADER)
     for name, line, call, peers in cases:
         ours = bench.ours(line)
-        row(
-            name,
-            *beside_peer(
-                ours, bench.api(call, setup, warm=ours.seconds < 2), *bench.fastest_peer(peers)
-            ),
-        )
+        # In a job this long, start-up is all that the API could save.
+        inner = bench.api(call, setup, warm=ours.seconds < 2) if ours.seconds < 30 else None
+        row(name, *beside_peer(ours, inner, *bench.fastest_peer(peers)))
 
 
 def commands(bench):

@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 PEER_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 WEKA = Path("/usr/share/java/weka.jar")
-PEER_SECONDS = 90
+PEER_SECONDS = 60
 _REPEAT_UNDER_SECONDS = 3
 # The second call is timed: imports and kernels are loaded by then, as in a notebook.
 _API_SCRIPT = """

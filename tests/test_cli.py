@@ -224,6 +224,12 @@ def test_an_edited_list_is_noticed_and_a_resaved_one_is_not(cli, refused, herd_f
     assert "helped to choose" in refused(f"evaluate {herd_flags} --from ga.csv -o o.csv")
 
 
+def test_a_panel_that_includes_an_earlier_one_is_not_called_nested(cli, refused, herd_flags):
+    cli(f"panel {herd_flags} --size 6 -o old.csv")
+    cli(f"panel {herd_flags} --size 12 --include old.csv -o new.csv")
+    assert "helped to choose" in refused(f"evaluate {herd_flags} --from new.csv -o m.csv")
+
+
 def test_small_classes_are_checked_for_every_level_of_folds(cli, refused, herd, herd_stem):
     write_csv(
         "l.csv",

@@ -13,7 +13,7 @@ from snpselect.evaluation.relatives import with_twins_grouped
 from snpselect.messages import SnpselectError, counted, notice, warn
 from snpselect.settings.analyses import FoldSettings
 from snpselect.settings.context import Context
-from snpselect.settings.recipe import ListSettings, Recipe
+from snpselect.settings.recipe import CIRCULAR, ListSettings, Recipe
 from snpselect.steps.class_sizes import require_class_sizes
 from snpselect.steps.execute import generations_in, replay
 
@@ -98,11 +98,9 @@ def why_not_nested(selection: Selection, dataset: Dataset, context: Context) -> 
             if selection.edited
             else f"{selection.name} has no recipe"
         )
-    if any(
-        isinstance(step.settings, ListSettings) and step.settings.circular for step in recipe.walk()
-    ):
+    if any(CIRCULAR in step.sources for step in recipe.walk()):
         return (
-            f"{selection.name} starts from a list that these samples helped to choose, in a way "
+            f"{selection.name} holds a list that these samples helped to choose, in a way "
             "that can't be replayed"
         )
     if not recipe.made_from(sources):

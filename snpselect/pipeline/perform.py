@@ -25,7 +25,7 @@ from snpselect.settings.commands import COMMANDS
 from snpselect.settings.context import Context
 from snpselect.settings.recipe import digest_of
 from snpselect.settings.steps import STEP_SETTINGS
-from snpselect.steps.execute import apply_step
+from snpselect.steps.execute import apply_step, with_included
 from snpselect.version import code_digest
 
 
@@ -61,7 +61,8 @@ def perform(
     sources = [read_selection(path) for path in job.sources]
     if job.run is not None and job.command not in STEP_SETTINGS:
         sources = [source.only(job.run) for source in sources]
-    listed = {name: tuple(read_selection(path).marker_ids()) for name, path in job.lists.items()}
+    lists = {name: read_selection(path) for name, path in job.lists.items()}
+    listed = {name: tuple(each.marker_ids()) for name, each in lists.items()}
     job = replace(job, settings=job.settings.model_copy(update=listed))
     model = load_model(job.model) if job.model else None
     dataset = (cache or DataCache()).read(
@@ -75,6 +76,8 @@ def perform(
         saved = FolderCheckpoints(job.output, _identity(job, dataset, context))
         context = replace(context, checkpoints=saved)
     outcome = _compute(job, dataset, sources, model, context)
+    if "include" in lists:
+        outcome = replace(outcome, made=with_included(outcome.made, lists["include"]))
 
     with writing(inputs) as outputs:
         if isinstance(job.settings, ExportSettings):

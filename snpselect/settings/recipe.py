@@ -11,6 +11,8 @@ from snpselect.settings.base import Settings
 from snpselect.settings.steps import STEP_SETTINGS, RunSettings, SearchSettings
 
 LIST = "list"
+# Among a step's sources: it holds markers that the recipe's own samples are known to have chosen.
+CIRCULAR = "circular"
 
 
 def digest_of(value: object) -> str:
@@ -23,8 +25,6 @@ class ListSettings(Settings):
     """A list that came from outside, which a replay holds constant."""
 
     markers: tuple[str, ...]
-    # Set when the list is known to have been chosen with the help of the recipe's samples.
-    circular: bool = False
 
 
 @dataclass(frozen=True)

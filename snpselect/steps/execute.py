@@ -11,7 +11,7 @@ from snpselect.data.selection import Run, Selection
 from snpselect.messages import SnpselectError
 from snpselect.settings.base import Settings
 from snpselect.settings.context import Context
-from snpselect.settings.recipe import LIST, ListSettings, Recipe
+from snpselect.settings.recipe import CIRCULAR, LIST, ListSettings, Recipe
 from snpselect.settings.steps import RunSettings, SearchSettings
 from snpselect.steps.bbo import bbo
 from snpselect.steps.class_sizes import require_class_sizes
@@ -96,9 +96,18 @@ def _as_input(source: Selection, dataset: Dataset | None, sources: dict[str, str
     recipe = source.recipe
     if recipe and (dataset is None or recipe.runs > 1 or recipe.made_from(sources)):
         return recipe
-    circular = dataset is not None and bool(np.isin(source.seen, dataset.sample_hashes).any())
+    circular = dataset is not None and np.isin(source.seen, dataset.sample_hashes).any()
     markers = tuple(source.markers["marker"].take(source.runs[0].markers).to_pylist())
-    return Recipe(LIST, ListSettings(markers=markers, circular=circular))
+    return Recipe(LIST, ListSettings(markers=markers), (), {CIRCULAR: LIST} if circular else {})
+
+
+def with_included(selection: Selection, included: Selection) -> Selection:
+    """Markers that were forced in bring along the samples that are known to have chosen them."""
+    recipe = selection.recipe
+    if recipe and np.isin(included.seen, selection.seen).any():
+        recipe = replace(recipe, sources=recipe.sources | {CIRCULAR: "include"})
+    runs = tuple(replace(run, seen=np.union1d(run.seen, included.seen)) for run in selection.runs)
+    return replace(selection, recipe=recipe, runs=runs)
 
 
 def _require_one_split(source: Selection, settings: RunSettings) -> None:

@@ -40,7 +40,7 @@ def panel(
         chosen, gains = _choose(space, pool, len(required), settings.size)
         if 0 < len(chosen) < settings.size:
             notice(
-                f"Fewer than {settings.size:,} markers differ between the classes, so the panel "
+                f"Fewer than {settings.size:,} candidates differ between the classes, so the panel "
                 "is smaller."
             )
         details = (
