@@ -11,6 +11,8 @@ VERSION = "0.1.0"
 def code_digest() -> str:
     """Changes with any source file, so that saved work from other code is never reused."""
     digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parent.rglob("*.py")):
-        digest.update(path.read_bytes())
+    package = Path(__file__).parent
+    for path in sorted(package.rglob("*.py")):
+        if not path.is_relative_to(package / "starter"):  # Sample files, which only a wheel has.
+            digest.update(path.read_bytes())
     return digest.hexdigest()
