@@ -119,6 +119,7 @@ def test_labels_join_by_id_and_both_mismatches_are_counted(table, tmp_path, capl
         (["sample,label", "7,Duroc", "7,Landrace"], "'7' is both"),
         (["sample,label", "a,7", "b,07"], "no sample ID matches"),
         (["sample,label", "a,x", "b,y"], "no sample ID matches"),
+        ([",sample,label", *(f"{at},a{at},x" for at in range(5, 9))], "no sample ID matches"),
         (["sample,colour,farm", "7,a,b", "07,c,d"], "'colour', 'farm' with --label-column"),
     ],
 )
@@ -145,6 +146,14 @@ def test_other_sources_of_labels_and_groups(herd, herd_stem, tmp_path):
         assert snpselect.read(bed, group_column="portée", **options).groups.tolist() == [
             str(at // 2) for at in range(120)
         ]
+
+
+def test_row_numbers_never_stand_in_for_ids(tmp_path):
+    data = writers.genes_in_rows(Values.draw(0), tmp_path)  # Its samples are numbered from 1.
+    numbered = lines(tmp_path / "l.csv", ",sample,label", *(f"{at},a{at},x" for at in range(1, 40)))
+    refused("no sample ID matches", data, labels=numbered)
+    cluster = lines(tmp_path / "l.clst", "1 1 north", "2 2 south")
+    assert snpselect.read(data, labels=cluster).labels[:3].tolist() == ["north", "south", ""]
 
 
 def test_repeated_sample_ids(tmp_path):

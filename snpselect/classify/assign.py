@@ -83,8 +83,7 @@ def _require_same_coding(view: View, model: Model, best: Ints) -> None:
         )
     elif (suspects := model.profile.reversed_markers(view)).any():
         raise SnpselectError(
-            f"{name} seems to count the other allele at {suspects.sum():,} or more of the "
-            "model's markers "
-            f"({listing(model.markers['marker'].filter(suspects).to_pylist())}). "
-            f"Use files with allele letters, or code it as the training data was. {_OVERRULE}"
+            f"{name} seems to count the other allele at {suspects.sum():,} or more of the model's "
+            f"markers ({listing(model.markers['marker'].filter(suspects).to_pylist())}). Use "
+            f"files with allele letters, or code it as the training data was. {_OVERRULE}"
         )

@@ -14,8 +14,9 @@ from snpselect.data.arrays import texts
 from snpselect.data.dataset import Dataset, Matrix
 from snpselect.data.limits import check_shape
 from snpselect.data.markers import marker_table
+from snpselect.formats.tables.column_names import MARKER_FACTS
 from snpselect.formats.tables.grid import Grid
-from snpselect.formats.tables.layout import MARKER_FACTS, Known
+from snpselect.formats.tables.layout import Known
 from snpselect.formats.tables.matrices import Built
 from snpselect.formats.tables.sheet import clean, find_column
 from snpselect.messages import SnpselectError, counted, listing, warn

@@ -7,7 +7,7 @@ from pathlib import Path
 from snpselect.data.dataset import Dataset
 from snpselect.formats.assembly import Request
 from snpselect.formats.files import plain_suffix, reading
-from snpselect.formats.labels import SampleFile, with_labels
+from snpselect.formats.labels import with_labels
 from snpselect.formats.marker_map import with_marker_map
 from snpselect.formats.readers.arff import read_arff
 from snpselect.formats.readers.arrays import read_h5ad
@@ -21,6 +21,7 @@ from snpselect.formats.readers.stored import read_stored
 from snpselect.formats.readers.table import read_table
 from snpselect.formats.readers.vcf import read_vcf
 from snpselect.formats.records import file_digest, is_parquet, read_record, record_kind
+from snpselect.formats.sample_files import SampleFile
 from snpselect.formats.tables.layout import Known
 from snpselect.formats.tables.lines import WORKBOOK_SUFFIXES, Text
 from snpselect.messages import SnpselectError

@@ -9,7 +9,7 @@ from snpselect.data.dataset import Dataset
 from snpselect.data.markers import ANNOTATIONS, positions_in
 from snpselect.formats.assembly import marker_facts
 from snpselect.formats.files import reading
-from snpselect.formats.tables.layout import MARKER_FACTS, MARKER_NAMES
+from snpselect.formats.tables.column_names import MARKER_FACTS, MARKER_NAMES
 from snpselect.formats.tables.sheet import PREVIEW_LINES, find_column, read_rows
 from snpselect.messages import SnpselectError
 

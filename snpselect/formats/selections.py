@@ -25,7 +25,7 @@ from snpselect.formats.records import (
     without_guard,
     write_table,
 )
-from snpselect.formats.tables.layout import MARKER_NAMES
+from snpselect.formats.tables.column_names import MARKER_NAMES
 from snpselect.formats.tables.lines import Text
 from snpselect.formats.tables.sheet import (
     PREVIEW_LINES,

@@ -21,9 +21,8 @@ def headline(metrics: Result) -> str:
     about, selected = metrics.about, metrics.rows(markers="selected", metric="accuracy")[0]
     return (
         f"{counted(about['size'], 'SNP' if about['kind'] == 'genotypes' else 'gene')} tell "
-        f"{about['classes']} classes apart with "
-        f"{selected['value']:.1%} accuracy (95% interval {selected['low']:.1%} to "
-        f"{selected['high']:.1%})."
+        f"{about['classes']} classes apart with {selected['value']:.1%} accuracy (95% interval "
+        f"{selected['low']:.1%} to {selected['high']:.1%})."
     )
 
 

@@ -11,8 +11,9 @@ import pyarrow as pa
 from snpselect.data.arrays import spans
 from snpselect.data.dataset import Dataset
 from snpselect.formats.assembly import Request, assemble_grid
+from snpselect.formats.tables.column_names import LABEL_NAMES, SAMPLE_NAMES
 from snpselect.formats.tables.grid import read_grid
-from snpselect.formats.tables.layout import LABEL_NAMES, SAMPLE_NAMES, Layout
+from snpselect.formats.tables.layout import Layout
 from snpselect.formats.tables.lines import BLOCK_CHARACTERS, CELL_BREAK, Lines, Text
 from snpselect.formats.tables.sheet import Sheet, find_column
 from snpselect.messages import SnpselectError

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from snpselect.data.arrays import Array, spread
 from snpselect.data.markers import numbers
-from snpselect.formats.tables.layout import LABEL_NAMES, SUMMARY_NAMES, Layout, locus_name
+from snpselect.formats.tables.column_names import LABEL_NAMES, SUMMARY_NAMES
+from snpselect.formats.tables.layout import Layout, locus_name
 from snpselect.formats.tables.lines import Lines
 from snpselect.formats.tables.matrices import (
     Built,

@@ -11,100 +11,21 @@ import pyarrow.compute as pc
 from snpselect.data.arrays import Bools, Ints
 from snpselect.data.markers import numbers
 from snpselect.formats.tables.alleles import CALL
+from snpselect.formats.tables.column_names import (
+    CLASS_NAMES,
+    LABEL_NAMES,
+    MARKER_FACTS,
+    MARKER_NAMES,
+    OTHER_MARKER_FACTS,
+    SAMPLE_FACTS,
+    SAMPLE_NAMES,
+    SUMMARY_NAMES,
+)
 from snpselect.formats.tables.sheet import Cells, Sheet, column_keys, find_column
 from snpselect.formats.tables.values import MISSING_WORDS, NUMBER
 from snpselect.messages import SnpselectError, listing, notice, suggestion
 from snpselect.settings.inputs import InputSettings
 
-SAMPLE_NAMES = (
-    "sample",
-    "sampleid",
-    "samplename",
-    "samples",
-    "iid",
-    "indiv",
-    "individual",
-    "individualid",
-    "animal",
-    "animalid",
-    "accession",
-    "taxa",
-    "patientid",
-    "patient",
-)
-MARKER_NAMES = (
-    "marker",
-    "markerid",
-    "markers",
-    "snp",
-    "snpid",
-    "snpname",
-    "rs",
-    "rsid",
-    "locus",
-    "probe",
-    "probeid",
-    "probeset",
-    "idref",
-    "geneid",
-    "gene",
-    "genes",
-    "genesymbol",
-    "genename",
-    "symbol",
-    "feature",
-)
-LABEL_NAMES = ("label", "labels", "class")
-CLASS_NAMES = (
-    *LABEL_NAMES,
-    "breed",
-    "population",
-    "pop",
-    "group",
-    "cluster",
-    "phenotype",
-    "diagnosis",
-    "subtype",
-    "type",
-    "condition",
-    "status",
-    "target",
-    "outcome",
-)
-SUMMARY_NAMES = ("total", "grand total", "sum", "mean", "average")
-MARKER_FACTS = {
-    "chromosome": ("chromosome", "chrom", "chr"),
-    "position": ("position", "pos", "bp", "mapinfo"),
-    "ref": ("ref",),
-    "alt": ("alt", "counted"),
-}
-_SAMPLE_FACTS = (
-    *SAMPLE_NAMES,
-    *CLASS_NAMES,
-    "id",
-    "fid",
-    "family",
-    "litter",
-    "sex",
-    "gender",
-    "age",
-    "batch",
-    "plate",
-    "year",
-)
-_OTHER_MARKER_FACTS = (
-    "id",
-    "name",
-    "description",
-    "alleles",
-    "cm",
-    "start",
-    "end",
-    "strand",
-    "length",
-    "entrezid",
-    "entrezgeneid",
-)
 _PAIR_SUFFIXES = re.compile(
     r"(.+?)(?:[._ -](?:allele|a)?1\n\1[._ -](?:allele|a)?2|[._ -]?a\n\1[._ -]?b)", re.IGNORECASE
 )
@@ -181,9 +102,9 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
             )
 
     facts = (
-        _SAMPLE_FACTS
+        SAMPLE_FACTS
         if in_rows
-        else (*MARKER_NAMES, *_OTHER_MARKER_FACTS, *sum(MARKER_FACTS.values(), ()))
+        else (*MARKER_NAMES, *OTHER_MARKER_FACTS, *sum(MARKER_FACTS.values(), ()))
     )
     aside = (
         holds_text | np.isin(keys, (*facts, *column_keys(SUMMARY_NAMES))) | ((keys == "") & blank)

@@ -215,9 +215,8 @@ class Sheet:
             wrong = np.union1d(np.flatnonzero(lengths < width), row_of[spare & filled])
             if len(wrong):
                 raise SnpselectError(
-                    f"{self.path}, line {lines.numbers[wrong[0]]}: "
-                    f"{lengths[wrong[0]]:,} cells where {width:,} "
-                    "are expected. Is the file truncated, or a cell split in two?"
+                    f"{self.path}, line {lines.numbers[wrong[0]]}: {lengths[wrong[0]]:,} cells "
+                    f"where {width:,} are expected. Is the file truncated, or a cell split in two?"
                 )
             flat = flat.filter(~spare)
         return Cells(flat, width, lines.numbers)
