@@ -66,7 +66,7 @@ class Bench:
         # GNU time is the parent, since a child of this process would start with its peak memory.
         script = (
             'started=$EPOCHREALTIME; env time -f %M -o peak.txt timeout "$@"; code=$?; '
-            'echo "$started $EPOCHREALTIME"; exit $code'
+            'echo " $started $EPOCHREALTIME"; exit $code'
         )
         done = subprocess.run(
             ["bash", "-c", script, "-", str(limit), *words],

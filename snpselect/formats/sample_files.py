@@ -154,11 +154,10 @@ class SampleFile:
         role: str,
         wanted: str | None,
     ) -> int:
-        own = id_columns[-1]  # A copy of the IDs, like an empty column, holds no labels.
         others = [
             at
             for at in range(len(rows[0]))
-            if at not in id_columns and any(row[at] not in ("", row[own]) for row in rows)
+            if at not in id_columns and any(row[at] for row in rows)
         ]
         if (
             header
@@ -183,7 +182,7 @@ class SampleFile:
             return column or 0
         if len(others) == 1:
             return others[0]
-        if not header and others == [0, 2]:
+        if not header and (others == [0, 2] or (others == [1, 2] and rows[0][0] == rows[0][1])):
             return 2  # PLINK's cluster file: family, individual, cluster.
         likely = [
             at for at in others if header and find_column([header[at]], second_choices) is not None
