@@ -32,7 +32,9 @@ class Timing:
     finished: bool = True
 
     def __str__(self):
-        return f"{'' if self.finished else 'over '}{self.seconds:.3g} s, {self.megabytes:,.0f} MB"
+        if not self.finished:
+            return f"over {self.seconds:.0f} s"
+        return f"{self.seconds:.3g} s, {self.megabytes:,.0f} MB"
 
 
 @dataclass(frozen=True)
