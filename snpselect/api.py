@@ -27,10 +27,11 @@ from snpselect.evaluation import predict as _predict
 from snpselect.evaluation import sample_qc
 from snpselect.formats.datasets import read_dataset
 from snpselect.formats.files import check_outputs, writing
-from snpselect.formats.labels import checked_labels
+from snpselect.formats.label_checks import as_labels, without_missing_words, without_small_classes
+from snpselect.formats.label_copies import without_label_copies
 from snpselect.formats.readers.arrays import from_array
 from snpselect.formats.tables.sheet import clean
-from snpselect.messages import SnpselectError
+from snpselect.messages import Caveat, SnpselectError, collecting
 from snpselect.pipeline import storage
 from snpselect.pipeline.config import load_config
 from snpselect.pipeline.inspection import open_any
@@ -38,6 +39,7 @@ from snpselect.pipeline.options import take
 from snpselect.pipeline.reruns import run_config
 from snpselect.pipeline.session import session
 from snpselect.pipeline.starter import copy_starter
+from snpselect.report.contents import require_own_report
 from snpselect.report.summaries import summarise
 from snpselect.report.terminal import show
 from snpselect.settings.analyses import (
@@ -53,6 +55,7 @@ from snpselect.settings.context import Context
 from snpselect.settings.execution import ExecutionSettings
 from snpselect.settings.inputs import InputSettings, Kind
 from snpselect.settings.steps import (
+    MARKER_LIST_FIELDS,
     STEP_SETTINGS,
     BboSettings,
     CutoffSettings,
@@ -69,6 +72,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BboSettings",
+    "Caveat",
     "CompareSettings",
     "CutoffSettings",
     "Dataset",
@@ -136,10 +140,11 @@ def _step(
     options: dict[str, Any],
 ) -> Selection:
     run = options.pop("run", None)
+    recorded = [key for key in MARKER_LIST_FIELDS if isinstance(options.get(key), Selection)]
+    lists = take(options, recorded) if step == "panel" else {}
     with _call(STEP_SETTINGS[step], settings, options) as (parsed, context):
-        return apply_step(
-            step, data, list(filter(None, sources)), parsed, replace(context, only_run=run)
-        )
+        upstream = list(filter(None, sources))
+        return apply_step(step, data, upstream, parsed, replace(context, only_run=run), lists)
 
 
 def read(path: File, settings: InputSettings | None = None, **options: Any) -> Dataset:
@@ -156,11 +161,14 @@ def dataset(
     markers: Sequence[object] | None = None,
     groups: Any = None,
     kind: Kind | None = None,
+    keep_labels: Sequence[str] = (),
+    keep_columns: Sequence[str] | bool = (),
 ) -> Dataset:
     """From an array or data frame of samples × markers, with NaN for missing.
 
     Labels and groups that are mappings or pandas Series are joined by sample ID; others are in
-    the order of the rows.
+    the order of the rows. A named column that is the label is left out, unless `keep_columns`
+    names it or is True.
     """
     try:
         array = np.asarray(values)
@@ -200,9 +208,15 @@ def dataset(
             )
         )
 
-    return checked_labels(
-        replace(data, labels=column(labels), groups=column(groups)), 1, "the labels"
-    )
+    with collecting() as caveats:
+        given = as_labels(column(labels), keep_labels, 1, "the labels")
+        data = replace(data, labels=given, groups=without_missing_words(column(groups)))
+        if keep_columns is not True and (markers is not None or hasattr(values, "columns")):
+            name = getattr(labels, "name", None)
+            name = name if isinstance(name, str) else None
+            data = without_label_copies(data, name, set(keep_columns or ()))
+        data = without_small_classes(data, 1)
+    return replace(data, caveats=caveats.ordered())
 
 
 def marker_list(markers: Sequence[str]) -> Selection:
@@ -222,8 +236,8 @@ def load(path: File) -> Any:
 
 def save(made: Made, path: File, *, threads: int | None = None) -> None:
     """In the format that the suffix names, whole or not at all."""
-    with session(ExecutionSettings(threads=threads)) as context, writing() as outputs:
-        storage.save(outputs, Path(path), made, context)
+    with session(ExecutionSettings(threads=threads)) as context:
+        storage.save_alone(Path(path), made, context)
 
 
 def convert(
@@ -239,7 +253,8 @@ def info(made: Made | File) -> str:
     import io
 
     text = io.StringIO()
-    show(summarise(load(made) if isinstance(made, str | PathLike) else made, details=True), text)
+    summary = summarise(load(made) if isinstance(made, str | PathLike) else made, details=True)
+    show([str(part) if isinstance(part, Caveat) else part for part in summary], text)
     return text.getvalue()
 
 
@@ -307,7 +322,7 @@ def panel(
     settings: PanelSettings | None = None,
     **options: Any,
 ) -> Selection:
-    """Choose a panel, best marker first. `include` and `exclude` are lists of marker names."""
+    """Choose a panel, best marker first. `include` and `exclude` are names, or a Selection."""
     return _step("panel", data, [source], settings, options)
 
 
@@ -372,6 +387,7 @@ def export(
         _call(ExportSettings, settings, options) as (parsed, context),
         writing([Path(data.name), Path(source.name)]) as outputs,
     ):
+        storage.require_own_export(Path(output), parsed)
         storage.export(outputs, Path(output), data, source, parsed, context)
 
 
@@ -389,6 +405,8 @@ def write_report(
     from snpselect.report import page
 
     path = Path(output or Path(folder) / "report.html")
+    if output is None:
+        require_own_report(path)
     page.write_report(Path(folder), path, Path(plots) if plots else None, plot_format)
     return path
 

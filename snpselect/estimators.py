@@ -13,9 +13,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from snpselect import api
-from snpselect.classify.classifier import default_classifier, inherit_settings, train_classifier
+from snpselect.classify.classifier import (
+    default_classifier,
+    family,
+    inherit_settings,
+    train_classifier,
+)
 from snpselect.data.arrays import Array, Bools
 from snpselect.data.dataset import Dataset
+from snpselect.data.dependence import with_dependents_grouped
 from snpselect.data.selection import Selection
 from snpselect.formats.readers.arrays import holds_dosages
 from snpselect.messages import SnpselectError
@@ -24,7 +30,7 @@ from snpselect.settings.analyses import FitSettings
 from snpselect.settings.execution import ExecutionSettings
 from snpselect.settings.inputs import Kind
 from snpselect.settings.recipe import Recipe
-from snpselect.settings.steps import STEP_SETTINGS
+from snpselect.settings.steps import STEP_SETTINGS, RunSettings
 from snpselect.steps.execute import replay
 
 Options = dict[str, Any] | None
@@ -56,6 +62,7 @@ class _Estimator(BaseEstimator):
             markers=getattr(self, "feature_names_in_", None),
             groups=None if groups is None else list(groups),
             kind=self.kind_,
+            keep_columns=True,
         )
 
 
@@ -74,7 +81,12 @@ class _Selector(SelectorMixin, _Estimator):
 
     def _select(self, data: Dataset) -> Self:
         with session(ExecutionSettings(threads=self.threads)) as context:
-            self.selection_: Selection = replay([self.to_recipe()], data, context)[0]
+            recipe = self.to_recipe()
+            for step in recipe.walk():
+                if isinstance(step.settings, RunSettings) and step.settings.splits_samples:
+                    data = with_dependents_grouped(data, step.settings, context)
+                    break
+            self.selection_: Selection = replay([recipe], data, context)[0]
         self.selection_.single_run()
         return self
 
@@ -187,6 +199,8 @@ class PanelClassifier(ClassifierMixin, _Estimator):
         settings = FitSettings.parse({"classifier": self.classifier, **(self.options or {})})
         name = settings.classifier or default_classifier(recipe, data)
         with session(ExecutionSettings(threads=self.threads)) as context:
+            if family(name) == "svm":  # The one classifier that splits its samples, to tune.
+                data = with_dependents_grouped(data, settings, context)
             self.classifier_ = train_classifier(
                 name, data, self.markers_, inherit_settings(settings, name, recipe), context
             )

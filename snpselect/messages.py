@@ -1,9 +1,12 @@
-"""The two ways in which the library speaks to its user: errors and notices."""
+"""How the library speaks to its user: errors, notices, and caveats that stay with a result."""
 
 import difflib
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
+from typing import Any, NamedTuple
 
 log = logging.getLogger("snpselect")
 
@@ -12,14 +15,66 @@ class SnpselectError(ValueError):
     """A problem that the user can correct; shown without a traceback."""
 
 
+class Caveat(NamedTuple):
+    """Something that qualifies a result, and is stored with it."""
+
+    # `warning` if the result may be wrong for it, or else `note`.
+    level: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.level.capitalize()}: {self.text}"
+
+
+class Caveats(set[Caveat]):
+    def ordered(self) -> tuple[Caveat, ...]:
+        """Warnings first, and the same whichever thread spoke first."""
+        return tuple(sorted(self, key=lambda caveat: (caveat.level != "warning", caveat.text)))
+
+
+_collected: ContextVar[Caveats | None] = ContextVar("caveats", default=None)
+
+
+@contextmanager
+def collecting(inherited: Iterable[Caveat] = ()) -> Iterator[Caveats]:
+    """Gather every remark and warning made meanwhile, for the result that is being made."""
+    caveats = Caveats(inherited)
+    token = _collected.set(caveats)
+    try:
+        yield caveats
+    finally:
+        _collected.reset(token)
+
+
+def caveats_to_json(caveats: Iterable[Caveat]) -> list[dict[str, str]]:
+    return [caveat._asdict() for caveat in caveats]
+
+
+def caveats_from_json(record: dict[str, Any]) -> tuple[Caveat, ...]:
+    stored = record.get("caveats", ())
+    return tuple(Caveat(str(each["level"]), str(each["text"])) for each in stored)
+
+
 def notice(message: str) -> None:
-    """Say how the input was understood."""
+    """Say how the input was understood, or how the work is going."""
+    log.info(message)
+
+
+def remark(message: str) -> None:
+    """Say something that whoever reads the result needs to know."""
+    _keep(Caveat("note", message))
     log.info(message)
 
 
 def warn(message: str) -> None:
     """Say something that bears on how far a result can be trusted."""
+    _keep(Caveat("warning", message))
     log.warning(message)
+
+
+def _keep(caveat: Caveat) -> None:
+    if (caveats := _collected.get()) is not None:
+        caveats.add(caveat)
 
 
 def listing(names: Iterable[object], most: int = 5) -> str:

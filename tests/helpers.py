@@ -1,6 +1,8 @@
 """Small data sets, and plain readers and writers that share nothing with the product's."""
 
 import csv
+import html
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +19,7 @@ from snpselect.data.packing import pack
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
+CASES = ROOT / "tests" / "cases"
 COLON = ROOT / "sample_data" / "colon.csv.gz"
 SNPSELECT = [sys.executable, "-m", "snpselect"]
 QUICK_GA = "--population 8 --generations 3"
@@ -125,3 +128,36 @@ def tool(name, *arguments):
     finished = subprocess.run([name, *map(str, arguments)], capture_output=True, text=True)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     return finished.stdout
+
+
+def write_table(path, values, labels=None, **columns):
+    """Samples s0, s1, … in rows; `columns` come before the markers g0, g1, …"""
+    named = {"sample": [f"s{at}" for at in range(len(values))], **columns}
+    if labels is not None:
+        named["label"] = labels
+    header = [*named, *(f"g{at}" for at in range(values.shape[1]))]
+    rows = zip(zip(*named.values(), strict=True), values.tolist(), strict=True)
+    return write_csv(path, [header, *([*lead, *row] for lead, row in rows)])
+
+
+def said(made):
+    """Its caveats, as one text."""
+    return " ".join(caveat.text for caveat in made.caveats)
+
+
+def assert_chance(results, classes=2):
+    """The mean over seeds is within its own interval of chance, and so is nearly every seed."""
+    rows = [result.rows(markers="selected", metric="accuracy")[0] for result in results]
+    margin = np.mean([row["high"] - row["low"] for row in rows]) / 2 / np.sqrt(len(rows))
+    assert abs(np.mean([row["value"] for row in rows]) - 1 / classes) < 1.25 * margin
+    assert sum(row["low"] > 1 / classes for row in rows) <= 1
+
+
+def headline(folder):
+    page = snpselect.write_report(folder).read_text()
+    return html.unescape(re.search("<h1>(.*)</h1>", page)[1])
+
+
+def page_text(folder):
+    page = snpselect.write_report(folder).read_text()
+    return html.unescape(re.sub("<[^>]*>", " ", page))

@@ -19,7 +19,7 @@ import snpselect
 from snpselect.classify.classifier import train_classifier
 from snpselect.data.preparation import view_of
 from snpselect.evaluation import pca
-from snpselect.evaluation.metrics import Calls
+from snpselect.evaluation.metrics import Calls, wilson
 from snpselect.settings.context import Context
 from snpselect.steps import execute
 
@@ -71,8 +71,12 @@ def test_metrics_are_scikit_learns(colon):
         == metrics.confusion_matrix(truth, called).ravel().tolist()
     )
     [row] = result.rows(markers="selected", metric="accuracy")
-    assert (row["low"], row["high"]) == pytest.approx(
-        stats.binomtest((truth == called).sum(), 62).proportion_ci(method="wilson")
+    # Wilson's bounds are the rates from which the one seen is 1.96 standard errors away.
+    for bound in (row["low"], row["high"]):
+        error = np.sqrt(bound * (1 - bound) / 62 * (1 + 2 / np.pi))
+        assert abs(row["value"] - bound) / error == pytest.approx(stats.norm.ppf(0.975))
+    assert wilson(50 / 62, 62)[1:] == pytest.approx(
+        tuple(stats.binomtest(50, 62).proportion_ci(method="wilson"))
     )
 
 

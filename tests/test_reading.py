@@ -15,7 +15,7 @@ import snpselect
 from snpselect.data import limits
 
 IDS = ["007", "07", "7", "1E5", "NA", "Angus_farm_01"]
-LABELS = ["3", "North-1", "NA", "Mérinos", "3", "NA"]
+LABELS = ["3", "North-1", "NAm", "Mérinos", "3", "NAm"]
 VALUES = np.random.default_rng(0).normal(0, 900, (6, 8)).round(2)
 TABLE = [
     ["sample", "label", *(f"gène{at}" for at in range(8))],

@@ -49,10 +49,9 @@ class Reference:
             yield np.ascontiguousarray(padded[: part.stop - part.start, : len(self.classes)])
 
     def to_json(self) -> Plain:
-        values = self.view.values()
-        filled = np.where(np.isnan(values), self.scaling.fill[:, None].astype(values.dtype), values)
+        filled = self.scaling.filled(self.view)
         return arrays_to_json(
-            **vars(self.scaling), sample_values=filled, sample_classes=self.classes
+            **self.scaling.stored(), sample_values=filled, sample_classes=self.classes
         )
 
     @classmethod

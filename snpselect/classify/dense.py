@@ -12,7 +12,10 @@ from snpselect.data.preparation import Scaling, View, sample_span
 
 
 def scaling_from_json(stored: Plain) -> Scaling:
-    return Scaling(*arrays_from_json(stored, "fill", "centre", "factor", "variance"))
+    fill, centre, factor, variance = arrays_from_json(
+        stored, "fill", "centre", "factor", "variance"
+    )
+    return Scaling(fill, centre, factor, variance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +55,7 @@ class Logistic:
         )
 
     def to_json(self) -> Plain:
-        return arrays_to_json(**vars(self.scaling), weights=self.weights, bias=self.bias)
+        return arrays_to_json(**self.scaling.stored(), weights=self.weights, bias=self.bias)
 
     @classmethod
     def from_json(cls, stored: Plain) -> Self:
@@ -92,7 +95,7 @@ class NeuralNetwork:
 
     def to_json(self) -> Plain:
         first, second, bias = self.layers
-        return arrays_to_json(**vars(self.scaling), first=first, second=second, bias=bias)
+        return arrays_to_json(**self.scaling.stored(), first=first, second=second, bias=bias)
 
     @classmethod
     def from_json(cls, stored: Plain) -> Self:

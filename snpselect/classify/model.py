@@ -13,6 +13,8 @@ from snpselect.classify.profiles import Profile, profile_type
 from snpselect.data.arrays import Array, hashes_from_text, hashes_to_text
 from snpselect.data.markers import ANNOTATIONS
 from snpselect.data.preparation import Transform
+from snpselect.data.sample_prints import SamplePrints
+from snpselect.messages import Caveat, caveats_from_json, caveats_to_json
 from snpselect.settings.base import Settings
 from snpselect.settings.inputs import Kind
 from snpselect.settings.recipe import Recipe
@@ -44,6 +46,8 @@ class Model:
     # Hashes of the samples that had a part in the model, so that scoring them is noticed.
     seen: Array
     about: Facts
+    prints: tuple[SamplePrints, ...] = ()
+    caveats: tuple[Caveat, ...] = ()
 
     @property
     def holds_sample_values(self) -> bool:
@@ -63,6 +67,8 @@ class Model:
             "parameters": self.classifier.engine.to_json(),
             "profile": self.profile.to_json(),
             "sample_hashes": hashes_to_text(self.seen),
+            "sample_prints": [prints.to_json() for prints in self.prints],
+            "caveats": caveats_to_json(self.caveats),
         }
 
     @classmethod
@@ -95,4 +101,6 @@ class Model:
             Recipe.from_json(stored["recipe"]) if stored["recipe"] else None,
             hashes_from_text(stored["sample_hashes"]),
             Facts.parse(stored["about"]),
+            SamplePrints.all_from_json(stored),
+            caveats_from_json(stored),
         )

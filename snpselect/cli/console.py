@@ -1,13 +1,14 @@
 """What a command prints."""
 
 import logging
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from snpselect.messages import log
-from snpselect.report.terminal import Display, Notices, show
+from snpselect.messages import Caveat, log
+from snpselect.report.terminal import Display, Notices, printable, show
 from snpselect.settings.context import Progress
 
 if TYPE_CHECKING:
@@ -21,8 +22,13 @@ class Console:
 
     def say(self, summary: Iterable[Any]) -> None:
         if not self.quiet:
+            parts = [str(part) if isinstance(part, Caveat) else part for part in summary]
+            if _one_screen():
+                shown = {printable(part) for part in parts if isinstance(part, str)}
+                self.notices.held = [line for line in self.notices.held if line not in shown]
             self.notices.release_held()
-            show(summary)
+            show(parts)
+            self.notices.released = False
 
     def tell(self, outcome: "Outcome") -> None:
         from snpselect.report.summaries import summarise
@@ -30,13 +36,22 @@ class Console:
         if not self.quiet:
             records = {path.with_name(path.name + ".json") for path in outcome.written}
             extras = [result for result in outcome.extras.values() if result.kind != "history"]
+            parts = [part for made in (outcome.made, *extras) for part in summarise(made)]
             self.say(
                 [
-                    *(part for made in (outcome.made, *extras) for part in summarise(made)),
+                    *(part for at, part in enumerate(parts) if part not in parts[at + 1 :]),
                     "Wrote "
                     + ", ".join(str(path) for path in outcome.written if path not in records),
                 ]
             )
+
+
+def _one_screen() -> bool:
+    """Then a caveat is printed once, with its result, and not on standard error as well."""
+    try:
+        return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
+    except (OSError, ValueError):
+        return False
 
 
 @contextmanager

@@ -31,8 +31,11 @@ def report(
     """
     keep_pandas_out()
     with console(quiet) as out:
+        from snpselect.report.contents import require_own_report
         from snpselect.report.page import write_report
 
-        output = output or folder / "report.html"
+        if output is None:
+            output = folder / "report.html"
+            require_own_report(output)
         write_report(folder, output, plots, plot_format)
         out.say([f"Wrote {output}"])

@@ -13,7 +13,8 @@ from snpselect.data.arrays import Array, Floats, Ints, Texts, codes_of, hash_tex
 from snpselect.data.limits import MAX_CLASSES, check_limit
 from snpselect.data.markers import digest_keys
 from snpselect.data.packing import Dosages, unpack
-from snpselect.messages import SnpselectError, listing
+from snpselect.data.sample_prints import Choosers
+from snpselect.messages import Caveat, SnpselectError, listing
 from snpselect.settings.context import Context
 from snpselect.settings.inputs import Kind
 from snpselect.settings.recipe import digest_of
@@ -52,6 +53,12 @@ class Dataset:
     columns: dict[str, Texts] = field(default_factory=dict)
     # Set once small classes are left out, so that doing so doesn't change the fingerprint.
     labels_as_given: Texts | None = None
+    # Of an exported panel: the samples that chose its markers.
+    chosen_by: Choosers | None = None
+    # From reading it; they pass to whatever is made from it.
+    caveats: tuple[Caveat, ...] = ()
+    # The settings for reading it that were not the default, for a report's methods.
+    read_with: dict[str, Any] = field(default_factory=dict)
     # What has been worked out from the matrix, shared by every relabelled copy.
     memo: dict[object, Any] = field(default_factory=dict, repr=False)
 
@@ -113,6 +120,10 @@ class Dataset:
         return Cohort(
             rows, classes, tuple(names.tolist()), codes_of(groups), self.sample_hashes[rows]
         )
+
+    def classes_of(self, rows: Ints) -> Ints:
+        """A number for each row's label, the empty one included."""
+        return np.unique(self.labels[rows].astype(str), return_inverse=True)[1]
 
     def require_classes(self) -> None:
         names = set(self.labels[self.labelled])

@@ -22,6 +22,8 @@ ANNOTATIONS = {
     "name": pa.string(),
 }
 COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
+# As `plain_chromosome` spells them. Numbers don't count: a goat's 23 is an autosome.
+SEX_CHROMOSOMES = ("X", "Y", "Z", "W", "XY", "PAR1", "PAR2", "MT", "M", "MITO")
 _NO_NAME = ("", ".")
 
 
@@ -117,3 +119,10 @@ def digest_keys(keys: Any) -> str:
     column = keys.combine_chunks() if isinstance(keys, pa.ChunkedArray) else keys
     joined = pc.binary_join(pa.ListArray.from_arrays([0, len(column)], column), "\n")[0]
     return xxhash.xxh3_128_hexdigest(joined.as_buffer())
+
+
+def digest_table(table: pa.Table) -> str:
+    columns = (pc.fill_null(column.cast(pa.string()), "") for column in table.columns)
+    return xxhash.xxh3_128_hexdigest(
+        repr([table.column_names, *map(digest_keys, columns)]).encode()
+    )

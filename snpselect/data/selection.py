@@ -9,8 +9,9 @@ import pyarrow as pa
 from snpselect.data.arrays import Array, Floats, Ints, texts
 from snpselect.data.dataset import Dataset
 from snpselect.data.markers import positions_in
-from snpselect.messages import SnpselectError, counted, listing, warn
-from snpselect.settings.recipe import Recipe
+from snpselect.data.sample_prints import Choosers, SamplePrints
+from snpselect.messages import Caveat, SnpselectError, counted, listing, warn
+from snpselect.settings.recipe import Origin, Recipe
 
 NO_SAMPLES = np.empty(0, np.uint64)
 
@@ -46,10 +47,22 @@ class Selection:
     groups: dict[int, str] = field(default_factory=dict)
     name: str = "the selection"
     edited: bool = False
+    # Of the samples that its runs saw.
+    prints: tuple[SamplePrints, ...] = ()
+    # For a list with no recipe: whether its runs name every sample that had a part in it.
+    traced: bool = False
+    caveats: tuple[Caveat, ...] = ()
 
     @property
     def seen(self) -> Array:
         return np.unique(np.concatenate([run.seen for run in self.runs]))
+
+    @property
+    def choosers(self) -> Choosers:
+        complete = self.traced
+        if self.recipe:
+            complete = all(each.origin != Origin.UNKNOWN for each in self.recipe.outside_lists())
+        return Choosers(self.seen, self.prints, complete)
 
     def single_run(self) -> Run:
         if len(self.runs) > 1:

@@ -6,11 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from snpselect.data.arrays import Floats, Ints, best_first, ratio, spread
+from snpselect.data.confounds import state_transform
 from snpselect.data.dataset import Dataset
 from snpselect.data.limits import check_limit
 from snpselect.data.markers import strand_ambiguous
 from snpselect.data.preparation import View, class_moments, unit_rows, view_of
-from snpselect.data.result import Result
+from snpselect.data.result import Result, with_caveats
 from snpselect.data.selection import Selection
 from snpselect.settings.context import Context
 from snpselect.settings.learning import TransformSettings
@@ -20,11 +21,13 @@ from snpselect.steps.panel import allowed_markers
 _CORRELATION_SAMPLES = 1000
 
 
+@with_caveats
 def assay_table(dataset: Dataset, selection: Selection, stand_ins: int, context: Context) -> Result:
     run, dataset = selection.single_run(), dataset.all_labelled()
     check_limit(len(run.markers), MAX_PANEL, "markers in an assay", "Cut the selection first.")
     cohort = dataset.cohort()
     view = view_of(dataset, run.markers, cohort.rows, TransformSettings())
+    state_transform(view.transform, dataset)
     counts, means, _ = class_moments(view.values().astype(float), cohort.classes, len(cohort.names))
     table = selection.run_table(run).drop_columns("run")
     columns: dict[str, Any] = dict(zip(table.column_names, table.columns, strict=True))

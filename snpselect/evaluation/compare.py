@@ -2,24 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from snpselect.classify.classifier import default_classifier, inherit_settings
+from snpselect.data.confounds import state_preparation
 from snpselect.data.dataset import Dataset
-from snpselect.data.result import Result, table_of
+from snpselect.data.result import Result, table_of, with_caveats
 from snpselect.data.selection import Selection
 from snpselect.evaluation.evaluate import mean_size
-from snpselect.evaluation.metrics import Calls, positive_class
+from snpselect.evaluation.metrics import Calls, at_chance, positive_class
 from snpselect.evaluation.protocols import make_plan
 from snpselect.evaluation.significance import anova, pairwise
 from snpselect.evaluation.trials import Arm, run_trials
-from snpselect.messages import SnpselectError
+from snpselect.messages import SnpselectError, warn
 from snpselect.settings.analyses import CompareSettings
 from snpselect.settings.context import Context
 
 
+@with_caveats
 def compare(
     dataset: Dataset,
     selections: Mapping[str, Selection],
@@ -32,9 +35,11 @@ def compare(
         name or "own": _entries(dataset, selections, name, settings)
         for name in settings.classifier or [None]
     }
-    plan = make_plan(
-        dataset, list(selections.values()), settings.protocol, settings.repeats, settings, context
-    )
+    named = [replace(selection, name=method) for method, selection in selections.items()]
+    plan = make_plan(dataset, named, settings.protocol, settings.repeats, settings, context)
+    for entries in families.values():
+        for arm in entries.values():
+            state_preparation(dataset, arm.settings)
     trials = run_trials(
         plan, [arm for entries in families.values() for arm in entries.values()], "compare", context
     )
@@ -44,6 +49,7 @@ def compare(
     )
 
     tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
+    guessing = []
     for family, entries in families.items():
         by_fold = []
         for method, arm in entries.items():
@@ -60,13 +66,14 @@ def compare(
                 for split, value in zip(plan.splits, by_fold[-1].tolist(), strict=True)
             ]
             figures, size = calls.figures(positive), mean_size(trials[arm])
+            guessing.append(at_chance(figures["balanced_accuracy"], len(cohort.names)))
             accuracy, low, high = figures.pop("accuracy")
             tables["main"].append(
                 {
                     **lead,
                     "protocol": plan.verdicts[arm.source]
-                    if arm.markers == "selected"
-                    else settings.protocol,
+                    if arm.markers == "selected" or dataset.chosen_by
+                    else plan.protocol,
                     "size": size,
                     "share": size / dataset.n_markers,
                     "accuracy": accuracy,
@@ -90,8 +97,13 @@ def compare(
                 }
                 for row in pairwise(np.array(by_fold), test_over_train)
             ]
+    if all(guessing):
+        warn("No method is clearly better than chance.")
     about = {
-        "protocol": settings.protocol,
+        "protocol": plan.protocol,
+        "classes": len(cohort.names),
+        "at_chance": all(guessing),
+        "chosen_elsewhere": settings.chosen_elsewhere,
         "samples": len(cohort),
         "splits": len(plan.splits),
         "positive": positive,

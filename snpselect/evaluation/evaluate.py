@@ -10,14 +10,14 @@ import pyarrow as pa
 
 from snpselect.classify.classifier import default_classifier, inherit_settings
 from snpselect.data.arrays import best_first
+from snpselect.data.confounds import state_preparation
 from snpselect.data.dataset import Dataset
-from snpselect.data.preparation import learn_transform
-from snpselect.data.result import Result, table_of
+from snpselect.data.result import Result, table_of, with_caveats
 from snpselect.data.selection import Selection
-from snpselect.evaluation.metrics import Calls, Estimate, positive_class
+from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance, positive_class
 from snpselect.evaluation.protocols import Plan, make_plan
 from snpselect.evaluation.trials import Arm, Trial, run_trials
-from snpselect.messages import SnpselectError
+from snpselect.messages import SnpselectError, warn
 from snpselect.settings.analyses import EvaluateSettings
 from snpselect.settings.context import Context
 
@@ -28,6 +28,7 @@ _LADDERS = {
 _MOST_STABLE_SHOWN = 20_000
 
 
+@with_caveats
 def evaluate(
     dataset: Dataset, selection: Selection | None, settings: EvaluateSettings, context: Context
 ) -> Result:
@@ -53,9 +54,10 @@ def evaluate(
         for name in dict.fromkeys(settings.classifier or [default_classifier(recipe, dataset)])
         for markers in ["selected", *baselines]
     ]
+    transform = state_preparation(dataset, arms[0].settings)
     curve = [arm._replace(limit=size) for arm in arms if arm.markers != "all" for size in sizes]
     trials = run_trials(plan, arms + curve, "evaluate", context)
-    protocol, cohort = next(iter(plan.verdicts), settings.protocol), plan.dataset.cohort()
+    protocol, cohort = plan.verdicts[0], plan.dataset.cohort()
     calls = {arm: Calls.of(found, cohort) for arm, found in trials.items()}
 
     def rows(arm: Arm, figures: dict[str, Estimate]) -> list[dict[str, Any]]:
@@ -109,11 +111,17 @@ def evaluate(
         if selection
         else dataset.n_markers,
         "grouped": bool(cohort.groups.max() + 1 < len(cohort)),
-        "transform": learn_transform(dataset, cohort.rows, arms[0].settings).describe(),
+        "transform": transform.describe(),
         "settings": settings.model_dump(mode="json", exclude_defaults=True),
+        "read_with": dataset.read_with,
         "splits": len(plan.splits),
+        "folds": max(split.fold for split in plan.splits),
+        "choice_is_traced": selection is not None and plan.exposures[0].is_ruled_out,
+        "chosen_elsewhere": settings.chosen_elsewhere,
         "recipe": recipe.to_json() if recipe else None,
     }
+    if at_chance(calls[selected[0]].overall()["balanced_accuracy"], len(cohort.names)):
+        warn(AT_CHANCE)
     if stability:
         extras["stability"] = _frequency_table(trials[selected[0]], plan)
     if curve:

@@ -8,19 +8,24 @@ from snpselect.classify.engine import Lesson
 from snpselect.classify.model import Facts, Model
 from snpselect.classify.profiles import Profile, profile_type
 from snpselect.data.arrays import Floats, Ints
+from snpselect.data.confounds import state_preparation
 from snpselect.data.dataset import Dataset
 from snpselect.data.limits import MAX_DENSE_VALUES, check_limit
 from snpselect.data.preparation import View, view_of
+from snpselect.data.result import with_caveats
+from snpselect.data.sample_prints import SamplePrints
 from snpselect.data.selection import Selection
-from snpselect.evaluation.metrics import Calls
-from snpselect.evaluation.protocols import make_plan, why_not_nested
+from snpselect.evaluation.exposure import Exposure
+from snpselect.evaluation.metrics import AT_CHANCE, Calls, at_chance
+from snpselect.evaluation.protocols import make_plan, why_not_replayed
 from snpselect.evaluation.trials import Arm, Trial, run_trials
-from snpselect.messages import SnpselectError, notice, warn
+from snpselect.messages import SnpselectError, remark, warn
 from snpselect.settings.analyses import FitSettings, PredictSettings
 from snpselect.settings.context import Context
 from snpselect.settings.learning import ClassifierSettings
 
 
+@with_caveats
 def fit(dataset: Dataset, selection: Selection, settings: FitSettings, context: Context) -> Model:
     selection = selection.on(dataset.markers, dataset.name)
     markers = selection.single_run().markers
@@ -34,14 +39,11 @@ def fit(dataset: Dataset, selection: Selection, settings: FitSettings, context: 
     )
     name = settings.classifier or default_classifier(selection.recipe, dataset)
     settings = inherit_settings(settings, name, selection.recipe)
-    obstacle = (
-        why_not_nested(selection, dataset, context)
-        if settings.calibration == "replay"
-        else "--calibration fixed was given"
-    )
+    obstacle = _why_not_nested(selection, dataset, settings, context)
     if obstacle:
-        notice(f"Calibrating on the list as it stands, since {obstacle}.")
+        remark(f"Calibrated on the list as it stands, since {obstacle}.")
     plan = make_plan(dataset, [selection], "fixed" if obstacle else "nested", 1, settings, context)
+    state_preparation(dataset, settings)
     arm = Arm("selected", name, settings)
     trials = [trial for trial in run_trials(plan, [arm], "fit", context)[arm] if len(trial.markers)]
     if not trials:
@@ -80,6 +82,7 @@ def fit(dataset: Dataset, selection: Selection, settings: FitSettings, context: 
         "settings": settings.model_dump(mode="json", exclude_defaults=True),
     }
     classifier = train_classifier(name, plan.dataset, markers, settings, context)
+    prints = (*SamplePrints.of(dataset, cohort.rows, markers), *selection.prints)
     model = Model(
         dataset.kind,
         dataset.markers.take(markers),
@@ -89,7 +92,10 @@ def fit(dataset: Dataset, selection: Selection, settings: FitSettings, context: 
         selection.recipe,
         np.union1d(selection.seen, cohort.hashes),
         Facts.parse(about),
+        tuple(dict.fromkeys(prints)),
     )
+    if at_chance(calls.overall()["balanced_accuracy"], len(cohort.names)):
+        warn(AT_CHANCE)
     if model.holds_sample_values:
         warn(
             f"A model for {name} holds training samples' values at the panel's markers. "
@@ -97,6 +103,18 @@ def fit(dataset: Dataset, selection: Selection, settings: FitSettings, context: 
         )
     # Through its stored form, so that a model in memory and one from a file call alike.
     return Model.from_json(model.to_json())
+
+
+def _why_not_nested(
+    selection: Selection, dataset: Dataset, settings: FitSettings, context: Context
+) -> str | None:
+    if settings.calibration == "fixed":
+        return "--calibration fixed was given"
+    dataset.require_classes()
+    return (
+        why_not_replayed(selection, dataset, context)
+        or Exposure(selection, dataset, "nested", settings.chosen_elsewhere, context).obstacle
+    )
 
 
 def _profile(dataset: Dataset, markers: Ints, settings: ClassifierSettings) -> tuple[Profile, View]:

@@ -1,7 +1,7 @@
 """Rates with 95% intervals, from held-out calls.
 
 A sample that is called in several runs or repeats is still one sample, and a group is fewer
-than its members: intervals are Wilson's, on that effective number.
+than its members, and folds share training samples: intervals are Wilson's, on the effective number.
 """
 
 from collections.abc import Sequence
@@ -17,6 +17,10 @@ from snpselect.evaluation.trials import Trial
 from snpselect.messages import SnpselectError, suggestion
 
 _Z = 1.959964
+# Each fold's samples train the other folds' models, so their errors are correlated. For a linear
+# rule on noise that adds 2/π of the variance; with more signal it adds less.
+_SHARED_TRAINING = 1 + 2 / np.pi
+AT_CHANCE = "This is not clearly better than chance: the balanced accuracy's interval reaches it."
 
 
 class Estimate(NamedTuple):
@@ -25,6 +29,11 @@ class Estimate(NamedTuple):
     value: float | None = None
     low: float | None = None
     high: float | None = None
+
+
+def at_chance(balanced_accuracy: Estimate, classes: int) -> bool:
+    """Plain accuracy would not do: calling every sample the largest class can score 90%."""
+    return (balanced_accuracy.low or 0) <= 1 / classes
 
 
 def wilson(rate: float, samples: float) -> Estimate:
@@ -50,6 +59,8 @@ class Calls:
     members: Ints
     scores: Floats
     parts: Ints
+    # How many times the variance of independent calls these have.
+    inflation: float = 1.0
 
     @classmethod
     def of(cls, trials: Sequence[Trial], cohort: Cohort) -> Self:
@@ -57,7 +68,9 @@ class Calls:
             cohort.rows, np.concatenate([trial.split.test for trial in trials])
         )
         parts = np.repeat(np.arange(len(trials)), [len(trial.scores) for trial in trials])
-        return cls(cohort, members, np.concatenate([trial.scores for trial in trials]), parts)
+        scores = np.concatenate([trial.scores for trial in trials])
+        crossed = len({trial.split for trial in trials}) > 1
+        return cls(cohort, members, scores, parts, _SHARED_TRAINING if crossed else 1.0)
 
     @cached_property
     def truth(self) -> Ints:
@@ -83,8 +96,8 @@ class Calls:
             for unit in (self.members, groups)
         )
         if by_sample < 1e-12:  # All alike: nothing shows that a group's members are independent.
-            return wilson(value, 1 / (np.bincount(groups, weights) ** 2).sum())
-        return wilson(value, samples / max(1, by_group / by_sample))
+            return wilson(value, 1 / (np.bincount(groups, weights) ** 2).sum() / self.inflation)
+        return wilson(value, samples / max(1, by_group / by_sample) / self.inflation)
 
     def overall(self) -> dict[str, Estimate]:
         return {
@@ -131,7 +144,7 @@ class Calls:
         inflation = 1 + ((positives + negatives) / 2 - 1) * (
             (1 - area) / (2 - area) + area / (1 + area)
         )
-        return wilson(area, positives * negatives / inflation)
+        return wilson(area, positives * negatives / inflation / self.inflation)
 
     def figures(self, positive: str | None) -> dict[str, Estimate]:
         return self.overall() | (

@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow as pa
 
 from snpselect.data.arrays import Floats, Ints, ratio, spans
+from snpselect.data.confounds import state_transform
 from snpselect.data.dataset import Dataset
-from snpselect.data.preparation import Scaling, view_of
-from snpselect.data.result import Result
+from snpselect.data.preparation import Scaling, learn_transform, view_of
+from snpselect.data.result import Result, with_caveats
 from snpselect.data.selection import Selection
 from snpselect.messages import SnpselectError
 from snpselect.settings.analyses import PcaSettings
@@ -21,6 +22,7 @@ _MOST_PASSES, _SPARE_DIRECTIONS, _TOLERANCE = 12, 20, 1e-3
 _STRIPES = 8
 
 
+@with_caveats
 def pca(
     dataset: Dataset, selection: Selection | None, settings: PcaSettings, context: Context
 ) -> Result:
@@ -31,6 +33,7 @@ def pca(
         sets["selected"] = np.unique(np.concatenate([run.markers for run in runs]))
     if len(dataset.samples) < 3 or not all(map(len, sets.values())):
         raise SnpselectError(f"{dataset.name}: PCA needs three samples and a marker.")
+    state_transform(learn_transform(dataset, np.arange(len(dataset.samples)), settings), dataset)
     tables, about = [], {}
     for name, markers in sets.items():
         scores, explained = _components(dataset, markers, settings, context)
@@ -60,7 +63,9 @@ def _components(
     stripes = [
         view.of_markers(markers[part]) for part in spans(len(markers), -(-len(markers) // _STRIPES))
     ]
-    scalings = context.map(lambda stripe: Scaling.learn(stripe, settings), stripes)
+    scalings = context.map(
+        lambda stripe: Scaling.learn(stripe, settings, supervised=False), stripes
+    )
 
     def summed(product: Callable[[Floats], Floats]) -> Floats:
         def over(at: int) -> Floats:

@@ -9,15 +9,18 @@ import pyarrow as pa
 from snpselect.classify.assign import assign
 from snpselect.classify.model import Model
 from snpselect.data.arrays import Floats, texts
+from snpselect.data.confounds import state_transform
 from snpselect.data.dataset import Dataset
 from snpselect.data.markers import numbers
-from snpselect.data.result import Result, table_of
-from snpselect.evaluation.metrics import Calls
+from snpselect.data.result import Result, table_of, with_caveats
+from snpselect.data.sample_prints import Choosers
+from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance
 from snpselect.evaluation.trials import NEVER
 from snpselect.messages import counted, listing, warn
 from snpselect.settings.analyses import PredictSettings
 
 
+@with_caveats
 def predict(dataset: Dataset, model: Model, settings: PredictSettings) -> Result:
     table, scores = assign(dataset, model, settings)
     if model.calibration.protocol not in ("nested", "fixed"):
@@ -25,7 +28,12 @@ def predict(dataset: Dataset, model: Model, settings: PredictSettings) -> Result
             "The model was calibrated without replaying its recipe "
             f"({model.calibration.protocol}), so its probabilities may be too sure."
         )
+    if at_chance(Estimate(*model.about.held_out.balanced_accuracy), len(model.classifier.classes)):
+        warn("The model was not clearly better than chance on its own held-out samples.")
+    state_transform(model.classifier.transform, dataset)
     about = {
+        "kind": dataset.kind,
+        "model_classes": len(model.classifier.classes),
         "statuses": dict(Counter(table["status"].to_pylist()).most_common()),
         "calibration": model.calibration.protocol,
     }
@@ -45,9 +53,9 @@ def _scored(dataset: Dataset, model: Model, table: pa.Table, scores: Floats) -> 
     ).cohort()
     if strangers := [name for name in cohort.names if name not in classes]:
         warn(f"The model has no class {listing(strangers)}, so those samples count as wrong.")
-    if seen := int(np.isin(cohort.hashes, model.seen).sum()):
+    if seen := int(Choosers(model.seen, model.prints).among(dataset)[cohort.rows].sum()):
         warn(
-            f"{counted(seen, 'sample ID')} also trained the model. "
+            f"{counted(seen, 'sample')} also trained the model, going by ID or by values. "
             "If they are the same samples, its score here flatters it."
         )
     names = (*classes, *strangers)
@@ -63,6 +71,8 @@ def _scored(dataset: Dataset, model: Model, table: pa.Table, scores: Floats) -> 
         "assigned": calls.rate(assigned, np.ones(len(cohort))),
         "assigned_accuracy": calls.rate(calls.right, assigned),
     }
+    if len(cohort.sizes.nonzero()[0]) > 1 and at_chance(figures["balanced_accuracy"], len(classes)):
+        warn(AT_CHANCE)
     lead = {
         "markers": "selected",
         "classifier": model.classifier.name,

@@ -6,34 +6,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from snpselect.data.arrays import Array, Ints
+from snpselect.data.confounds import state_confounds
 from snpselect.data.dataset import Dataset
+from snpselect.data.dependence import with_dependents_grouped
 from snpselect.data.selection import Run, Selection
 from snpselect.data.splits import assign_folds
-from snpselect.evaluation.relatives import with_twins_grouped
-from snpselect.messages import SnpselectError, counted, notice, warn
+from snpselect.evaluation.exposure import Exposure
+from snpselect.messages import SnpselectError, counted, remark, warn
 from snpselect.settings.analyses import FoldSettings
 from snpselect.settings.context import Context
-from snpselect.settings.recipe import CIRCULAR, ListSettings, Recipe
+from snpselect.settings.recipe import Recipe
 from snpselect.steps.class_sizes import require_class_sizes
 from snpselect.steps.execute import generations_in, replay
+from snpselect.version import code_digest
 
 _CHOICES = (
-    "Use --protocol fixed to score the list as it stands, or make the selection again from "
-    "this data."
+    "Use --protocol fixed to score the list as it stands, or choose the markers from the whole "
+    "of this data."
 )
-CAVEATS = {
-    "fixed-biased": (
-        "These samples helped to choose the markers, so this figure flatters them. "
-        "The nested protocol is the honest one."
-    ),
-    "fixed-unverified": (
-        "The list has no recipe. If these samples helped to choose it, this figure flatters it."
-    ),
-    "holdout-biased": (
-        "The held-out samples had a part in the final choice, so this figure flatters it. "
-        "The nested protocol is the honest one."
-    ),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +41,14 @@ class Plan:
     dataset: Dataset
     selections: list[Selection]
     protocol: str
-    # What each selection's figures are called: `nested`, `fixed-biased` and so on.
-    verdicts: list[str]
+    # One for each selection or, with none, for the file's own markers.
+    exposures: list[Exposure]
     splits: list[Split]
+
+    @property
+    def verdicts(self) -> list[str]:
+        """What each selection's figures are called: `nested`, `fixed-biased` and so on."""
+        return [exposure.verdict for exposure in self.exposures]
 
     @property
     def recipes(self) -> list[Recipe]:
@@ -90,27 +85,16 @@ class Plan:
         return np.intersect1d(samples, self.dataset.sample_hashes[self.dataset.labelled])
 
 
-def why_not_nested(selection: Selection, dataset: Dataset, context: Context) -> str | None:
-    recipe, sources = selection.recipe, dataset.fingerprints(context)
-    if not recipe:
-        return (
-            f"{selection.name} was edited after it was made"
-            if selection.edited
-            else f"{selection.name} has no recipe"
-        )
-    if any(CIRCULAR in step.sources for step in recipe.walk()):
-        return (
-            f"{selection.name} holds a list that these samples helped to choose, in a way "
-            "that can't be replayed"
-        )
-    if not recipe.made_from(sources):
-        same_data = all(
-            step.sources.get("data") in (None, sources["data"]) for step in recipe.walk()
-        )
-        return (
-            f"{selection.name} was made from other {'labels' if same_data else 'data'} than these"
-        )
-    return None
+def why_not_replayed(selection: Selection, dataset: Dataset, context: Context) -> str | None:
+    if not selection.recipe:
+        fault = "was edited after it was made" if selection.edited else "has no recipe"
+        return f"{selection.name} {fault}"
+    sources = dataset.fingerprints(context)
+    if selection.recipe.made_from(sources):
+        return None
+    steps = selection.recipe.walk()
+    same_data = all(step.sources.get("data") in (None, sources["data"]) for step in steps)
+    return f"{selection.name} was made from other {'labels' if same_data else 'data'} than these"
 
 
 def make_plan(
@@ -122,75 +106,98 @@ def make_plan(
     context: Context,
 ) -> Plan:
     dataset.require_classes()
+    # Lists that were chosen elsewhere have nothing to replay, and need nothing replayed.
+    only_lists = selections and not any(selection.recipe for selection in selections)
+    vouched = protocol == "nested" and only_lists and settings.chosen_elsewhere
+    scored: Sequence[Selection | None] = selections
+    scored = scored or [None]
+    exposures = [
+        Exposure(
+            each, dataset, "fixed" if vouched else protocol, settings.chosen_elsewhere, context
+        )
+        for each in scored
+    ]
+    if vouched and not any(exposure.obstacle for exposure in exposures):
+        protocol = "fixed"
+    if protocol == "nested":
+        _require_nested(selections, exposures, dataset, context)
+
     for selection in selections:
-        if protocol == "nested" and (reason := why_not_nested(selection, dataset, context)):
-            raise SnpselectError(
-                f"{reason}, so nested evaluation has nothing to replay. {_CHOICES}"
-            )
         dataset = selection.grouping(dataset)
     selections = [selection.on(dataset.markers, dataset.name) for selection in selections]
-    plan = Plan(dataset, selections, protocol, [], [])
+    plan = Plan(dataset, selections, protocol, exposures, [])
     if protocol != "holdout":
         require_class_sizes(dataset, plan.recipes, settings.folds)
-    if any(_has_constant(recipe) for recipe in plan.recipes):
-        notice(
-            "The recipe holds a list of markers, which is the same in every fold. "
-            "The figures are honest if these samples did not help to choose it."
-        )
-    if settings.group_twins:
-        plan = replace(plan, dataset=with_twins_grouped(dataset, context))
+    plan = replace(plan, dataset=with_dependents_grouped(dataset, settings, context))
     splits = (
         _holdout_splits(plan)
         if protocol == "holdout"
         else _fold_splits(plan.dataset, repeats, settings)
     )
-    verdicts = [_verdict(selection, dataset, protocol, context) for selection in selections]
-    for caveat in filter(None, map(CAVEATS.get, dict.fromkeys(verdicts))):
-        warn(caveat)
-    return replace(plan, verdicts=verdicts, splits=splits)
-
-
-def _has_constant(recipe: Recipe) -> bool:
-    return any(
-        isinstance(step.settings, ListSettings) or getattr(step.settings, "include", ())
-        for step in recipe.walk()
-    )
-
-
-def _verdict(selection: Selection, dataset: Dataset, protocol: str, context: Context) -> str:
-    if protocol == "holdout":
-        leaked = any(run.merged or len(run.seen) > len(run.samples) for run in selection.runs)
-        return "holdout-biased" if leaked else "holdout"
+    for exposure in exposures:
+        exposure.state()
+    state_confounds(dataset, selections)
     if protocol == "nested":
-        return protocol
-    if np.isin(dataset.sample_hashes[dataset.labelled], selection.seen).any():
-        return "fixed-biased"
-    if not selection.recipe:
-        return "fixed-unverified"
-    # The same file with its samples renamed is still the same samples.
-    values, steps = dataset.fingerprints(context)["values"], list(selection.recipe.walk())
-    if not np.isin(dataset.sample_hashes, selection.seen).any() and any(
-        step.sources.get("values") == values for step in steps
-    ):
-        return "fixed-biased"
-    return (
-        "fixed-unverified"
-        if any(isinstance(step.settings, ListSettings) for step in steps)
-        else "fixed"
-    )
+        _check_older_recipes(plan, context)
+    return replace(plan, splits=splits)
+
+
+def _require_nested(
+    selections: Sequence[Selection],
+    exposures: Sequence[Exposure],
+    dataset: Dataset,
+    context: Context,
+) -> None:
+    for selection, exposure in zip(selections, exposures, strict=False):
+        if reason := why_not_replayed(selection, dataset, context):
+            raise SnpselectError(
+                f"{reason}, so nested evaluation has nothing to replay. {_CHOICES} "
+                f"{exposure.advice}".strip()
+            )
+    for exposure in exposures:
+        if exposure.obstacle:
+            raise SnpselectError(
+                f"{exposure.obstacle}, so the figure would not be nested. {_CHOICES} "
+                f"{exposure.advice}".strip()
+            )
+
+
+def _check_older_recipes(plan: Plan, context: Context) -> None:
+    """A recipe from other code is replayed by today's, which may choose other markers."""
+    for number, selection in enumerate(plan.selections):
+        assert selection.recipe
+        if all(step.code == code_digest() for step in selection.recipe.walk()):
+            continue
+        with context.progress.track("replay", generations_in([selection.recipe])):
+            [today] = replay([selection.recipe], plan.dataset, context.within("whole", number))
+        chosen = {run.number: set(run.markers.tolist()) for run in today.runs}
+        if any(chosen.get(run.number) != set(run.markers.tolist()) for run in selection.runs):
+            warn(
+                f"{selection.name} was made by another version of snpselect, and its recipe no "
+                "longer gives the same list. The figures are those of today's recipe: make the "
+                "selection again."
+            )
 
 
 def _fold_splits(dataset: Dataset, repeats: int, settings: FoldSettings) -> list[Split]:
-    cohort, splits = dataset.cohort(), []
+    cohort = dataset.cohort()
+    folds = settings.folds
+    if "folds" not in settings.model_fields_set:
+        # With more folds than that, the class under test is always the scarcer one in training.
+        cells = np.unique([cohort.classes, cohort.groups], axis=1)
+        folds = min(folds, int(np.bincount(cells[0]).max()))
+    if not 2 <= folds <= cohort.groups.max() + 1:
+        raise SnpselectError(
+            f"{dataset.name} has too few groups for {settings.folds} folds. Use fewer --folds."
+        )
+    if folds < settings.folds:
+        warn(f"No class has more than {folds} independent groups, so there are {folds} folds.")
+    splits = []
     for repeat in range(repeats):
-        fold_of = assign_folds(cohort, settings.folds, settings.seed + repeat)
-        if len(np.unique(fold_of)) < settings.folds:
-            raise SnpselectError(
-                f"{dataset.name} has too few groups for {settings.folds} folds. Use fewer --folds."
-            )
+        fold_of = assign_folds(cohort, folds, settings.seed + repeat)
         splits += [
-            Split(repeat + 1, fold + 1, cohort.rows[fold_of != fold], cohort.rows[fold_of == fold])
-            for fold in range(settings.folds)
+            Split(repeat + 1, number, cohort.rows[fold_of != fold], cohort.rows[fold_of == fold])
+            for number, fold in enumerate(np.unique(fold_of), 1)
         ]
     for split in splits:
         dataset.restricted_to(split.train).require_classes()
@@ -226,8 +233,8 @@ def _holdout_splits(plan: Plan) -> list[Split]:
             "Pass --groups to the step that makes the runs."
         )
     if dropped:
-        notice(
-            f"{counted(dropped, 'held-out call')} left unscored, since the sample's group or twin "
-            "was trained on."
+        remark(
+            f"{counted(dropped, 'held-out call')} left unscored, since the sample's group, twin or "
+            "relative was trained on."
         )
     return splits

@@ -7,13 +7,14 @@ import pyarrow as pa
 
 from snpselect.classify.calibration import Calibration
 from snpselect.classify.classifier import default_classifier
-from snpselect.data.arrays import Floats, Texts, spread
+from snpselect.data import families
+from snpselect.data.arrays import Floats, Texts, spread, texts
 from snpselect.data.dataset import Dataset
-from snpselect.data.result import Result
+from snpselect.data.relatives import MOST_MARKERS, Likeness
+from snpselect.data.result import Result, with_caveats
 from snpselect.data.splits import assign_folds
 from snpselect.evaluation.metrics import Calls
 from snpselect.evaluation.protocols import Plan, Split
-from snpselect.evaluation.relatives import KINSHIP_MARKERS, find_links, joined_groups
 from snpselect.evaluation.trials import Arm, run_trials
 from snpselect.settings.context import Context
 from snpselect.settings.learning import ClassifierSettings
@@ -24,10 +25,13 @@ _FOLDS = 5
 _MISLABELLED = 0.01
 
 
+@with_caveats
 def check_samples(dataset: Dataset, settings: QcSettings, context: Context) -> Result:
     """It only reports: no sample is dropped or relabelled."""
     call_rate = _call_rates(dataset, context)
-    links = find_links(dataset, np.arange(len(call_rate)), settings.min_kinship, context)
+    likeness = Likeness(dataset, np.arange(len(call_rate)))
+    background = np.full(len(likeness.names), likeness.usual_kinship())
+    links = likeness.links(settings.min_kinship, background, context)
     duplicate_of, relative_of = np.full((2, len(call_rate)), None, object)
     kinship = np.full(len(call_rate), np.nan)
     for at in np.argsort(links.kinship):  # The closest is written last.
@@ -37,12 +41,16 @@ def check_samples(dataset: Dataset, settings: QcSettings, context: Context) -> R
         ):
             (duplicate_of if links.twins[at] else relative_of)[own] = dataset.samples[other]
             kinship[own] = kinship[own] if links.twins[at] else links.kinship[at]
-    groups, failed = joined_groups(dataset, links), call_rate < settings.min_sample_call_rate
-    # Duplicates would vouch for each other. Relatives may be a whole class, so they stay apart.
-    twins = replace(links, first=links.first[links.twins], second=links.second[links.twins])
-    suggested = _other_labels(
-        replace(dataset, groups=joined_groups(dataset, twins)), settings.seed, context
+    twins = links[links.twins]
+    relatives = links[~links.twins]
+    leaders = families.joined(families.leaders_of(dataset.groups), twins.first, twins.second)
+    leaders = families.families(
+        leaders, likeness.classes, relatives.first, relatives.second, relatives.kinship
     )
+    groups = texts(dataset.samples[leaders])
+    failed = call_rate < settings.min_sample_call_rate
+    # Duplicates and relatives would vouch for each other.
+    suggested = _other_labels(replace(dataset, groups=groups), settings.seed, context)
     suggested[failed] = None
 
     flags = {
@@ -96,7 +104,7 @@ def _other_labels(dataset: Dataset, seed: int, context: Context) -> Texts:
         return suggested
     fold_of, markers = (
         assign_folds(cohort, _FOLDS, seed),
-        spread(dataset.n_markers, 4 * KINSHIP_MARKERS),
+        spread(dataset.n_markers, 4 * MOST_MARKERS),
     )
     splits = [
         Split(1, fold, cohort.rows[fold_of != fold], cohort.rows[fold_of == fold])

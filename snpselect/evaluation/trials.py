@@ -14,10 +14,11 @@ from snpselect.data.dataset import Dataset
 from snpselect.data.limits import MAX_DENSE_VALUES
 from snpselect.data.selection import Run
 from snpselect.evaluation.protocols import Plan, Split
-from snpselect.messages import notice, warn
+from snpselect.messages import remark, warn
 from snpselect.settings.context import Context, State
 from snpselect.settings.learning import ClassifierSettings
 from snpselect.settings.steps import RankSettings
+from snpselect.steps.qc import on_chosen_chromosomes
 from snpselect.steps.rank import rank
 
 # The score of a class that a fold's training samples lack.
@@ -51,13 +52,14 @@ def run_trials(
 ) -> dict[Arm, list[Trial]]:
     arms = list(dict.fromkeys(arms))
     names = plan.dataset.cohort().names
+    pools = [on_chosen_chromosomes(plan.dataset, each.recipe) for each in plan.selections]
 
     def on_split(split: Split) -> list[tuple[Arm, Trial]]:
         here, training = (
             context.within(split.repeat, split.fold),
             plan.dataset.restricted_to(split.train),
         )
-        wanted = list(_marker_sets(arms, plan.runs_in(split, here), training, here))
+        wanted = list(_marker_sets(arms, plan.runs_in(split, here), pools, training, here))
         # Arms that come to the same markers are trained once.
         keys = [
             (xxhash.xxh3_128_hexdigest(np.sort(markers).data), arm.classifier, arm.settings)
@@ -102,45 +104,44 @@ def run_trials(
 
 
 def _marker_sets(
-    arms: Sequence[Arm], runs: list[Sequence[Run]], training: Dataset, context: Context
+    arms: Sequence[Arm],
+    runs: list[Sequence[Run]],
+    pools: list[Ints],
+    training: Dataset,
+    context: Context,
 ) -> Iterator[tuple[Arm, int, Ints]]:
+    """`pools` are the markers that each selection's baselines may draw on."""
     ranking: Ints | None = None
     for arm in arms:
+        pool = pools[arm.source] if runs else np.arange(training.n_markers)
         if arm.markers == "all" or not runs:
-            yield arm, 1, _all_markers(training, arm.classifier)
+            yield arm, 1, _all_markers(pool, training, arm.classifier)
             continue
         for run in runs[arm.source]:
             markers = run.markers
             if arm.markers == "random":
-                random = np.random.default_rng(
-                    training.cohort().seed(arm.settings.seed, "random", run.number)
-                )
-                markers = random.choice(training.n_markers, len(markers), replace=False)
+                seed = training.cohort().seed(arm.settings.seed, "random", run.number)
+                size = min(len(markers), len(pool))
+                markers = pool[np.random.default_rng(seed).choice(len(pool), size, replace=False)]
             elif arm.markers == "top":
                 if ranking is None:
-                    ranking = (
-                        rank(
-                            training,
-                            (),
-                            RankSettings(normalize=arm.settings.normalize),
-                            Context(context.workers),
-                        )
-                        .runs[0]
-                        .markers
-                    )
+                    settings = RankSettings(normalize=arm.settings.normalize)
+                    ranking = rank(training, (), settings, Context(context.workers)).runs[0].markers
+                    if len(pool) < training.n_markers:
+                        ranking = ranking[np.isin(ranking, pool)]
                 markers = ranking[: len(markers)]
             yield arm, run.number, markers[: arm.limit]
 
 
-def _all_markers(training: Dataset, classifier: str) -> Ints:
+def _all_markers(pool: Ints, training: Dataset, classifier: str) -> Ints:
     most = MAX_DENSE_VALUES // len(training.samples)
-    if family(classifier) in ("logistic", "ann") and training.n_markers > most:
-        notice(
+    if family(classifier) in ("logistic", "ann") and len(pool) > most:
+        remark(
             f"All markers won't fit in memory for {classifier}, so 'all' is {most:,} evenly "
             "spaced ones."
         )
-        return spread(training.n_markers, most)
-    return np.arange(training.n_markers)
+        return pool[spread(len(pool), most)]
+    return pool
 
 
 def _score(

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Set
+from dataclasses import replace
 from pathlib import Path
 
 from snpselect.data.dataset import Dataset
 from snpselect.formats.assembly import Request
+from snpselect.formats.export_records import EXPORT, with_export_record
 from snpselect.formats.files import plain_suffix, reading
 from snpselect.formats.labels import with_labels
 from snpselect.formats.marker_map import with_marker_map
@@ -20,11 +22,11 @@ from snpselect.formats.readers.plink import read_bed, read_ped, read_raw
 from snpselect.formats.readers.stored import read_stored
 from snpselect.formats.readers.table import read_table
 from snpselect.formats.readers.vcf import read_vcf
-from snpselect.formats.records import file_digest, is_parquet, read_record, record_kind
+from snpselect.formats.records import file_digest, is_parquet, read_record, record_kind, sidecar
 from snpselect.formats.sample_files import SampleFile
 from snpselect.formats.tables.layout import Known
 from snpselect.formats.tables.lines import WORKBOOK_SUFFIXES, Text
-from snpselect.messages import SnpselectError
+from snpselect.messages import SnpselectError, collecting
 from snpselect.settings.inputs import InputSettings
 
 Reader = Callable[[Request], Dataset]
@@ -77,13 +79,21 @@ def data_files(path: Path, settings: InputSettings) -> list[Path]:
         for suffix in suffixes[1:]
     ]
     extras = [settings.labels, settings.groups, settings.marker_map]
-    return [path, *filter(Path.exists, siblings), *filter(None, extras)]
+    return [path, *filter(Path.exists, [*siblings, sidecar(path)]), *filter(None, extras)]
 
 
 def read_dataset(
     path: Path, settings: InputSettings, known_markers: Set[str] = frozenset()
 ) -> Dataset:
-    path = main_file(path)
+    with collecting() as caveats:
+        dataset = _read_dataset(main_file(path), settings, known_markers)
+        caveats.update(dataset.caveats)
+    files = {"labels", "groups", "marker_map"}
+    read_with = settings.model_dump(mode="json", exclude_defaults=True, exclude=files)
+    return replace(dataset, caveats=caveats.ordered(), read_with=read_with)
+
+
+def _read_dataset(path: Path, settings: InputSettings, known_markers: Set[str]) -> Dataset:
     labels = SampleFile.read(settings.labels) if settings.labels else None
     known = Known(labels.cells if labels else frozenset(), known_markers)
     with reading(path):
@@ -96,7 +106,7 @@ def read_dataset(
         raise SnpselectError(f"{path} holds {dataset.kind}, by its format. Leave out --kind.")
     if settings.marker_map:
         dataset = with_marker_map(dataset, settings.marker_map)
-    return with_labels(dataset, labels, settings)
+    return with_labels(with_export_record(dataset, path), labels, settings, known_markers)
 
 
 def _reader_for(path: Path) -> Reader:
@@ -106,7 +116,7 @@ def _reader_for(path: Path) -> Reader:
     kind = record_kind(record)
     if is_parquet(path) or path.suffix.lower() in WORKBOOK_SUFFIXES:
         return read_stored if kind else read_table
-    if record and record.get("file_digest") in (None, file_digest(path)):
+    if record and kind != EXPORT and record.get("file_digest") in (None, file_digest(path)):
         raise SnpselectError(f"{path} holds a {kind}, where samples' data is expected.")
     text = Text(path)
     first = "".join(text.peek(1))[:1000]

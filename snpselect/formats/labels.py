@@ -1,62 +1,81 @@
 """Giving a dataset its labels and groups, from wherever the settings say."""
 
-from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
-
-import numpy as np
 
 from snpselect.data.arrays import Texts
 from snpselect.data.dataset import Dataset
+from snpselect.data.sample_columns import dependence_columns
+from snpselect.formats.label_checks import as_labels, without_missing_words, without_small_classes
+from snpselect.formats.label_copies import without_label_copies
 from snpselect.formats.sample_files import SampleFile
 from snpselect.formats.tables.column_names import LABEL_NAMES
 from snpselect.formats.tables.sheet import PREVIEW_LINES, find_column
-from snpselect.messages import SnpselectError, counted, listing, notice, suggestion
+from snpselect.messages import SnpselectError, suggestion
 from snpselect.settings.inputs import InputSettings
 
 _ALIASES = {"fid": "family", "familyid": "family", "pheno": "phenotype"}
 
 
 def with_labels(
-    dataset: Dataset, labels_file: SampleFile | None, settings: InputSettings
+    dataset: Dataset,
+    labels_file: SampleFile | None,
+    settings: InputSettings,
+    known_markers: Collection[str] = (),
 ) -> Dataset:
-    labels, groups = dataset.labels, dataset.groups
+    label_name, cells = _label_column(dataset, labels_file, settings)
+    columns = dataset.columns | _dependence_columns(dataset, labels_file, settings)
+    for name in dependence_columns(columns):
+        columns[name] = without_missing_words(columns[name])
+    dataset = replace(dataset, groups=_groups(dataset, labels_file, settings), columns=columns)
+    if cells is not None:
+        source = str(settings.labels or dataset.name)
+        labels = as_labels(cells, settings.keep_labels, settings.min_class_size, source)
+        kept = {*settings.keep_columns, *known_markers}
+        dataset = without_label_copies(replace(dataset, labels=labels), label_name, kept)
+    return without_small_classes(dataset, settings.min_class_size)
+
+
+def _label_column(
+    dataset: Dataset, labels_file: SampleFile | None, settings: InputSettings
+) -> tuple[str | None, Texts | None]:
+    """Its name, if it has one, and its cells; no cells if the dataset's labels stand."""
     if labels_file:
-        labels = labels_file.column_for(
+        return labels_file.column_for(
             dataset, "label", settings.label_column, settings.sample_column
         )
-    elif settings.label_column:
-        labels = _own_column(dataset, settings.label_column)
-    elif (
-        not len(dataset.labelled)
-        and (at := find_column(list(dataset.columns), LABEL_NAMES)) is not None
-    ):
-        labels = list(dataset.columns.values())[at]
+    if settings.label_column:
+        return settings.label_column, _own_column(dataset, settings.label_column)
+    names = list(dataset.columns)
+    if not len(dataset.labelled) and (at := find_column(names, LABEL_NAMES)) is not None:
+        return names[at], dataset.columns[names[at]]
+    return None, None
 
-    in_labels_file = (
-        labels_file
-        and settings.group_column
-        and any(
-            find_column(row, [settings.group_column]) is not None
-            for row in labels_file.rows[:PREVIEW_LINES]
-        )
-    )
-    if (
-        groups_file := SampleFile.read(settings.groups)
-        if settings.groups
-        else labels_file
-        if in_labels_file
-        else None
-    ):
-        groups = groups_file.column_for(
-            dataset, "group", settings.group_column, settings.sample_column
-        )
-    elif settings.group_column:
-        groups = _own_column(dataset, settings.group_column)
-    return checked_labels(
-        replace(dataset, labels=labels, groups=groups),
-        settings.min_class_size,
-        str(settings.labels or dataset.name),
-    )
+
+def _groups(dataset: Dataset, labels_file: SampleFile | None, settings: InputSettings) -> Texts:
+    wanted = settings.group_column
+    source = None
+    if settings.groups:
+        # A pipe can be read only once.
+        same = settings.groups == settings.labels
+        source = labels_file if same else SampleFile.read(settings.groups)
+    elif wanted and labels_file:
+        top = labels_file.rows[:PREVIEW_LINES]
+        source = labels_file if any(find_column(row, [wanted]) is not None for row in top) else None
+    if source:
+        _, cells = source.column_for(dataset, "group", wanted, settings.sample_column)
+        return without_missing_words(cells)
+    return without_missing_words(_own_column(dataset, wanted)) if wanted else dataset.groups
+
+
+def _dependence_columns(
+    dataset: Dataset, labels_file: SampleFile | None, settings: InputSettings
+) -> dict[str, Texts]:
+    """Those of the labels file. They are renamed where they would hide one of the data's own."""
+    if not labels_file:
+        return {}
+    found = labels_file.dependence_columns(dataset, settings.label_column, settings.sample_column)
+    return {f"{name} ID" if name in dataset.columns else name: found[name] for name in found}
 
 
 def _own_column(dataset: Dataset, name: str) -> Texts:
@@ -65,31 +84,3 @@ def _own_column(dataset: Dataset, name: str) -> Texts:
     if at is None:
         raise SnpselectError(f"{dataset.name} has no column {name!r}. {suggestion(name, names)}")
     return dataset.columns[names[at]]
-
-
-def checked_labels(dataset: Dataset, min_class_size: int, source: str) -> Dataset:
-    spellings = defaultdict(list)
-    for label in dict.fromkeys(dataset.labels):
-        spellings[label.casefold()].append(label)
-    for variants in spellings.values():
-        if len(variants) > 1:
-            raise SnpselectError(
-                f"{source}: labels {listing(variants)} differ only by case. "
-                "Spell each class one way."
-            )
-    if len(dataset.labelled) and len(blank := dataset.samples[dataset.labels == ""]):
-        notice(
-            f"{counted(len(blank), 'sample')} with no label ({listing(blank, 3)}): "
-            "no part in selecting, fitting or scoring."
-        )
-    cohort = dataset.cohort()
-    small = cohort.sizes < min_class_size
-    if not small.any():
-        return dataset
-    notice(
-        f"Classes under {min_class_size} samples are left out: "
-        f"{listing(np.array(cohort.names)[small], 20)}."
-    )
-    return replace(
-        dataset.restricted_to(cohort.rows[~small[cohort.classes]]), labels_as_given=dataset.labels
-    )

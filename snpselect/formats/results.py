@@ -1,6 +1,7 @@
 """Results (metrics, comparisons, calls and the like) and their companion tables."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,12 +19,23 @@ from snpselect.formats.records import (
     without_guard,
     write_table,
 )
-from snpselect.messages import SnpselectError
+from snpselect.messages import SnpselectError, caveats_from_json, caveats_to_json
+
+# The tables that each kind of result may have beside it, as NAME.KEY.csv.
+COMPANIONS = {
+    "metrics": ("classes", "confusion", "calls", "stability", "curve"),
+    "comparison": ("folds", "anova", "tests"),
+    "calls": ("metrics", "classes", "confusion"),
+}
 
 
 def companion(path: Path, key: str) -> Path:
     """`metrics.classes.csv`, for `metrics.csv`."""
     return path.with_suffix(f".{key}{path.suffix}")
+
+
+def companion_kinds(path: Path, kind: str, keys: Iterable[str]) -> dict[Path, str]:
+    return {companion(path, key): f"{kind}-{key}" for key in keys}
 
 
 def result_files(path: Path, keys: Iterable[str]) -> list[Path]:
@@ -33,10 +45,15 @@ def result_files(path: Path, keys: Iterable[str]) -> list[Path]:
     ]
 
 
-def write_result(outputs: Outputs, path: Path, result: Result) -> None:
+def write_result(outputs: Outputs, path: Path, result: Result, **facts: object) -> None:
     types = {field.name: str(field.type) for field in result.table.schema}
     record = new_record(
-        result.kind, columns=types, companions=list(result.extras), about=result.about
+        result.kind,
+        columns=types,
+        companions=list(result.extras),
+        about=result.about,
+        caveats=caveats_to_json(result.caveats),
+        **facts,
     )
     write_table(outputs, path, [result.table], record)
     for key, table in result.extras.items():
@@ -88,5 +105,5 @@ def read_result(path: Path) -> Result:
             record["about"],
         )
 
-    result: Result = understood(path, build)
+    result: Result = understood(path, lambda: replace(build(), caveats=caveats_from_json(record)))
     return result

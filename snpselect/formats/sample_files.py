@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-
-import numpy as np
+from typing import NamedTuple
 
 from snpselect.data.arrays import Texts, texts
 from snpselect.data.dataset import Dataset
+from snpselect.data.sample_columns import dependence_columns
 from snpselect.formats.files import plain_suffix, reading
 from snpselect.formats.tables.column_names import CLASS_NAMES, LABEL_NAMES, SAMPLE_NAMES
+from snpselect.formats.tables.layout import counts_rows
 from snpselect.formats.tables.lines import Text
 from snpselect.formats.tables.sheet import PREVIEW_LINES, column_keys, find_column, read_rows
 from snpselect.messages import SnpselectError, counted, listing, notice, suggestion
@@ -18,6 +19,17 @@ _USUAL = {
     "label": (LABEL_NAMES, CLASS_NAMES),
     "group": (("group", "groups"), ("family", "litter", "patient", "cluster")),
 }
+
+
+class _Joined(NamedTuple):
+    """A file's rows under its header, each with the ID that it goes by."""
+
+    header: list[str] | None
+    rows: list[list[str]]
+    ids: list[str]
+    id_columns: tuple[int, ...]
+    # The dataset's samples, spelled as the file spells them.
+    samples: dict[str, None]
 
 
 @dataclass(frozen=True)
@@ -52,28 +64,60 @@ class SampleFile:
 
     def column_for(
         self, dataset: Dataset, role: str, wanted: str | None, id_name: str | None
-    ) -> Texts:
-        """Each sample's label or group; empty where the file has none."""
+    ) -> tuple[str | None, Texts]:
+        """The column's name, if it has one, and each sample's label or group, or else nothing."""
         if plain_suffix(self.path) == ".cls":
-            return self._classes_by_position(dataset)
+            return None, self._classes_by_position(dataset)
+        table = self._joined(dataset, wanted, id_name)
+        column = self._find_values(table.rows, table.header, table.id_columns, role, wanted)
+        values = self._by_sample(table, column)
+        if extra := [name for name in values if name not in table.samples]:
+            notice(
+                f"{self.path}: {counted(len(extra), 'ID')} not in {dataset.name} "
+                f"({listing(extra)})."
+            )
+        heading = table.header[column] if table.header else None
+        return heading, texts(values.get(name, "") for name in table.samples)
+
+    def dependence_columns(
+        self, dataset: Dataset, label_name: str | None, id_name: str | None
+    ) -> dict[str, Texts]:
+        """Its columns that name a patient, a litter or the like, other than the labels'."""
+        top = self.rows[:PREVIEW_LINES]
+        if plain_suffix(self.path) == ".cls" or not any(map(dependence_columns, top)):
+            return {}
+        table = self._joined(dataset, label_name, id_name)
+        header = table.header or []
+        labels = self._find_values(table.rows, table.header, table.id_columns, "label", label_name)
+        others = {
+            name: at for at, name in enumerate(header) if at not in (labels, *table.id_columns)
+        }
+        found = {}
+        for name in dependence_columns(others):
+            values = self._by_sample(table, others[name])
+            found[name] = texts(values.get(sample, "") for sample in table.samples)
+        return found
+
+    def _joined(self, dataset: Dataset, wanted: str | None, id_name: str | None) -> _Joined:
         width = max(map(len, self.rows))
         rows = [row + [""] * (width - len(row)) for row in self.rows]
         ids, id_columns, samples = self._find_ids(rows, dataset, id_name)
         start, header = self._find_header(rows, [name in samples for name in ids], wanted)
-        column = self._find_values(rows[start:], header, id_columns, role, wanted)
+        rows = rows[start:]
+        last_is_used = any(row[-1] for row in rows)
+        if header and width > 2 and not header[-1] and last_is_used and id_columns == (0,):
+            header = ["", *header[:-1]]  # R's header is one cell short.
+        return _Joined(header, rows, ids[start:], id_columns, samples)
+
+    def _by_sample(self, table: _Joined, column: int) -> dict[str, str]:
         values: dict[str, str] = {}
-        for name, row in zip(ids[start:], rows[start:], strict=True):
+        for name, row in zip(table.ids, table.rows, strict=True):
             if name and row[column] and values.setdefault(name, row[column]) != row[column]:
                 raise SnpselectError(
                     f"{self.path}: sample {name!r} is both {values[name]!r} and {row[column]!r}. "
                     "Keep one row."
                 )
-        if extra := [name for name in values if name not in samples]:
-            notice(
-                f"{self.path}: {counted(len(extra), 'ID')} not in {dataset.name} "
-                f"({listing(extra)})."
-            )
-        return texts(values.get(name, "") for name in samples)
+        return values
 
     def _find_ids(
         self, rows: list[list[str]], dataset: Dataset, id_name: str | None
@@ -109,7 +153,7 @@ class SampleFile:
         best = max(options, key=merit)
         by_name, hits, _ = merit(best)
         # Where a column is named for the IDs, row numbers or a few chance matches don't stand in.
-        doubtful = 2 * hits < len(best[1]) or _counts_rows(ids_in(best[0]))
+        doubtful = 2 * hits < len(best[1]) or counts_rows(ids_in(best[0]))
         if not hits or (preferred is not None and not by_name and doubtful):
             theirs = [row[preferred or 0] for row in rows[1:] or rows]
             raise SnpselectError(
@@ -159,14 +203,6 @@ class SampleFile:
             for at in range(len(rows[0]))
             if at not in id_columns and any(row[at] for row in rows)
         ]
-        if (
-            header
-            and len(rows[0]) > 2
-            and not header[-1]
-            and others[-1:] == [len(header) - 1]
-            and id_columns == (0,)
-        ):
-            header = ["", *header[:-1]]  # R's header is one cell short.
         if wanted:
             column = find_column(header or [], [wanted])
             if column is None and wanted.isdecimal() and 0 < int(wanted) <= len(rows[0]):
@@ -182,6 +218,10 @@ class SampleFile:
             return column or 0
         if len(others) == 1:
             return others[0]
+        if header and role == "label":
+            tied = dependence_columns(header[at] for at in others)
+            if len(rest := [at for at in others if header[at] not in tied]) == 1:
+                return rest[0]
         if not header and (others == [0, 2] or (others == [1, 2] and rows[0][0] == rows[0][1])):
             return 2  # PLINK's cluster file: family, individual, cluster.
         likely = [
@@ -230,8 +270,3 @@ class SampleFile:
         if len(order) != len(names):
             raise SnpselectError(f"{self.path} names {len(names)} classes and uses {len(order)}.")
         return texts(names[order.index(code)] for code in codes)
-
-
-def _counts_rows(cells: list[str]) -> bool:
-    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
-    return len(numbers) > 1 and set(np.diff(numbers)) == {1}

@@ -12,8 +12,10 @@ import xxhash
 
 from snpselect.data.arrays import Array, hashes_from_text, hashes_to_text
 from snpselect.data.markers import ANNOTATIONS, digest_keys, numbers
+from snpselect.data.sample_prints import SamplePrints
 from snpselect.data.selection import Run, Selection
 from snpselect.formats.assembly import positions
+from snpselect.formats.export_records import EXPORT, with_exported_origin
 from snpselect.formats.files import Outputs, reading
 from snpselect.formats.records import (
     Record,
@@ -36,7 +38,7 @@ from snpselect.formats.tables.sheet import (
     split_line,
 )
 from snpselect.formats.tables.values import BadCellError, NumberParser
-from snpselect.messages import SnpselectError, notice, warn
+from snpselect.messages import SnpselectError, caveats_from_json, caveats_to_json, notice, warn
 from snpselect.settings.context import Context
 from snpselect.settings.inputs import InputSettings
 from snpselect.settings.recipe import Recipe
@@ -45,7 +47,9 @@ _LIST_HEADERS = (*MARKER_NAMES, "snps", "name", "id")
 _PARQUET_OPTIONS = {"use_dictionary": ["run", "chromosome", "ref", "alt"], "compression": "snappy"}
 
 
-def write_selection(outputs: Outputs, path: Path, selection: Selection, context: Context) -> None:
+def write_selection(
+    outputs: Outputs, path: Path, selection: Selection, context: Context, **facts: object
+) -> None:
     everyone = np.union1d(selection.seen, np.array(list(selection.groups), np.uint64))
 
     def flags(samples: Array) -> str:
@@ -72,6 +76,9 @@ def write_selection(outputs: Outputs, path: Path, selection: Selection, context:
         if selection.groups
         else [],
         runs=runs,
+        sample_prints=[prints.to_json() for prints in selection.prints],
+        caveats=caveats_to_json(selection.caveats),
+        **facts,
     )
     write_table(outputs, path, tables, record, **_PARQUET_OPTIONS)
 
@@ -84,14 +91,16 @@ def _rows_digest(markers: Any, scores: Array) -> str:
 
 def read_selection(path: Path) -> Selection:
     record = read_record(path)
-    if record_kind(record) not in (None, "selection"):
+    if record_kind(record) not in (None, "selection", EXPORT):
         raise SnpselectError(
             f"{path} holds {record_kind(record)}, where a selection or a marker list is expected."
         )
     with reading(path):
         table = _read_stored(path) if record and is_parquet(path) else _read_text(path)
     plain = _from_table(table, path)
-    if record:
+    if record and record_kind(record) == EXPORT:
+        plain = with_exported_origin(plain, path, record)
+    elif record:
         selection: Selection = understood(path, lambda: _with_record(plain, record))
         return selection
     if not plain.runs:
@@ -218,12 +227,14 @@ def _with_record(plain: Selection, record: Record) -> Selection:
         for sample, group in zip(everyone.tolist(), record["groups"], strict=False)
         if group
     }
-    recorded = replace(plain, runs=tuple(runs), groups=groups)
+    prints = SamplePrints.all_from_json(record)
+    recorded = replace(plain, runs=tuple(runs), groups=groups, prints=prints)
     if intact and not listed:
         return replace(
             recorded,
             recipe=record["recipe"] and Recipe.from_json(record["recipe"]),
             edited=record["edited"],
+            caveats=caveats_from_json(record),
         )
     if not plain.runs:
         raise SnpselectError(f"{plain.name} lists no markers.")

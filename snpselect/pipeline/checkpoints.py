@@ -26,6 +26,10 @@ class FolderCheckpoints(Checkpoints):
         if self.folder.is_dir():
             notice(f"Resuming from the checkpoint in {self.root.name}.")
         for other in set(self.root.glob("*")) - {self.folder}:
+            notice(
+                f"The checkpoint in {self.root.name} is from other data, settings or code, and is "
+                "discarded."
+            )
             shutil.rmtree(other, ignore_errors=True)
 
     def load(self, key: str) -> State | None:

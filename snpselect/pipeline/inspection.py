@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from snpselect.formats.datasets import main_file, read_dataset
+from snpselect.formats.export_records import EXPORT
 from snpselect.formats.files import plain_suffix, reading
 from snpselect.formats.records import read_record, record_kind
 from snpselect.formats.results import read_result
@@ -18,6 +19,7 @@ def open_any(path: Path, settings: InputSettings) -> Any:
     """A Dataset, Selection, Model or Result."""
     path = main_file(path)
     kind = record_kind(read_record(path))
+    kind = None if kind == EXPORT else kind
     if kind == "model":
         return load_model(path)
     if kind == "selection" or (kind is None and _is_list(path)):

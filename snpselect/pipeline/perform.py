@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from snpselect.data.dataset import Dataset
+from snpselect.data.markers import digest_table
 from snpselect.data.result import Result
 from snpselect.data.selection import Selection
-from snpselect.formats.datasets import read_dataset
+from snpselect.formats.datasets import data_files, read_dataset
 from snpselect.formats.files import check_outputs, writing
-from snpselect.formats.records import file_digest, read_record, sidecar
+from snpselect.formats.ownership import remove_own_companions
 from snpselect.formats.results import companion
 from snpselect.formats.selections import read_selection
+from snpselect.formats.stamps import Stamps, stamps_of
 from snpselect.messages import SnpselectError
 from snpselect.pipeline.checkpoints import FolderCheckpoints
 from snpselect.pipeline.job import Job
@@ -25,7 +27,7 @@ from snpselect.settings.commands import COMMANDS
 from snpselect.settings.context import Context
 from snpselect.settings.recipe import digest_of
 from snpselect.settings.steps import STEP_SETTINGS
-from snpselect.steps.execute import apply_step, with_included
+from snpselect.steps.execute import apply_step
 from snpselect.version import code_digest
 
 
@@ -43,96 +45,117 @@ class DataCache:
     """The last data file that was read, which the next job of a run is likely to want."""
 
     def __init__(self) -> None:
-        self._held: dict[object, Dataset] = {}
+        self._key: object = None
+        self._dataset: Dataset | None = None
+        self._stamps: dict[Path, str] = {}
 
-    def read(self, job: Job, known_markers: Set[str]) -> Dataset | None:
-        key = job.data, job.reading
-        if job.data and key not in self._held:
-            self._held.clear()
-            self._held[key] = read_dataset(job.data, job.reading, known_markers)
-        return self._held.get(key)
+    def read(self, job: Job, known_markers: Set[str]) -> tuple[Dataset | None, dict[Path, str]]:
+        """The data, and the stamps of its files from when it was read."""
+        if not job.data:
+            return None, {}
+        if self._key != (job.data, job.reading):
+            self._key = self._dataset = None
+            self._stamps = stamps_of(data_files(job.data, job.reading))
+            self._dataset = read_dataset(job.data, job.reading, known_markers)
+            self._key = job.data, job.reading
+        return self._dataset, self._stamps
 
 
 def perform(
-    job: Job, context: Context, checkpoint: bool = True, cache: DataCache | None = None
+    job: Job,
+    context: Context,
+    checkpoint: bool = True,
+    cache: DataCache | None = None,
+    own: Set[Path] = frozenset(),
 ) -> Outcome:
-    inputs = [*job.inputs(), *filter(None, [job.config])]
-    check_outputs(job.outputs(), inputs)
+    """`own` are files that an earlier run wrote, and so may be replaced whatever they hold."""
+    check_outputs(job.outputs(), [*job.inputs(), *filter(None, [job.config])])
+    job.require_own_files(own, scored=False)
+    stamps = stamps_of([*job.sources, *job.lists.values(), *filter(None, [job.model])])
     sources = [read_selection(path) for path in job.sources]
     if job.run is not None and job.command not in STEP_SETTINGS:
         sources = [source.only(job.run) for source in sources]
     lists = {name: read_selection(path) for name, path in job.lists.items()}
-    listed = {name: tuple(each.marker_ids()) for name, each in lists.items()}
-    job = replace(job, settings=job.settings.model_copy(update=listed))
     model = load_model(job.model) if job.model else None
-    dataset = (cache or DataCache()).read(
-        job, set(model.markers["marker"].to_pylist()) if model else set()
-    )
+    known_markers = set(model.markers["marker"].to_pylist()) if model else set()
+    dataset, data_stamps = (cache or DataCache()).read(job, known_markers)
+    scored = bool(dataset and len(dataset.labelled))
+    if model and scored:
+        job.require_own_files(own, scored)
 
     if job.command in STEP_SETTINGS:
         context = replace(context, only_run=job.run)
     saved = None
     if checkpoint and COMMANDS[job.command].long:
-        saved = FolderCheckpoints(job.output, _identity(job, dataset, context))
+        saved = FolderCheckpoints(job.output, _identity(job, dataset, sources, context))
         context = replace(context, checkpoints=saved)
-    outcome = _compute(job, dataset, sources, model, context)
-    if "include" in lists:
-        outcome = replace(outcome, made=with_included(outcome.made, lists["include"]))
+    outcome = _compute(job, dataset, sources, lists, model, context)
 
-    with writing(inputs) as outputs:
+    written = _write(outcome, dataset, stamps | data_stamps, context)
+    if saved:
+        saved.remove()
+    companions = job.companions()
+    remove_own_companions({path: companions[path] for path in companions.keys() - written})
+    return replace(outcome, written=written)
+
+
+def _write(outcome: Outcome, dataset: Any, stamps: Stamps, context: Context) -> list[Path]:
+    job = outcome.job
+    with writing([*job.inputs(), *filter(None, [job.config])]) as outputs:
         if isinstance(job.settings, ExportSettings):
-            assert dataset
             export(outputs, job.output, dataset, outcome.made, job.settings, context)
         else:
-            save(outputs, job.output, outcome.made, context)
+            save(outputs, job.output, outcome.made, context, stamps)
         for path, result in outcome.extras.items():
-            save(outputs, path, result, context)
+            save(outputs, path, result, context, None if path == job.history else stamps)
         if job.plot:
             from snpselect.report.figures import save_figure
             from snpselect.report.plots import plot_of
 
             save_figure(plot_of(outcome.made), outputs.draft(job.plot), job.plot.suffix)
-    if saved:
-        saved.remove()
-    _remove_stale_companions(job, outputs.drafts.keys())
-    return replace(
-        outcome, written=[path for path in job.outputs() if path.resolve() in outputs.drafts]
-    )
+    return [path for path in job.outputs() if path.resolve() in outputs.drafts]
 
 
-def _identity(job: Job, dataset: Any, context: Context) -> str:
-    selections = [
-        file_digest(path)
-        for source in job.sources
-        for path in (source, sidecar(source))
-        if path.exists()
+def _identity(job: Job, dataset: Any, sources: list[Selection], context: Context) -> str:
+    """All that was read and asked for, as it is in memory."""
+    data = [
+        dataset.fingerprints(context),
+        digest_table(dataset.markers),
+        dataset.labels.tolist(),
+        dataset.groups.tolist(),
+        {name: column.tolist() for name, column in dataset.columns.items()},
     ]
-    data = [dataset.fingerprints(context), dataset.labels.tolist(), dataset.groups.tolist()]
-    return digest_of(
+    selections = [
         [
-            code_digest(),
-            np.__version__,
-            job.command,
-            job.settings.model_dump(),
-            job.run,
-            selections,
-            data,
+            source.recipe and source.recipe.to_json(),
+            digest_table(source.table),
+            [[run.samples.tolist(), [part.tolist() for part in run.merged]] for run in source.runs],
+            sorted(source.groups.items()),
         ]
+        for source in sources
+    ]
+    settings = [job.settings.model_dump(), sorted(job.settings.model_fields_set)]
+    return digest_of(
+        [code_digest(), np.__version__, job.command, settings, job.run, selections, data]
     )
 
 
 def _compute(
-    job: Job, dataset: Any, sources: list[Selection], model: Any, context: Context
+    job: Job,
+    dataset: Any,
+    sources: list[Selection],
+    lists: dict[str, Selection],
+    model: Any,
+    context: Context,
 ) -> Outcome:
     settings: Any = job.settings
     source = next(iter(sources), None)
     if job.command in STEP_SETTINGS:
-        selection = apply_step(job.command, dataset, sources, settings, context)
+        selection = apply_step(job.command, dataset, sources, settings, context, lists)
         extras = {job.history: Result("history", selection.history)} if job.history else {}
         if job.command == "qc":
-            extras[companion(job.output, "samples")] = _analysis("sample_qc", "check_samples")(
-                dataset, settings, context
-            )
+            check_samples = _analysis("sample_qc", "check_samples")
+            extras[companion(job.output, "samples")] = check_samples(dataset, settings, context)
         return Outcome(job, selection, extras)
     match job.command:
         case "convert":
@@ -142,15 +165,8 @@ def _compute(
         case "predict":
             return Outcome(job, _analysis("predict")(dataset, model, settings))
         case "compare":
-            return Outcome(
-                job,
-                _analysis("compare")(
-                    dataset,
-                    dict(zip(_method_names(job.sources), sources, strict=True)),
-                    settings,
-                    context,
-                ),
-            )
+            named = dict(zip(_method_names(job.sources), sources, strict=True))
+            return Outcome(job, _analysis("compare")(dataset, named, settings, context))
     return Outcome(job, _analysis(job.command)(dataset, source, settings, context))
 
 
@@ -164,11 +180,3 @@ def _method_names(paths: tuple[Path, ...]) -> list[str]:
         if len(set(names)) == len(names):
             return names
     raise SnpselectError("compare was given one file twice. Name each selection once.")
-
-
-def _remove_stale_companions(job: Job, written: Set[Path]) -> None:
-    """A companion of an older output must not pass for this one's."""
-    for path in job.companions():
-        if path.exists() and path.resolve() not in written and read_record(path):
-            path.unlink(missing_ok=True)
-            sidecar(path).unlink(missing_ok=True)

@@ -1,59 +1,27 @@
 """Running a config's jobs in order, passing over those whose inputs and settings are unchanged."""
 
-import json
 import os
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
-from snpselect.formats.files import writing
-from snpselect.formats.records import file_digest
+from snpselect.formats.ownership import own_record
+from snpselect.messages import SnpselectError, listing, warn
 from snpselect.pipeline.config import Config
 from snpselect.pipeline.job import Job
+from snpselect.pipeline.ledger import Ledger
+from snpselect.pipeline.locks import run_lock
 from snpselect.pipeline.options import PATH_KEYS
 from snpselect.pipeline.perform import DataCache, Outcome, perform
 from snpselect.pipeline.session import session
+from snpselect.report.contents import require_own_report
 from snpselect.settings.context import Context, Progress
-from snpselect.settings.recipe import digest_of
-from snpselect.version import code_digest
 
-STATE_FILE = ".snpselect-run.json"
 REPORT = "report.html"
 DONE, UP_TO_DATE, WOULD_RUN = "done", "up to date", "would run"
+
 Listener = Callable[[str, str, Outcome | None], None]
-
-
-class Ledger:
-    """For each step, digests of what went in and what came out."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.entries, self._digests = folder, dict[str, Any](), dict[object, str]()
-        with suppress(OSError, ValueError, TypeError):  # Without it, everything is simply redone.
-            self.entries = dict(json.loads((folder / STATE_FILE).read_text()))
-
-    def digest(self, path: Path) -> str | None:
-        if not path.is_file():
-            return None
-        facts = path.stat()
-        key = path, facts.st_ino, facts.st_size, facts.st_ctime_ns
-        if key not in self._digests:
-            self._digests[key] = file_digest(path)
-        return self._digests[key]
-
-    def entry(
-        self, settings: object, inputs: Iterable[Path], outputs: Iterable[Path]
-    ) -> dict[str, Any]:
-        made = {os.path.relpath(path, self.folder): self.digest(path) for path in outputs}
-        return {
-            "inputs": digest_of([code_digest(), settings, [self.digest(path) for path in inputs]]),
-            "outputs": made,
-        }
-
-    def record(self, name: str, entry: dict[str, Any]) -> None:
-        self.entries[name] = entry
-        with writing() as outputs:
-            outputs.draft(self.folder / STATE_FILE).write_text(json.dumps(self.entries, indent=1))
 
 
 def run_config(
@@ -63,69 +31,110 @@ def run_config(
     listener: Listener | None = None,
 ) -> dict[str, str]:
     """Returns what became of each step."""
-    ledger, cache, states, changing = Ledger(config.out), DataCache(), {}, set[Path]()
-    contexts: list[Context] = []
+    with ExitStack() as stack:
+        if not dry_run:
+            stack.enter_context(run_lock(config.out))
+        return _Run(config, dry_run, progress, listener, stack).finish()
 
-    def step(
+
+class _Run:
+    def __init__(
+        self,
+        config: Config,
+        dry_run: bool,
+        progress: Progress | None,
+        listener: Listener | None,
+        stack: ExitStack,
+    ) -> None:
+        self.config = config
+        self.dry_run = dry_run
+        self.progress = progress
+        self.listener = listener
+        self.stack = stack
+        self.ledger = Ledger(config.out)
+        self.own = self.ledger.written()
+        self.cache = DataCache()
+        self.states: dict[str, str] = {}
+        # The outputs of steps that a dry run would redo.
+        self.changing: set[Path] = set()
+
+    def finish(self) -> dict[str, str]:
+        jobs = self.config.jobs
+        report = self.config.out / REPORT
+        reported = self.config.report and any(
+            job.command not in ("convert", "export") for job in jobs.values()
+        )
+        for job in jobs.values():
+            self._require_own_files(job)
+        if reported and report.resolve() not in self.own:
+            require_own_report(report)
+
+        for name, job in jobs.items():
+            work = partial(self._perform, job)
+            self._step(name, self._settings(job), job.inputs(), job.outputs(), work)
+        if reported:
+            results = [path for job in jobs.values() for path in job.outputs()]
+            self._step(REPORT, None, results, [report], partial(self._report, results))
+        return self.states
+
+    def _require_own_files(self, job: Job) -> None:
+        """A run names its files itself, so one that is there already may be the user's."""
+        job.require_own_files(self.own, scored=False)
+        if own_record(job.main_file):
+            return
+        for path in filter(None, [job.main_file, job.plot, job.history]):
+            if path.exists() and path.resolve() not in self.own and not own_record(path):
+                raise SnpselectError(
+                    f"{path} would be overwritten, and snpselect did not write it. Move it "
+                    "away, or choose another --out."
+                )
+
+    def _settings(self, job: Job) -> list[object]:
+        return [
+            job.command,
+            job.settings.model_dump(),
+            sorted(job.settings.model_fields_set),
+            job.reading.model_dump(exclude=set(PATH_KEYS)),
+            [key for key in PATH_KEYS if getattr(job.reading, key, None) or key in job.lists],
+            job.run,
+            [path.stem for path in job.sources],
+            [os.path.relpath(path, self.config.out) for path in job.outputs()],
+        ]
+
+    def _step(
+        self,
         name: str,
         settings: object,
         inputs: list[Path],
         outputs: list[Path],
         work: Callable[[], Outcome | None],
     ) -> None:
-        entry, outcome = ledger.entry(settings, inputs, outputs), None
-        if ledger.entries.get(name) == entry and changing.isdisjoint(inputs):
-            states[name] = UP_TO_DATE
-        elif dry_run:
-            states[name] = WOULD_RUN
-            changing.update(outputs)
+        stamp = self.ledger.stamp(settings, inputs)
+        outcome = None
+        if self.ledger.is_current(name, stamp) and self.changing.isdisjoint(inputs):
+            self.states[name] = UP_TO_DATE
+        elif self.dry_run:
+            self.states[name] = WOULD_RUN
+            self.changing.update(outputs)
         else:
-            states[name], outcome = DONE, work()
-            # The inputs as they were before the work: one that changed meanwhile shows next time.
-            ledger.record(name, ledger.entry(settings, [], outputs) | {"inputs": entry["inputs"]})
-        if listener:
-            listener(name, states[name], outcome)
+            outcome = work()
+            self.states[name] = DONE
+            if changed := self.ledger.changed(inputs):
+                warn(f"{listing(changed)} changed during this run. Run it again, to catch up.")
+                stamp = None
+            self.ledger.record(name, stamp, outputs, outcome.written if outcome else outputs)
+        if self.listener:
+            self.listener(name, self.states[name], outcome)
 
-    def do(job: Job) -> Outcome:
-        if not contexts:  # No cluster is started for a run with nothing to do.
-            contexts.append(stack.enter_context(session(config.execution, progress)))
-        return perform(job, contexts[0], config.execution.checkpoint, cache)
+    @cached_property
+    def context(self) -> Context:
+        """No cluster is started for a run with nothing to do."""
+        return self.stack.enter_context(session(self.config.execution, self.progress))
 
-    def make_report() -> None:
+    def _perform(self, job: Job) -> Outcome:
+        return perform(job, self.context, self.config.execution.checkpoint, self.cache, self.own)
+
+    def _report(self, results: list[Path]) -> None:
         from snpselect.report.page import write_report
 
-        write_report(
-            config.out,
-            config.out / REPORT,
-            only=filter(
-                Path.exists, (path for job in config.jobs.values() for path in job.outputs())
-            ),
-        )
-
-    with ExitStack() as stack:
-        for name, job in config.jobs.items():
-            reading = job.reading.model_dump(exclude=set(PATH_KEYS))
-            roles = [
-                key for key in PATH_KEYS if getattr(job.reading, key, None) or key in job.lists
-            ]
-            settings = [
-                job.command,
-                job.settings.model_dump(),
-                sorted(job.settings.model_fields_set),
-                reading,
-                roles,
-                job.run,
-                [path.stem for path in job.sources],
-            ]
-            step(name, settings, job.inputs(), job.outputs(), lambda job=job: do(job))  # type: ignore[misc]
-    if config.report and any(
-        job.command not in ("convert", "export") for job in config.jobs.values()
-    ):
-        step(
-            REPORT,
-            None,
-            [path for job in config.jobs.values() for path in job.outputs()],
-            [config.out / REPORT],
-            make_report,
-        )
-    return states
+        write_report(self.config.out, self.config.out / REPORT, only=filter(Path.exists, results))

@@ -1,5 +1,6 @@
 """One budget of threads, shared by maps inside maps."""
 
+import contextvars
 import math
 import os
 import threading
@@ -44,6 +45,8 @@ class _Batch:
 
     def __init__(self, function: Callable[[Any], Any], items: list[Any]) -> None:
         self.function, self.items = function, items
+        # So that a caveat reaches the caller's result from any thread.
+        self.variables = contextvars.copy_context()
         self.results: list[Any] = [None] * len(items)
         self.claimed, self.unfinished, self.done = 0, len(items), threading.Event()
 
@@ -118,7 +121,9 @@ class Threads(Workers):
                 self._open.remove(batch)
         try:
             if not self._failure:
-                batch.results[index] = batch.function(batch.items[index])
+                batch.results[index] = batch.variables.copy().run(
+                    batch.function, batch.items[index]
+                )
         except Exception as error:
             self._failure = self._failure or error
         with self._lock:

@@ -1,12 +1,17 @@
-"""The report's opening: what was found, in plain words."""
+"""The report's opening, in plain words. Its first sentence is true of the whole folder."""
+
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from snpselect.data.result import Result
-from snpselect.evaluation.protocols import CAVEATS
-from snpselect.messages import counted
+from snpselect.data.selection import Selection
+from snpselect.evaluation.metrics import Estimate, at_chance
+from snpselect.messages import Caveat, counted
+from snpselect.report.contents import UNBIASED, Contents
 from snpselect.report.result_plots import confusion_counts
-from snpselect.report.summaries import target_sentence
+from snpselect.report.summaries import caveats_of, summarise, target_sentence, with_interval
 
 _BASELINES = {
     "all": "all {size:,} markers",
@@ -17,32 +22,152 @@ _CONFUSED_SHARE = 0.05
 _PAIRS_NAMED = 4
 
 
-def headline(metrics: Result) -> str:
-    about, selected = metrics.about, metrics.rows(markers="selected", metric="accuracy")[0]
-    return (
-        f"{counted(about['size'], 'SNP' if about['kind'] == 'genotypes' else 'gene')} tell "
-        f"{about['classes']} classes apart with {selected['value']:.1%} accuracy (95% interval "
-        f"{selected['low']:.1%} to {selected['high']:.1%})."
+@dataclass(frozen=True)
+class Opening:
+    headline: str
+    # Of the headline's figure.
+    caveats: list[Caveat] = field(default_factory=list)
+    explanation: list[str] = field(default_factory=list)
+
+
+def opening(contents: Contents, metrics: Result | None, panel: Selection | None) -> Opening:
+    comparisons = list(contents.of_kind("comparison").values())
+    unbiased = metrics is not None and metrics.about["protocol"] in UNBIASED
+    if tests := contents.external_tests():
+        return _external(tests, metrics)
+    if contents.lost_a_figure and not unbiased and not comparisons:
+        name, changed = next(
+            (path.name, changed)
+            for path, changed in contents.stale.items()
+            if path not in contents.selections and path.suffix != ".json"
+        )
+        return Opening(
+            f"No current accuracy: {name} is stale, since {changed[0]} changed after it was made.",
+            explanation=["Measure it again, and then make this report again."],
+        )
+    if metrics and (unbiased or not comparisons):
+        return Opening(_headline(metrics), caveats_of(metrics), _explanation(metrics))
+    if comparisons:
+        return _compared(comparisons)
+    return Opening(
+        f"Selected: {summarise(panel)[0]}" if panel else "Results",
+        caveats_of(panel) if panel else [],
+        ["No unbiased accuracy has been measured here: run snpselect evaluate for one."],
     )
 
 
-def caveat(metrics: Result) -> str | None:
-    return CAVEATS.get(metrics.about["protocol"])
+def _figure(row: dict[str, Any]) -> str:
+    return f"{row['value']:.1%} accuracy (95% interval {row['low']:.1%} to {row['high']:.1%})"
 
 
-def explanation(metrics: Result) -> list[str]:
-    about, classifier = metrics.about, metrics.rows()[0]["classifier"]
+def _markers(size: int, kind: str | None) -> str:
+    return counted(size, {"genotypes": "SNP", "expression": "gene"}.get(kind or "", "marker"))
+
+
+def _is_guessing(balanced: dict[str, Any], classes: int) -> bool:
+    return at_chance(Estimate(balanced["value"], balanced["low"], balanced["high"]), classes)
+
+
+def _headline(metrics: Result) -> str:
+    about = metrics.about
+    accuracy = metrics.rows(markers="selected", metric="accuracy")[0]
+    balanced = metrics.rows(markers="selected", metric="balanced_accuracy")[0]
+    markers = _markers(about["size"], about["kind"])
+    classes = about["classes"]
+    if _is_guessing(balanced, classes):
+        return (
+            f"{markers} do not tell {classes} classes apart clearly better than chance: "
+            f"{_figure(accuracy)}."
+        )
+    if about["protocol"].endswith("-biased"):
+        return (
+            f"No unbiased accuracy has been measured: {markers} score {_figure(accuracy)} on "
+            "samples that helped to choose them."
+        )
+    if about["protocol"] not in UNBIASED:
+        return (
+            f"{markers} of unknown origin score {_figure(accuracy)}, which holds only if these "
+            "samples did not help to choose them."
+        )
+    return f"{markers} tell {classes} classes apart with {_figure(accuracy)}."
+
+
+def _external(tests: dict[str, Result], metrics: Result | None) -> Opening:
+    """The lowest of several leads, so that no cohort's result is hidden behind another's."""
+    scores = {name: calls.rows("metrics", metric="accuracy")[0] for name, calls in tests.items()}
+    name = min(scores, key=lambda name: scores[name]["value"])
+    calls = tests[name]
+    sizes = [row["samples"] for row in calls.rows("classes")]
+    [balanced] = calls.rows("metrics", metric="balanced_accuracy")
+    classes = calls.about.get("model_classes", len(sizes))
+    guessing = np.count_nonzero(sizes) > 1 and _is_guessing(balanced, classes)
+    test = "an external test" if len(tests) == 1 else f"the worst of {len(tests)} external tests"
+    headline = (
+        f"In {test}, on {counted(sum(sizes), 'new sample')}, a model of "
+        f"{_markers(scores[name]['size'], calls.about.get('kind'))} had {_figure(scores[name])}"
+        f"{', which is not clearly better than chance' if guessing else ''}."
+    )
+    lines = [f"That is {name}. With every class counted equally it is {balanced['value']:.1%}."]
+    lines += [f"In {other}: {_figure(row)}." for other, row in scores.items() if other != name]
+    if metrics:
+        inside = metrics.rows(markers="selected", metric="accuracy")[0]
+        line = (
+            f"Within the training data, {_markers(metrics.about['size'], metrics.about['kind'])} "
+            f"had {_figure(inside)}, by the {metrics.about['protocol']} protocol."
+        )
+        if inside["low"] > scores[name]["high"]:
+            line += " That figure does not carry over to the new samples."
+        lines.append(line)
+    return Opening(headline, caveats_of(calls), lines)
+
+
+def _compared(comparisons: list[Result]) -> Opening:
+    every = [row for result in comparisons for row in result.rows()]
+    # A flattered figure never sets the range while there is an honest one of a selection.
+    honest = [row for row in every if row["protocol"] in UNBIASED]
+    rows = honest if any(not row["method"].endswith(" markers") for row in honest) else every
+    protocols = dict.fromkeys(row["protocol"] for row in rows)
+    best = max(rows, key=lambda row: row["accuracy"])
+    worst = min(rows, key=lambda row: row["accuracy"])
+    headline = (
+        f"{counted(len(rows), 'method')} scored from {worst['accuracy']:.1%} to "
+        f"{best['accuracy']:.1%} ({' or '.join(protocols)} accuracy)"
+    )
+    if all(result.about.get("at_chance") for result in comparisons):
+        headline += ", and none is clearly better than chance"
+    elif len(rows) > len(honest):
+        headline += ", on samples that may have helped to choose the markers"
+    caveats = dict.fromkeys(caveat for result in comparisons for caveat in caveats_of(result))
+    line = (
+        f"The highest is {best['method']} with {best['classifier']}, on {best['size']:,} "
+        f"markers: {with_interval(best, 'accuracy')}. The best of many is flattered by "
+        "being picked; the tests below say which differences are real."
+    )
+    return Opening(f"{headline}.", list(caveats), [line])
+
+
+def _independence(metrics: Result) -> str:
+    """No more than was checked: a list from outside, or a file's markers, can't be vouched for."""
+    about = metrics.about
+    if about["protocol"] not in UNBIASED:
+        return ""
+    if about.get("choice_is_traced"):
+        return (
+            ", each called without having had any part in choosing the markers or training the "
+            "classifier"
+        )
+    return ", each called by a classifier that was trained without it"
+
+
+def _explanation(metrics: Result) -> list[str]:
+    about = metrics.about
+    classifier = metrics.rows()[0]["classifier"]
     selected, *baselines = metrics.rows(metric="accuracy", classifier=classifier)
     [balanced] = metrics.rows(markers="selected", metric="balanced_accuracy", classifier=classifier)
-    honest = (
-        ""
-        if caveat(metrics)
-        else ", each called without having had any part in choosing the markers or training the "
-        "classifier"
-    )
     lines = [
-        f"That is on {counted(about['samples'], 'sample')}{honest}. With every class counted "
-        f"equally it is {balanced['value']:.1%}; guessing would give {1 / about['classes']:.1%}."
+        f"That is on {counted(about['samples'], 'sample')}{_independence(metrics)}. With every "
+        f"class counted equally it is {balanced['value']:.1%}; guessing would give "
+        f"{1 / about['classes']:.1%}."
     ]
     if selected["size"] != about["size"]:
         lines[0] += (
@@ -53,17 +178,15 @@ def explanation(metrics: Result) -> list[str]:
             f"{_BASELINES[row['markers']].format(size=row['size'])}, {row['value']:.1%}"
             for row in baselines
         )
-        rivals = [row for row in baselines if row["markers"] != "all"]
-        verdict = (
-            " The selection is not clearly better than a plain choice of the same size."
-            * any(row["value"] >= selected["low"] for row in rivals)
-        )
-        lines.append(f"For comparison: {figures}.{verdict}")
-    return [
-        *lines,
-        _confused(metrics),
-        *([target_sentence(about["target"])] if "target" in about else []),
-    ]
+        lines.append(f"For comparison: {figures}.")
+        if any(row["markers"] != "all" and row["value"] >= selected["low"] for row in baselines):
+            lines[-1] += (
+                " The selection is not clearly better than a plain choice of the same size."
+            )
+    lines.append(_confused(metrics))
+    if "target" in about:
+        lines.append(target_sentence(about["target"]))
+    return lines
 
 
 def _confused(metrics: Result) -> str:

@@ -7,13 +7,16 @@ from typing import Any, Self
 
 from snpselect.data.result import Result
 from snpselect.data.selection import Selection
-from snpselect.formats.records import TABLE_SUFFIXES, Record, read_record, record_kind
+from snpselect.formats.ownership import own_record
+from snpselect.formats.records import TABLE_SUFFIXES, Record, read_record, record_kind, understood
 from snpselect.formats.results import read_result
 from snpselect.formats.selections import read_selection
+from snpselect.formats.stamps import changed_inputs
 from snpselect.messages import SnpselectError, warn
 from snpselect.settings.recipe import Recipe
 
 _RESULT_KINDS = ("metrics", "comparison", "pca", "calls", "samples")
+UNBIASED = ("nested", "fixed", "holdout", "external")
 
 
 @dataclass(frozen=True)
@@ -21,24 +24,30 @@ class Contents:
     results: dict[Path, Result]
     # Only their records: a whole ranking is large, and its rows are not needed.
     selections: dict[Path, Record]
+    # Each file that is out of date, and those that changed after it. Such results are left out.
+    stale: dict[Path, list[str]]
+    # Whether an accuracy is among them.
+    lost_a_figure: bool = False
 
     @classmethod
     def of(cls, folder: Path, only: Iterable[Path] | None = None) -> Self:
         if not folder.is_dir():
             raise SnpselectError(f"{folder} is not a folder.")
-        files = (
-            sorted(path for path in folder.iterdir() if path.is_file())
-            if only is None
-            else list(only)
-        )
-        results, selections = {}, {}
+        files = sorted(filter(Path.is_file, folder.iterdir())) if only is None else list(only)
+        results: dict[Path, Result] = {}
+        selections: dict[Path, Record] = {}
+        records: dict[Path, Record] = {}
         for path in files:
             try:
-                record = read_record(path) if path.suffix.lower() in TABLE_SUFFIXES else None
-                if record and record_kind(record) == "selection":
+                record = _record_of(path, files)
+                if not record:
+                    continue
+                if record_kind(record) == "selection":
+                    understood(path, lambda record=record: _recipe(record))  # type: ignore[misc]
                     selections[path] = record
                 elif record_kind(record) in _RESULT_KINDS:
                     results[path] = read_result(path)
+                records[path] = record
             except SnpselectError as error:
                 warn(f"Left out of the report: {error}")
         if not results and not selections:
@@ -46,10 +55,24 @@ class Contents:
                 f"{folder} holds no results of snpselect. "
                 "Is it the folder that they were written to?"
             )
-        return cls(results, selections)
+
+        stale = {}
+        for path, record in records.items():
+            changed = changed_inputs(record, path) or _remade(record, selections)
+            if changed:
+                stale[path] = changed
+                warn(
+                    f"{path.name} is stale: {', '.join(changed)} changed after it was made. "
+                    + ("It is left out of this report." if path in results else "Make it again.")
+                )
+        lost = any(_is_scored(results[path]) for path in stale.keys() & results.keys())
+        current = {path: result for path, result in results.items() if path not in stale}
+        return cls(current, selections, stale, lost)
 
     def of_kind(self, kind: str) -> dict[str, Result]:
-        return {path.stem: result for path, result in self.results.items() if result.kind == kind}
+        paths = [path for path, result in self.results.items() if result.kind == kind]
+        distinct = len({path.stem for path in paths}) == len(paths)
+        return {path.stem if distinct else path.name: self.results[path] for path in paths}
 
     def details(self, key: str) -> dict[str, list[dict[str, Any]]]:
         """Each run's details, for the selections whose step recorded `key`."""
@@ -59,12 +82,20 @@ class Contents:
         }
         return {name: runs for name, runs in found.items() if any(key in run for run in runs)}
 
+    def external_tests(self) -> dict[str, Result]:
+        """A frozen model's scores on labelled samples that had no part in it."""
+        return {
+            name: calls
+            for name, calls in self.of_kind("calls").items()
+            if _is_scored(calls) and calls.rows("metrics")[0]["protocol"] == "external"
+        }
+
     def lead(self) -> tuple[str | None, Result | None]:
         """Of the unbiased evaluations, that of the longest recipe. Never the highest score."""
 
         def merit(item: tuple[str, Result]) -> tuple[bool, int]:
             about = item[1].about
-            return about["protocol"] in ("nested", "fixed", "holdout"), _depth(about["recipe"])
+            return about["protocol"] in UNBIASED, _depth(about)
 
         return max(self.of_kind("metrics").items(), key=merit, default=(None, None))
 
@@ -74,12 +105,49 @@ class Contents:
         matching = {
             path: record
             for path, record in self.selections.items()
-            if not metrics or record["recipe"] == metrics.about["recipe"]
+            if not metrics or (record["recipe"] and _recipe(record) == _recipe(metrics.about))
         }
         if not matching or (not metrics and self.of_kind("comparison")):
             return None
-        return read_selection(max(matching, key=lambda path: _depth(matching[path]["recipe"])))
+        return read_selection(max(matching, key=lambda path: _depth(matching[path])))
 
 
-def _depth(recipe: dict[str, Any] | None) -> int:
-    return len(list(Recipe.from_json(recipe).walk())) if recipe else 0
+def _record_of(path: Path, files: list[Path]) -> Record | None:
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return read_record(path)
+    is_model = path.suffix.lower() == ".json" and path.with_suffix("") not in files
+    return own_record(path) if is_model else None
+
+
+def _is_scored(result: Result) -> bool:
+    return result.kind in ("metrics", "comparison") or "metrics" in result.extras
+
+
+def _remade(record: Record, selections: dict[Path, Record]) -> list[str]:
+    """For an evaluation that names no files: the selections that have taken its own one's place."""
+    if record_kind(record) != "metrics" or record.get("inputs"):
+        return []
+    scored = _recipe(record["about"])
+    recipes = {path.name: _recipe(each) for path, each in selections.items()}
+    if not scored or scored in recipes.values():
+        return []
+    return [name for name, recipe in recipes.items() if recipe and recipe.step == scored.step]
+
+
+def _recipe(holder: dict[str, Any]) -> Recipe | None:
+    return Recipe.from_json(holder["recipe"]) if holder["recipe"] else None
+
+
+def _depth(holder: dict[str, Any]) -> int:
+    recipe = _recipe(holder)
+    return len(list(recipe.walk())) if recipe else 0
+
+
+def require_own_report(path: Path) -> None:
+    """For a page whose name the user did not give."""
+    if path.is_file():
+        with path.open("rb") as stream:
+            if b": snpselect report</title>" not in stream.read(4096):
+                raise SnpselectError(
+                    f"{path} would be overwritten, and snpselect did not write it. Move it away."
+                )

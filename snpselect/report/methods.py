@@ -5,8 +5,9 @@ from collections import Counter
 from typing import Any
 
 from snpselect.data.result import Result
-from snpselect.messages import counted
+from snpselect.messages import counted, listing
 from snpselect.settings import steps
+from snpselect.settings.base import Settings
 from snpselect.settings.recipe import ListSettings, Recipe
 
 CLASSIFIERS = {
@@ -98,21 +99,46 @@ def commands(recipe: Recipe, evaluation: dict[str, Any] | None = None) -> list[s
 
 def paragraph(recipe: Recipe | None, metrics: Result | None) -> str:
     sentences = (
-        [_sentence(step.settings) for step in _distinct_steps(recipe).values()] if recipe else []
+        [
+            _sentence(step.settings) + _off_default(step.settings)
+            for step in _distinct_steps(recipe).values()
+        ]
+        if recipe
+        else []
     )
     if metrics:
         about, classifier = metrics.about, metrics.rows()[0]["classifier"]
         if about["transform"]:
             sentences.append(f"Values were taken as {about['transform']}.")
         protocol = _PROTOCOLS[about["protocol"].split("-")[0]].format(
-            folds=about["settings"].get("folds", 5)
+            folds=about.get("folds") or about["settings"].get("folds", 5)
         )
         groups = "; related or near-identical samples were kept in one fold" * about["grouped"]
         sentences.append(
             f"{protocol}, with {CLASSIFIERS[classifier]}{groups}. "
-            "Intervals are 95% Wilson intervals on the number of independent samples."
+            "Intervals are 95% Wilson intervals on the effective number of samples."
         )
+        for role, key in (
+            ("The evaluation used", "settings"),
+            ("The data was read with", "read_with"),
+        ):
+            if about.get(key):
+                sentences.append(f"{role} {shlex.join(flags(about[key]))}.")
     return " ".join(sentences)
+
+
+def _off_default(settings: Settings) -> str:
+    """Every setting that was changed, whether or not the step's sentence has words for it."""
+    changed = (
+        {} if isinstance(settings, ListSettings) else settings.model_dump(exclude_defaults=True)
+    )
+    words = [
+        f"--{key} with {counted(len(value), 'given marker')} ({listing(value, 3)})"
+        if key in steps.MARKER_LIST_FIELDS
+        else shlex.join(flags({key: value}))
+        for key, value in changed.items()
+    ]
+    return f" That step used {', '.join(words)}." if words else ""
 
 
 def _sentence(settings: Any) -> str:
@@ -127,21 +153,26 @@ def _sentence(settings: Any) -> str:
                 if settings.max_r2 is not None
                 else ""
             )
+            by_default = not settings.sex_chromosomes and not settings.chromosomes
+            sexed = (
+                " Any on chromosomes named X, Y, Z, W or MT were left out." if by_default else ""
+            )
             return (
                 f"Markers were kept with a call rate of {settings.min_call_rate:g} and, if SNPs, a "
-                f"minor allele frequency of {settings.min_maf:g}{pruned}{runs}."
+                f"minor allele frequency of {settings.min_maf:g}{pruned}{runs}.{sexed}"
             )
         case steps.RankSettings():
             return f"Markers were ranked by {_RANKINGS[settings.method]}{runs}."
         case steps.CutoffSettings():
+            cap = f", up to {settings.size:,} markers" if settings.size else ""
             return {
                 "elbow": (
-                    f"The ranking was cut at the elbow of its best {settings.window:,} scores."
+                    f"The ranking was cut at the elbow of its best {settings.window:,} scores{cap}."
                 ),
-                "nonzero": "Markers that scored above zero were kept.",
+                "nonzero": f"Markers that scored above zero were kept{cap}.",
                 "zscore": (
                     f"Markers over {settings.z:g} standard deviations above the mean score "
-                    "were kept."
+                    f"were kept{cap}."
                 ),
                 "top": f"The first {settings.size} were kept.",
             }[settings.method]

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from snpselect.data.result import Result
 from snpselect.data.selection import Selection
 from snpselect.formats.files import check_outputs, writing
-from snpselect.messages import SnpselectError
+from snpselect.messages import Caveat, SnpselectError, collecting
 from snpselect.report import answer, methods
 from snpselect.report.contents import Contents
 from snpselect.report.figures import save_figure
@@ -25,6 +25,7 @@ from snpselect.report.selection_plots import cut_plot, frequency_plot, genome_pl
 from snpselect.report.summaries import (
     Grid,
     Summary,
+    caveats_of,
     metrics_grid,
     percent,
     summarise,
@@ -60,10 +61,13 @@ def write_report(
     if output.suffix.lower() not in (".html", ".htm"):
         raise SnpselectError(f"{output}: end the report's name in .html.")
     check_outputs([output], [])
-    contents = Contents.of(folder, only)
+    with collecting() as of_folder:
+        contents = Contents.of(folder, only)
     (lead_name, metrics), panel = contents.lead(), contents.panel()
+    opening = answer.opening(contents, metrics, panel)
     sections = [
-        *_accuracy(contents, lead_name, metrics),
+        *_new_samples(contents.external_tests()),
+        *_accuracy(contents, lead_name, metrics, opening.caveats),
         *_choice(contents, metrics),
         *_panel(panel),
         *_others(contents),
@@ -75,12 +79,14 @@ def write_report(
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.tests["caveat"] = lambda part: isinstance(part, Caveat)
     page = environment.get_template("page.html").render(
         title=folder.resolve().name,
         version=VERSION,
         sections=sections,
         embedded=_embedded,
-        **_opening(contents, metrics, panel),
+        opening=opening,
+        of_folder=of_folder.ordered(),
     )
     with writing([*contents.results, *contents.selections]) as outputs:
         outputs.draft(output).write_text(page, encoding="utf-8")
@@ -102,41 +108,15 @@ def _embedded(figure: Figure) -> dict[str, Any]:
     }
 
 
-def _opening(contents: Contents, metrics: Result | None, panel: Selection | None) -> dict[str, Any]:
-    if metrics:
-        return {
-            "headline": answer.headline(metrics),
-            "caveat": answer.caveat(metrics),
-            "explanation": answer.explanation(metrics),
-        }
-    if rows := [row for result in contents.of_kind("comparison").values() for row in result.rows()]:
-        best, worst = (pick(rows, key=lambda row: row["accuracy"]) for pick in (max, min))
-        return {
-            "headline": (
-                f"{len(rows)} methods scored from {worst['accuracy']:.1%} to "
-                f"{best['accuracy']:.1%} ({best['protocol']} accuracy)."
-            ),
-            "explanation": [
-                f"The highest is {best['method']} with {best['classifier']}, on {best['size']:,} "
-                f"markers: {with_interval(best, 'accuracy')}. The best of many is flattered by "
-                "being picked; the tests below say which differences are real."
-            ],
-        }
-    unscored = "No accuracy has been measured here: run snpselect evaluate for one."
-    return {
-        "headline": f"Selected: {summarise(panel)[0]}" if panel else "Results",
-        "explanation": [unscored],
-    }
-
-
 def _accuracy(
-    contents: Contents, lead_name: str | None, metrics: Result | None
+    contents: Contents, lead_name: str | None, metrics: Result | None, shown: list[Caveat]
 ) -> Iterator[Section]:
     if metrics:
+        caveats = caveats_of(metrics)
         yield Section(
             "Accuracy by size" if "curve" in metrics.extras else "Accuracy",
             accuracy_plot(metrics),
-            [metrics_grid(metrics.rows())],
+            [metrics_grid(metrics.rows()), *(() if caveats == shown else caveats)],
         )
         rates = ("specificity", "ppv", "npv", "roc_auc")
         rows = metrics.rows("classes", classifier=metrics.rows()[0]["classifier"])
@@ -158,7 +138,7 @@ def _accuracy(
             yield Section(
                 f"Another evaluation: {name}",
                 None,
-                [*filter(None, [answer.caveat(other)]), *summarise(other)],
+                summarise(other),
             )
     for name, comparison in contents.of_kind("comparison").items():
         yield Section(
@@ -235,7 +215,7 @@ def _panel(panel: Selection | None) -> Iterator[Section]:
             f"This is run {panel.runs[0].number} of {len(panel.runs)}; "
             "ffs merges runs into one list."
         ] * (len(panel.runs) > 1)
-        yield Section("The panel", None, [*several, *_grid(table)])
+        yield Section("The panel", None, [*several, *panel.caveats, *_grid(table)])
 
 
 def _others(contents: Contents) -> Iterator[Section]:
@@ -246,7 +226,13 @@ def _others(contents: Contents) -> Iterator[Section]:
             None,
             summarise(samples) + (_grid(flagged) if len(flagged) else []),
         )
-    for name, calls in contents.of_kind("calls").items():
+    led = contents.external_tests()
+    others = {name: calls for name, calls in contents.of_kind("calls").items() if name not in led}
+    yield from _new_samples(others)
+
+
+def _new_samples(batches: dict[str, Result]) -> Iterator[Section]:
+    for name, calls in batches.items():
         yield Section(f"New samples: {name}", None, summarise(calls))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from snpselect.data.dataset import Dataset
 from snpselect.data.result import Result
 from snpselect.data.selection import Selection
-from snpselect.messages import counted
+from snpselect.messages import Caveat, counted
 from snpselect.report.methods import commands
 
 MARKER_SETS = {
@@ -34,7 +34,7 @@ class Grid:
     rows: list[list[str]]
 
 
-Summary = list[str | Grid]
+Summary = list[str | Grid | Caveat]
 
 
 def percent(value: float | None) -> str:
@@ -60,10 +60,11 @@ def span(values: list[Any], form: str = ",") -> str:
 def summarise(made: Any, details: bool = False) -> Summary:
     """`details` adds how it was made."""
     if isinstance(made, Dataset):
-        return _dataset(made)
+        return [*_dataset(made), *made.caveats]
     if isinstance(made, Result):
-        return _RESULTS.get(made.kind, _any_result)(made)
+        return [*_RESULTS.get(made.kind, _any_result)(made), *caveats_of(made)]
     summary = _selection(made) if isinstance(made, Selection) else _model(made)
+    summary += made.caveats
     if details:
         edited = getattr(made, "edited", False)
         summary += (
@@ -72,6 +73,16 @@ def summarise(made: Any, details: bool = False) -> Summary:
             else ["An edited list: no recipe." if edited else "No recipe."]
         )
     return summary
+
+
+def caveats_of(made: Result | Selection) -> list[Caveat]:
+    """Release 0.1.0 stored none, so there the protocol's name has to speak."""
+    if made.caveats or isinstance(made, Selection):
+        return list(made.caveats)
+    table = made.extras.get("metrics", made.table)
+    protocols = table["protocol"].unique().to_pylist() if "protocol" in table.column_names else []
+    doubt = "these samples may have helped to choose the markers, so this figure flatters them"
+    return [Caveat("warning", f"It is {name}: {doubt}.") for name in protocols if "-" in name]
 
 
 def _class_grid(sizes: dict[str, int]) -> Grid:
@@ -93,10 +104,9 @@ def _dataset(dataset: Dataset) -> Summary:
         f"{counted(dataset.n_markers, 'marker')}, "
         f"{'about ' * (len(sample) < dataset.n_markers)}{missing:.1%} missing."
     ]
-    if transform := learn_transform(
-        dataset, np.arange(len(dataset.samples)), TransformSettings()
-    ).describe():
-        summary.append(f"By default its values are taken as {transform}.")
+    if not dataset.is_genotypes:
+        transform = learn_transform(dataset, dataset.all_labelled().labelled, TransformSettings())
+        summary.append(f"By default its values are taken as {transform.describe() or 'they are'}.")
     if dataset.columns:
         summary.append(
             "Columns for --label-column and --group-column: "
@@ -269,7 +279,10 @@ def _calls(result: Result) -> Summary:
         f"{counted(len(result.table), 'sample')}: {statuses}.",
         *([_class_grid(dict(sorted(assigned.items())))] if assigned else []),
     ]
-    return summary + ([metrics_grid(result.rows("metrics"))] if "metrics" in result.extras else [])
+    if "metrics" in result.extras:
+        rows = result.rows("metrics")
+        summary += [f"Against their labels ({rows[0]['protocol']}):", metrics_grid(rows)]
+    return summary
 
 
 def _pca(result: Result) -> Summary:

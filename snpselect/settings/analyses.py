@@ -5,14 +5,23 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from snpselect.settings.base import AnyCase, Commas, Settings, Share
-from snpselect.settings.learning import ClassifierName, ClassifierSettings, ScaleSettings
+from snpselect.settings.learning import (
+    ClassifierName,
+    ClassifierSettings,
+    GroupingSettings,
+    ScaleSettings,
+)
 
 Baseline = Annotated[Literal["all", "random", "top", "none"], AnyCase]
 
 
-class FoldSettings(ClassifierSettings):
+class FoldSettings(GroupingSettings, ClassifierSettings):
     folds: int = Field(default=5, ge=2, le=100, description="Cross-validation folds.")
-    group_twins: bool = Field(default=True, description="Keep near-identical samples in one fold.")
+    chosen_elsewhere: bool = Field(
+        default=False,
+        description="State that these samples had no part in choosing the recipe's lists, or the "
+        "markers of DATA.",
+    )
 
 
 class CompareSettings(FoldSettings):

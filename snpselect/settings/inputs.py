@@ -25,6 +25,10 @@ class InputSettings(Settings):
     min_class_size: int = Field(
         default=1, ge=1, description="Leave out classes with fewer samples."
     )
+    keep_labels: Annotated[tuple[str, ...], Commas] = Field(
+        default=(),
+        description="Labels that are real classes, though they look missing (NA) or mistyped.",
+    )
     kind: Annotated[Kind | None, AnyCase] = Field(
         default=None, description="What a table holds, if not as detected."
     )
@@ -34,6 +38,9 @@ class InputSettings(Settings):
     sample_column: str | None = Field(default=None, description="Column that holds the sample IDs.")
     ignore_columns: Annotated[tuple[str, ...], Commas] = Field(
         default=(), description="Columns of a table that are neither markers nor samples."
+    )
+    keep_columns: Annotated[tuple[str, ...], Commas] = Field(
+        default=(), description="Real markers, though they look like the label or row numbers."
     )
     columns_per_locus: int | None = Field(
         default=None, ge=1, le=2, description="2 if a table gives each allele its own column."

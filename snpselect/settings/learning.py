@@ -26,6 +26,16 @@ ClassifierName = Annotated[
 ]
 
 
+class GroupingSettings(Settings):
+    """Shared by whatever splits samples."""
+
+    group_twins: bool = Field(default=True, description="Keep near-identical samples in one fold.")
+    group_relatives: bool = Field(
+        default=True,
+        description="Keep close relatives, and samples of one patient or litter, in one fold.",
+    )
+
+
 class TransformSettings(Settings):
     normalize: Annotated[Literal["auto", "none", "cpm"], AnyCase] = Field(
         default="auto", description="Expression: counts per million; auto does so for raw counts."

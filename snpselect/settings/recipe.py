@@ -4,15 +4,16 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Self
+from enum import StrEnum
+from typing import Any, NamedTuple, Self
 
 from snpselect.messages import SnpselectError
 from snpselect.settings.base import Settings
-from snpselect.settings.steps import STEP_SETTINGS, RunSettings, SearchSettings
+from snpselect.settings.steps import MARKER_LIST_FIELDS, STEP_SETTINGS, RunSettings, SearchSettings
 
 LIST = "list"
-# Among a step's sources: it holds markers that the recipe's own samples are known to have chosen.
-CIRCULAR = "circular"
+# How format 1 marked, among a step's sources, the list that the recipe's own samples chose.
+_CIRCULAR = "circular"
 
 
 def digest_of(value: object) -> str:
@@ -27,6 +28,21 @@ class ListSettings(Settings):
     markers: tuple[str, ...]
 
 
+class Origin(StrEnum):
+    """Which samples chose a list, as its record showed when a step took it."""
+
+    HERE = "these samples"
+    ELSEWHERE = "other samples"
+    UNKNOWN = "unknown"
+
+
+class OutsideList(NamedTuple):
+    # The setting that holds it.
+    role: str
+    markers: tuple[str, ...]
+    origin: Origin
+
+
 @dataclass(frozen=True)
 class Recipe:
     """A step, its settings and the recipes of its inputs."""
@@ -36,12 +52,23 @@ class Recipe:
     inputs: tuple["Recipe", ...] = ()
     # Fingerprints of what the step read; empty for a step that reads no data.
     sources: dict[str, str] = field(default_factory=dict)
+    # Of the lists in its settings, where they had a record.
+    origins: dict[str, Origin] = field(default_factory=dict)
+    # A digest of the code that ran it.
+    code: str = field(default="", compare=False)
 
     def walk(self) -> Iterator["Recipe"]:
         """Every step, inputs first."""
         for upstream in self.inputs:
             yield from upstream.walk()
         yield self
+
+    def outside_lists(self) -> Iterator[OutsideList]:
+        """The lists that a replay holds constant."""
+        for step in self.walk():
+            for role in ("markers", *MARKER_LIST_FIELDS):
+                if markers := getattr(step.settings, role, ()):
+                    yield OutsideList(role, markers, step.origins.get(role, Origin.UNKNOWN))
 
     def key(self, *, seeds: bool = True) -> str:
         """Equal for recipes that do the same thing, whatever data they were run on."""
@@ -85,6 +112,8 @@ class Recipe:
             "settings": self.settings.model_dump(mode="json"),
             "inputs": [upstream.to_json() for upstream in self.inputs],
             "sources": self.sources,
+            "origins": self.origins,
+            "code": self.code,
         }
 
     @classmethod
@@ -93,4 +122,9 @@ class Recipe:
         if model is None:
             raise SnpselectError(f"the recipe has a step {record['step']!r} unknown here.")
         inputs = tuple(cls.from_json(upstream) for upstream in record["inputs"])
-        return cls(record["step"], model.parse(record["settings"]), inputs, record["sources"])
+        sources = dict(record["sources"])
+        origins = {role: Origin(origin) for role, origin in record.get("origins", {}).items()}
+        if role := sources.pop(_CIRCULAR, None):
+            origins["markers" if role == LIST else role] = Origin.HERE
+        settings = model.parse(record["settings"])
+        return cls(record["step"], settings, inputs, sources, origins, record.get("code", ""))

@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from snpselect.settings.base import AnyCase, Commas, Settings, Share
-from snpselect.settings.learning import LearnerSettings, TransformSettings
+from snpselect.settings.learning import GroupingSettings, LearnerSettings, TransformSettings
 
 DEFAULT_SUBSAMPLE = 0.8
 MAX_PANEL = 20_000
 
 
-class RunSettings(Settings):
+class RunSettings(GroupingSettings):
     """Shared by the steps that read data."""
 
     runs: int = Field(
@@ -33,6 +33,10 @@ class RunSettings(Settings):
     def starts_runs(self) -> bool:
         return self.runs > 1 or self.share < 1
 
+    @property
+    def splits_samples(self) -> bool:
+        return self.share < 1
+
 
 class QcSettings(RunSettings):
     min_call_rate: Share = Field(default=0.9, description="Least share of samples with a value.")
@@ -48,6 +52,9 @@ class QcSettings(RunSettings):
     )
     exclude_chromosomes: Annotated[tuple[str, ...], Commas] = Field(
         default=(), description="Drop these."
+    )
+    sex_chromosomes: bool = Field(
+        default=False, description="Keep X, Y, Z, W and MT, which can tell sexes and not classes."
     )
     min_sample_call_rate: Share = Field(
         default=0.9, description="Flag samples below this call rate."
@@ -116,6 +123,10 @@ class SearchSettings(LearnerSettings, RunSettings):
     elite: int = Field(default=2, ge=1, description="Best subsets that survive unchanged.")
     mutation_rate: Share = Field(default=0.01, description="Share of bits picked for mutation.")
     max_size: int | None = Field(default=None, ge=1, description="Most markers in any subset.")
+
+    @property
+    def splits_samples(self) -> bool:
+        return True
 
     @property
     def classifier_name(self) -> str:

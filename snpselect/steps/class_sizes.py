@@ -7,7 +7,7 @@ import numpy as np
 
 from snpselect.data.dataset import Dataset
 from snpselect.data.splits import subsample_size
-from snpselect.messages import SnpselectError
+from snpselect.messages import SnpselectError, listing, warn
 from snpselect.settings.recipe import Recipe
 from snpselect.settings.steps import RunSettings, SearchSettings
 
@@ -22,6 +22,11 @@ def require_class_sizes(
         return size >= (folds or 1) and all(_left_after(recipe, training) for recipe in recipes)
 
     cohort, needed = dataset.cohort(), next(filter(enough, count(1)))
+    if len(cohort.names) > 1 and (lone := np.array(cohort.names)[cohort.sizes == 1]).size:
+        warn(
+            f"Only one sample has the label {listing(lone, 20)}, and it counts as a class. If it "
+            "is mistyped, correct it; --min-class-size 2 leaves it out."
+        )
     small = [
         f"{name!r} ({size})"
         for name, size in zip(cohort.names, cohort.sizes, strict=True)

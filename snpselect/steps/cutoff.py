@@ -7,7 +7,7 @@ import numpy as np
 
 from snpselect.data.arrays import Floats
 from snpselect.data.selection import Run, Selection
-from snpselect.messages import SnpselectError, notice
+from snpselect.messages import SnpselectError, remark
 from snpselect.settings.context import Context
 from snpselect.settings.steps import CutoffSettings
 
@@ -40,7 +40,7 @@ def _cut(run: Run, settings: CutoffSettings) -> Run:
     else:
         kept = positive if settings.method == "nonzero" else len(scores)
     if settings.method == "top" and settings.size and settings.size > kept:
-        notice(f"The ranking has fewer than {settings.size:,} markers, so all are kept.")
+        remark(f"The ranking has fewer than {settings.size:,} markers, so all are kept.")
     kept = min(kept, settings.size or kept)
     shown = min(len(scores), max(details.get("window", 0), 2 * kept, 20))
     ranks = np.unique(np.geomspace(1, max(shown, 1), _CURVE_POINTS).round().astype(int))[:shown]
@@ -63,5 +63,5 @@ def _elbow(scores: Floats) -> int:
         if gaps.max() > _STRAIGHT * scores[0]:
             return int(gaps.argmax()) + 1
     if len(scores):
-        notice("The score curve has no elbow, so every marker above zero in the window is kept.")
+        remark("The score curve has no elbow, so every marker above zero in the window is kept.")
     return len(scores)

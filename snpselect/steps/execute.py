@@ -1,18 +1,22 @@
 """Running a step and recording it, and running a recorded recipe again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from snpselect.data.confounds import state_preparation
 from snpselect.data.dataset import Dataset
+from snpselect.data.dependence import with_dependents_grouped
 from snpselect.data.markers import positions_in
+from snpselect.data.sample_prints import Choosers, SamplePrints
 from snpselect.data.selection import Run, Selection
-from snpselect.messages import SnpselectError
+from snpselect.messages import SnpselectError, collecting
 from snpselect.settings.base import Settings
 from snpselect.settings.context import Context
-from snpselect.settings.recipe import CIRCULAR, LIST, ListSettings, Recipe
-from snpselect.settings.steps import RunSettings, SearchSettings
+from snpselect.settings.learning import TransformSettings
+from snpselect.settings.recipe import LIST, ListSettings, Origin, Recipe
+from snpselect.settings.steps import RankSettings, RunSettings, SearchSettings
 from snpselect.steps.bbo import bbo
 from snpselect.steps.class_sizes import require_class_sizes
 from snpselect.steps.cutoff import cutoff
@@ -21,6 +25,7 @@ from snpselect.steps.ga import ga
 from snpselect.steps.panel import panel
 from snpselect.steps.qc import qc
 from snpselect.steps.rank import rank
+from snpselect.version import code_digest
 
 
 def _constant(
@@ -50,64 +55,128 @@ def apply_step(
     upstream: Sequence[Selection],
     settings: Settings,
     context: Context,
+    lists: Mapping[str, Selection] | None = None,
 ) -> Selection:
-    """Check, run and record one step that a user asked for."""
-    sources = {}
-    if dataset is not None:
+    """Check, run and record one step that a user asked for. `lists` fill settings, by name."""
+    if dataset is None:
+        with collecting(caveat for each in upstream for caveat in each.caveats) as caveats:
+            selection = _on_selections(step, upstream, settings, context)
+    else:
         assert isinstance(settings, RunSettings)
-        if step != "qc":
-            dataset.require_classes()
-        if upstream:
-            dataset = upstream[0].grouping(dataset)
-            _require_one_split(upstream[0], settings)
-        sources = dataset.fingerprints(context)
-        if step == "qc":
-            del sources["labels"]
-            dataset = dataset.all_labelled()
-    inputs = {
-        recipe.key(): recipe
-        for recipe in (_as_input(source, dataset, sources) for source in upstream)
-    }
-    recipe = Recipe(step, settings, tuple(inputs[key] for key in sorted(inputs)), sources)
-    if dataset is not None:
-        require_class_sizes(dataset, [recipe])
-    runs = recipe.runs if context.only_run is None else 1
-    with context.progress.track(step, runs * _generations(settings)):
-        selection = STEPS[step](dataset, upstream, settings, context.within(recipe.key()))
-    if not any(len(run.markers) for run in selection.runs) and context.only_run is None:
-        reason = selection.runs[0].details.get("why_empty", "no marker is left.")
-        raise SnpselectError(
-            f"{step} of {upstream[0].name if upstream else dataset and dataset.name}: {reason}"
-        )
+        with collecting(dataset.caveats) as caveats:
+            selection = _on_data(step, dataset, upstream, settings, lists or {}, context)
     # Only a single list can be embedded, and only by a step that goes on to read data.
     loose = [
         each for each in upstream if not each.recipe and (dataset is None or len(each.runs) > 1)
     ]
     return replace(
         selection,
-        recipe=None if loose else recipe,
+        recipe=None if loose else selection.recipe,
         edited=any(each.edited for each in loose),
+        traced=False,
         name=f"the result of {step}",
+        caveats=caveats.ordered(),
     )
 
 
-def _as_input(source: Selection, dataset: Dataset | None, sources: dict[str, str]) -> Recipe:
+def _on_selections(
+    step: str, upstream: Sequence[Selection], settings: Settings, context: Context
+) -> Selection:
+    inputs = {source.recipe.key(): source.recipe for source in upstream if source.recipe}
+    ordered = tuple(inputs[key] for key in sorted(inputs))
+    selection = _run(Recipe(step, settings, ordered, code=code_digest()), None, upstream, context)
+    return replace(selection, prints=Choosers.together(each.choosers for each in upstream).prints)
+
+
+def _on_data(
+    step: str,
+    dataset: Dataset,
+    upstream: Sequence[Selection],
+    settings: RunSettings,
+    lists: Mapping[str, Selection],
+    context: Context,
+) -> Selection:
+    if step != "qc":
+        dataset.require_classes()
+    if upstream:
+        dataset = upstream[0].grouping(dataset)
+        _require_one_split(upstream[0], settings)
+    sources = dataset.fingerprints(context)
+    if step == "qc":
+        del sources["labels"]
+        dataset = dataset.all_labelled()
+
+    names = {role: tuple(each.marker_ids()) for role, each in lists.items()}
+    recipe = Recipe(
+        step,
+        settings.model_copy(update=names),
+        tuple(_as_input(source, dataset, sources) for source in upstream),
+        sources,
+        {role: _origin(each, dataset) for role, each in lists.items()},
+        code_digest(),
+    )
+    require_class_sizes(dataset, [recipe])
+    if isinstance(settings, TransformSettings):
+        # Only the order of values matters to the gain, so it takes no logarithm.
+        by_order = isinstance(settings, RankSettings) and settings.method == "ig"
+        state_preparation(dataset, settings.model_copy(update={"log": "none"} if by_order else {}))
+    grouped = (
+        with_dependents_grouped(dataset, settings, context) if settings.splits_samples else dataset
+    )
+    selection = _run(recipe, grouped, upstream, context)
+    return _with_samples(selection, dataset, upstream, lists.values())
+
+
+def _run(
+    recipe: Recipe, dataset: Dataset | None, upstream: Sequence[Selection], context: Context
+) -> Selection:
+    runs = recipe.runs if context.only_run is None else 1
+    with context.progress.track(recipe.step, runs * _generations(recipe.settings)):
+        step = STEPS[recipe.step]
+        selection = step(dataset, upstream, recipe.settings, context.within(recipe.key()))
+    if not any(len(run.markers) for run in selection.runs) and context.only_run is None:
+        reason = selection.runs[0].details.get("why_empty", "no marker is left.")
+        source = upstream[0].name if upstream else dataset and dataset.name
+        raise SnpselectError(f"{recipe.step} of {source}: {reason}")
+    return replace(selection, recipe=recipe)
+
+
+def _origin(source: Selection, dataset: Dataset) -> Origin:
+    if source.choosers.among(dataset).any():
+        return Origin.HERE
+    return Origin.ELSEWHERE if source.choosers.complete else Origin.UNKNOWN
+
+
+def _as_input(source: Selection, dataset: Dataset, sources: dict[str, str]) -> Recipe:
     """A list that can't be made again from this data is embedded as a constant."""
     recipe = source.recipe
-    if recipe and (dataset is None or recipe.runs > 1 or recipe.made_from(sources)):
+    if recipe and (recipe.runs > 1 or recipe.made_from(sources)):
         return recipe
-    circular = dataset is not None and np.isin(source.seen, dataset.sample_hashes).any()
     markers = tuple(source.markers["marker"].take(source.runs[0].markers).to_pylist())
-    return Recipe(LIST, ListSettings(markers=markers), (), {CIRCULAR: LIST} if circular else {})
+    origins = {"markers": _origin(source, dataset)}
+    return Recipe(LIST, ListSettings(markers=markers), origins=origins, code=code_digest())
 
 
-def with_included(selection: Selection, included: Selection) -> Selection:
-    """Markers that were forced in bring along the samples that are known to have chosen them."""
-    recipe = selection.recipe
-    if recipe and np.isin(included.seen, selection.seen).any():
-        recipe = replace(recipe, sources=recipe.sources | {CIRCULAR: "include"})
-    runs = tuple(replace(run, seen=np.union1d(run.seen, included.seen)) for run in selection.runs)
-    return replace(selection, recipe=recipe, runs=runs)
+def _with_samples(
+    selection: Selection,
+    dataset: Dataset,
+    upstream: Sequence[Selection],
+    lists: Iterable[Selection],
+) -> Selection:
+    """Remember the given groups, and every sample that had a part, here or through a list."""
+    outside = Choosers.together(
+        [*(each.choosers for each in lists), *filter(None, [dataset.chosen_by])]
+    )
+    runs = tuple(replace(run, seen=np.union1d(run.seen, outside.ids)) for run in selection.runs)
+    used = np.flatnonzero(np.isin(dataset.sample_hashes, selection.seen))
+    prints = (
+        *SamplePrints.of(dataset, used, runs[0].markers),
+        *outside.prints,
+        *(prints for each in upstream for prints in each.prints),
+    )
+    grouped = dataset.groups != ""
+    groups = zip(dataset.sample_hashes[grouped].tolist(), dataset.groups[grouped], strict=True)
+    return replace(selection, runs=runs, prints=tuple(dict.fromkeys(prints)), groups=dict(groups))
 
 
 def _require_one_split(source: Selection, settings: RunSettings) -> None:

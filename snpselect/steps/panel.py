@@ -10,7 +10,7 @@ from snpselect.data.dataset import Dataset
 from snpselect.data.markers import positions_in, strand_ambiguous
 from snpselect.data.preparation import class_moments, unit_rows
 from snpselect.data.selection import Run, Selection
-from snpselect.messages import SnpselectError, counted, listing, notice, warn
+from snpselect.messages import SnpselectError, counted, listing, remark, warn
 from snpselect.settings.context import Context
 from snpselect.settings.steps import PanelSettings
 from snpselect.steps.panel_space import Points, Space
@@ -39,7 +39,7 @@ def panel(
         pool = np.concatenate([required, _shortlist(space, candidates, settings.size, context)])
         chosen, gains = _choose(space, pool, len(required), settings.size)
         if 0 < len(chosen) < settings.size:
-            notice(
+            remark(
                 f"Fewer than {settings.size:,} candidates differ between the classes, so the panel "
                 "is smaller."
             )

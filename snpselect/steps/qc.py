@@ -10,15 +10,17 @@ import pyarrow.compute as pc
 from snpselect.data.arrays import Bools, Floats, Ints, ratio
 from snpselect.data.counts import score_counts
 from snpselect.data.dataset import Cohort, Dataset
-from snpselect.data.markers import numbers, plain_chromosome
+from snpselect.data.markers import SEX_CHROMOSOMES, numbers, plain_chromosome
 from snpselect.data.packing import bit_planes
 from snpselect.data.selection import Run, Selection
 from snpselect.messages import SnpselectError, listing, warn
 from snpselect.settings.context import Context
+from snpselect.settings.recipe import Recipe
 from snpselect.settings.steps import QcSettings
 from snpselect.steps.runs import Start, gather, start_runs
 
 _SLACK = 1e-12
+_SEX_LINKED = "sex chromosome or MT (kept by --sex-chromosomes)"
 
 
 def qc(
@@ -29,12 +31,13 @@ def qc(
         raise SnpselectError(
             f"{dataset.name} holds expression values, and --max-r2 needs genotypes."
         )
-    chromosome_of, wanted = _chromosomes(dataset, settings)
+    chromosome_of, wanted, not_sexed = _chromosomes(dataset, settings)
 
     def one_run(start: Start) -> Run:
         call_rate, varied = _marker_quality(dataset, start, settings, context)
         tests = {
             "chromosome": wanted[start.candidates],
+            **({} if not_sexed.all() else {_SEX_LINKED: not_sexed[start.candidates]}),
             "call rate": call_rate >= settings.min_call_rate - _SLACK,
             "frequency" if dataset.is_genotypes else "constant": varied > 0,
         }
@@ -81,14 +84,26 @@ def _marker_quality(
     return score_counts(dataset, [pooled], start.candidates, from_counts, context)[0]
 
 
-def _chromosomes(dataset: Dataset, settings: QcSettings) -> tuple[Ints, Bools]:
-    """A number for each marker's chromosome, and whether the settings allow it."""
+def on_chosen_chromosomes(dataset: Dataset, recipe: Recipe | None) -> Ints:
+    """The markers on the chromosomes that the recipe's `qc` steps keep."""
+    allowed = np.ones(dataset.n_markers, bool)
+    if recipe and "chromosome" in dataset.markers.column_names:
+        for step in recipe.walk():
+            if isinstance(step.settings, QcSettings):
+                _, wanted, not_sexed = _chromosomes(dataset, step.settings)
+                allowed &= wanted & not_sexed
+    return np.flatnonzero(allowed | ~allowed.any())
+
+
+def _chromosomes(dataset: Dataset, settings: QcSettings) -> tuple[Ints, Bools, Bools]:
+    """By marker: its chromosome's number, and whether the lists, and the sex rule, allow it."""
     if "chromosome" not in dataset.markers.column_names:
         if settings.chromosomes or settings.exclude_chromosomes:
             raise SnpselectError(
                 f"{dataset.name} gives no chromosomes. Add them with --marker-map FILE."
             )
-        return np.zeros(dataset.n_markers, int), np.ones(dataset.n_markers, bool)
+        every = np.ones(dataset.n_markers, bool)
+        return np.zeros(dataset.n_markers, int), every, every
     encoded = pc.fill_null(dataset.markers["chromosome"], "").combine_chunks().dictionary_encode()
     names = [plain_chromosome(name) for name in encoded.dictionary.to_pylist()]
 
@@ -110,7 +125,10 @@ def _chromosomes(dataset: Dataset, settings: QcSettings) -> tuple[Ints, Bools]:
         settings.exclude_chromosomes
     )
     codes = numbers(encoded.indices)
-    return codes, allowed[codes]
+    # Naming a chromosome is asking for it.
+    asked = settings.sex_chromosomes or bool(settings.chromosomes)
+    not_sexed = np.array([asked or name not in SEX_CHROMOSOMES for name in names])
+    return codes, allowed[codes], not_sexed[codes]
 
 
 def _unlinked(

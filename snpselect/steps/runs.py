@@ -64,8 +64,4 @@ def start_runs(
 
 
 def gather(dataset: Dataset, runs: Iterable[Run]) -> Selection:
-    grouped = dataset.groups != ""
-    groups = dict(
-        zip(dataset.sample_hashes[grouped].tolist(), dataset.groups[grouped], strict=True)
-    )
-    return Selection(dataset.markers, tuple(runs), groups=groups)
+    return Selection(dataset.markers, tuple(runs))

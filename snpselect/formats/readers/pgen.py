@@ -15,7 +15,7 @@ from snpselect.data.markers import marker_table, numbers
 from snpselect.data.packing import MISSING, pack, packed_width
 from snpselect.formats.assembly import Request, alleles, assemble, plink_samples, positions
 from snpselect.formats.readers.allele_indices import dosages_from, report_tally
-from snpselect.formats.readers.plink import read_bim, read_fam
+from snpselect.formats.readers.plink import parent_columns, read_bim, read_fam
 from snpselect.formats.tables.lines import Text
 from snpselect.formats.tables.sheet import SPACES, Sheet, find_column
 from snpselect.messages import SnpselectError
@@ -84,6 +84,9 @@ def _read_psam(path: Path) -> tuple[list[str], dict[str, list[str]]]:
         {"FID": "family", "IID": "individual"}.get(name.upper(), name) for name in sheet.header
     ]
     columns = {name: column.to_pylist() for name, column in zip(renamed, read, strict=True)}
+    if {"PAT", "MAT"} <= columns.keys():
+        families = columns.get("family", ["0"] * len(columns["individual"]))
+        columns |= parent_columns(families, columns["PAT"], columns["MAT"])
     return plink_samples(
         columns.get("family", columns["individual"]), columns["individual"]
     ), columns

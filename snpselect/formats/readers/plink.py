@@ -85,11 +85,18 @@ def _columns(path: Path, names: tuple[str, ...], wanted: list[int]) -> list[Any]
 
 
 def read_fam(path: Path) -> tuple[list[str], dict[str, list[str]]]:
-    return _pedigree(path, *(column.to_pylist() for column in _columns(path, _FAM, [0, 1, 4, 5])))
+    columns = _columns(path, _FAM, list(range(len(_FAM))))
+    return _pedigree(path, *(column.to_pylist() for column in columns))
 
 
 def _pedigree(
-    path: Path, families: list[str], individuals: list[str], sexes: list[str], phenotypes: list[str]
+    path: Path,
+    families: list[str],
+    individuals: list[str],
+    fathers: list[str],
+    mothers: list[str],
+    sexes: list[str],
+    phenotypes: list[str],
 ) -> tuple[list[str], dict[str, list[str]]]:
     samples = plink_samples(families, individuals)
     if samples != individuals:
@@ -100,7 +107,23 @@ def _pedigree(
         "individual": individuals,
         "sex": sexes,
         "phenotype": known,
+        **parent_columns(families, fathers, mothers),
     }
+
+
+def parent_columns(
+    families: list[str], fathers: list[str], mothers: list[str]
+) -> dict[str, list[str]]:
+    """For the parents that are given. Their IDs hold only within a family, and 0 is unknown."""
+    columns = {}
+    for name, parents in (("father", fathers), ("mother", mothers)):
+        pairs = zip(families, parents, strict=True)
+        named = [
+            "" if parent in ("0", "-9", "NA") else f"{family}_{parent}" for family, parent in pairs
+        ]
+        if any(named):
+            columns[name] = named
+    return columns
 
 
 def read_bim(path: Path) -> pa.Table:
@@ -193,6 +216,6 @@ def read_raw(request: Request) -> Dataset:
 
 
 def _with_pedigree(path: Path, grid: Grid, names: pa.StringArray, facts: dict[str, Any]) -> Dataset:
-    lead = (grid.aside["family"], grid.row_names, grid.aside["sex"], grid.aside["phenotype"])
+    lead = (grid.aside["family"], grid.row_names, *(grid.aside[name] for name in _FAM[2:]))
     samples, columns = _pedigree(path, *(column.to_pylist() for column in lead))
     return assemble_built(path, grid.built, samples, names, facts, columns)

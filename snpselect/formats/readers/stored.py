@@ -13,6 +13,7 @@ from snpselect.data.dataset import Dataset
 from snpselect.data.limits import check_shape
 from snpselect.data.markers import ANNOTATIONS, numbers
 from snpselect.data.packing import MISSING, pack, packed_width
+from snpselect.data.sample_prints import Choosers
 from snpselect.formats.assembly import Request, assemble
 from snpselect.formats.files import Outputs
 from snpselect.formats.records import (
@@ -23,7 +24,7 @@ from snpselect.formats.records import (
     understood,
     write_table,
 )
-from snpselect.messages import SnpselectError
+from snpselect.messages import SnpselectError, caveats_from_json, caveats_to_json
 
 _GROUP_BYTES = 2**26
 _TILE = 512
@@ -38,6 +39,8 @@ def write_stored(outputs: Outputs, path: Path, dataset: Dataset) -> None:
         labels=dataset.labels.tolist(),
         groups=dataset.groups.tolist(),
         columns=columns,
+        chosen_by=dataset.chosen_by.to_json() if dataset.chosen_by else None,
+        caveats=caveats_to_json(dataset.caveats),
     )
     write_table(outputs, path, _row_groups(dataset), record, use_dictionary=dataset.is_genotypes)
 
@@ -101,4 +104,10 @@ def _read(path: Path, record: Record) -> Dataset:
             start += len(block)
     markers = pa.concat_tables(annotations).combine_chunks().replace_schema_metadata()
     dataset = assemble(path, record["kind"], record["samples"], markers, matrix, record["columns"])
-    return replace(dataset, labels=texts(record["labels"]), groups=texts(record["groups"]))
+    return replace(
+        dataset,
+        labels=texts(record["labels"]),
+        groups=texts(record["groups"]),
+        chosen_by=Choosers.from_json(record["chosen_by"]) if record.get("chosen_by") else None,
+        caveats=caveats_from_json(record),
+    )

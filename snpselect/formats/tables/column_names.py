@@ -1,5 +1,7 @@
 """What people call the columns that are not values, the likeliest first."""
 
+from snpselect.data.sample_columns import DEPENDENCE_NAMES
+
 SAMPLE_NAMES = (
     "sample", "sampleid", "samplename", "samples", "iid", "indiv", "individual", "individualid",
     "animal", "animalid", "accession", "taxa", "patientid", "patient",
@@ -23,9 +25,11 @@ MARKER_FACTS = {
 }
 SAMPLE_FACTS = (
     *SAMPLE_NAMES, *CLASS_NAMES, "id", "fid", "family", "litter", "sex", "gender", "age",
-    "batch", "plate", "year",
+    "batch", "plate", "year", *DEPENDENCE_NAMES,
 )  # fmt: skip
 OTHER_MARKER_FACTS = (
     "id", "name", "description", "alleles", "cm", "start", "end", "strand", "length", "entrezid",
     "entrezgeneid",
 )  # fmt: skip
+# What pandas and R call row numbers, once a table has been saved with them and read again.
+ROW_NUMBER_NAMES = ("unnamed0", "unnamed01", "index", "level0", "rownumber")

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from snpselect.data.arrays import Bools, Ints
 from snpselect.data.markers import numbers
+from snpselect.data.sample_columns import dependence_columns
 from snpselect.formats.tables.alleles import CALL
 from snpselect.formats.tables.column_names import (
     CLASS_NAMES,
@@ -17,6 +18,7 @@ from snpselect.formats.tables.column_names import (
     MARKER_FACTS,
     MARKER_NAMES,
     OTHER_MARKER_FACTS,
+    ROW_NUMBER_NAMES,
     SAMPLE_FACTS,
     SAMPLE_NAMES,
     SUMMARY_NAMES,
@@ -26,6 +28,8 @@ from snpselect.formats.tables.values import MISSING_WORDS, NUMBER
 from snpselect.messages import SnpselectError, listing, notice, suggestion
 from snpselect.settings.inputs import InputSettings
 
+_EDGE_COLUMNS = 5
+_FEWEST_ROWS_TO_COUNT = 6
 _PAIR_SUFFIXES = re.compile(
     r"(.+?)(?:[._ -](?:allele|a)?1\n\1[._ -](?:allele|a)?2|[._ -]?a\n\1[._ -]?b)", re.IGNORECASE
 )
@@ -77,8 +81,10 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
         max(matches(known.markers).values()),
     )
     hits = matches(known.samples if in_rows else known.markers)
-    id_column = find_column(
-        header, (*SAMPLE_NAMES, "id", "name") if in_rows else (*MARKER_NAMES, "id", "name")
+    id_column = (
+        _sample_ids(sheet, could_name)
+        if in_rows
+        else find_column(header, (*MARKER_NAMES, "id", "name"))
     )
     if in_rows and settings.sample_column:
         id_column = require_column(sheet, settings.sample_column)
@@ -109,12 +115,14 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
     aside = (
         holds_text | np.isin(keys, (*facts, *column_keys(SUMMARY_NAMES))) | ((keys == "") & blank)
     )
+    aside |= _row_numbers(sheet, keys, aside | (np.arange(len(keys)) == id_column))
     if not in_rows:
         aside &= ~np.array([name in known.samples for name in header])
     if in_rows:
         aside |= np.isin(
             keys, column_keys(filter(None, [settings.label_column, settings.group_column]))
         )
+    aside &= ~np.isin(header, settings.keep_columns)
     aside[[id_column, *(require_column(sheet, name) for name in settings.ignore_columns)]] = True
     values = np.flatnonzero(~aside)
     if not len(values):
@@ -123,9 +131,9 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
             f"({listing(header)})."
         )
     others = [
-        header[at]
+        header[at] or "(no name)"
         for at in np.flatnonzero(aside)
-        if at != id_column and keys[at] not in ("", *LABEL_NAMES)
+        if at != id_column and keys[at] not in LABEL_NAMES and (keys[at] or not blank[at])
     ]
     if others:
         notice(
@@ -142,6 +150,39 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
             "Use --ignore-columns."
         )
     return Layout(in_rows, id_column, values, letters or per_locus == 2, per_locus)
+
+
+def _sample_ids(sheet: Sheet, could_name: list[int]) -> int | None:
+    """The column named like sample IDs, unless that names patients and another names samples."""
+    named = find_column(sheet.header, (*SAMPLE_NAMES, "id", "name"))
+    if named is None or not dependence_columns([sheet.header[named]]):
+        return named
+    for at in could_name:
+        cells = sheet.preview.column(at).to_pylist()
+        is_id = find_column([sheet.header[at]], ("id", "name", "")) is not None
+        if at != named and is_id and len(set(cells)) == len(cells):
+            repeats = len(set(sheet.preview.column(named).to_pylist())) < len(cells)
+            return at if repeats or not all(cell.isdecimal() for cell in cells) else named
+    return named
+
+
+def _row_numbers(sheet: Sheet, keys: np.ndarray, aside: Bools) -> Bools:
+    """Columns that a saved index leaves: by their name, or since they count the rows."""
+    found = np.isin(keys, ROW_NUMBER_NAMES)
+    # Further on, a column with no name is a locus's second allele.
+    found |= (keys == "") & np.logical_and.accumulate(aside | found | (keys == ""))
+    values = np.flatnonzero(~aside & ~found)
+    if len(sheet.preview) >= _FEWEST_ROWS_TO_COUNT:
+        for at in {*values[:_EDGE_COLUMNS].tolist(), *values[-_EDGE_COLUMNS:].tolist()}:
+            found[at] = counts_rows(sheet.preview.column(at).to_pylist(), every=True)
+    return found
+
+
+def counts_rows(cells: list[str], every: bool = False) -> bool:
+    """Whether the whole numbers among these cells, or `every` cell, go up by one."""
+    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
+    enough = len(numbers) == len(cells) if every else len(numbers) > 1
+    return enough and set(np.diff(numbers)) == {1}
 
 
 def require_column(sheet: Sheet, name: str) -> int:
