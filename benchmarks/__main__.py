@@ -6,7 +6,7 @@ import platform
 import random
 from pathlib import Path
 
-from benchmarks import commands, quality, readers, searches
+from benchmarks import commands, intervals, quality, readers, searches
 from benchmarks.harness import ROOT, Bench
 
 SUITES = {
@@ -18,6 +18,7 @@ SUITES = {
     "panels": quality.panels,
     "gene-panels": quality.gene_panels,
     "calibration": quality.calibration,
+    "intervals": intervals.intervals,
     "papers": quality.papers,
 }
 

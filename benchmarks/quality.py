@@ -43,7 +43,15 @@ def by_size(bench, data, seeds):
     )
     panel = snpselect.panel(data, size=sizes[-1])
     results = (
-        snpselect.evaluate(data, panel, seed=seed, sizes=sizes, baselines="none", group_twins=False)
+        snpselect.evaluate(
+            data,
+            panel,
+            seed=seed,
+            sizes=sizes,
+            baselines="none",
+            group_twins=False,
+            group_relatives=False,
+        )
         for seed in seeds
     )
     ours = np.mean(

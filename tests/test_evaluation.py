@@ -16,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import snpselect
+from benchmarks.intervals import coverage
 from snpselect.classify.classifier import train_classifier
 from snpselect.data.preparation import view_of
 from snpselect.evaluation import pca
@@ -240,3 +241,8 @@ def test_constant_and_empty_genes_change_no_call(classifier):
         figure(snpselect.evaluate(each, classifier=classifier)) for each in (data, padded)
     )
     assert result == pytest.approx(plain, abs=0.05 if classifier == "ann" else 0) and result > 0.8
+
+
+def test_intervals_hold_the_true_accuracy_where_plain_ones_do_not():
+    _, held, plain = coverage(("expression", 2, 0.2), 60, range(150))
+    assert plain < 0.9 <= held < 0.99

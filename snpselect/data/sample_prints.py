@@ -29,7 +29,7 @@ class SamplePrints:
 
     @classmethod
     def of(cls, dataset: "Dataset", rows: Ints, panel: Ints) -> tuple[Self, ...]:
-        """At markers across the file, and at the panel's first: a later file may hold only those."""
+        """At markers across the file, and at the panel's first, which a later file may keep."""
         prints = []
         for markers in (spread(dataset.n_markers, _MOST_MARKERS), np.sort(panel[:_FEWEST_MARKERS])):
             if len(markers) >= _FEWEST_MARKERS:
