@@ -9,7 +9,7 @@ from snpselect.classify.profiles import FEWEST_IN_A_BATCH, ExpressionProfile
 from snpselect.data.arrays import Floats, Ints, spans
 from snpselect.data.dataset import BLOCK_VALUES, Dataset
 from snpselect.data.preparation import View
-from snpselect.messages import SnpselectError, listing, warn
+from snpselect.messages import SnpselectError, listing, remark, warn
 from snpselect.settings.analyses import PredictSettings
 
 _BATCH_SAMPLES = 2000
@@ -44,6 +44,8 @@ def assign(dataset: Dataset, model: Model, settings: PredictSettings) -> tuple[p
         np.array(model.classifier.classes, object),
     )
     best, failed = order[:, 0], call_rate < max(settings.min_call_rate, 1e-9)
+    if not settings.check_batch and not vouched:
+        remark("Nothing checked that this batch is coded as the model's was (--no-check-batch).")
     if settings.check_batch and not vouched and not failed.all():
         sound = np.flatnonzero(~failed)[:_BATCH_SAMPLES]
         _require_same_coding(view.of_rows(sound), model, best[sound])

@@ -30,7 +30,7 @@ class Console:
             show(parts)
             self.notices.released = False
 
-    def tell(self, outcome: "Outcome") -> None:
+    def tell(self, outcome: "Outcome", *heading: str) -> None:
         from snpselect.report.summaries import summarise
 
         if not self.quiet:
@@ -39,6 +39,7 @@ class Console:
             parts = [part for made in (outcome.made, *extras) for part in summarise(made)]
             self.say(
                 [
+                    *heading,
                     *(part for at, part in enumerate(parts) if part not in parts[at + 1 :]),
                     "Wrote "
                     + ", ".join(str(path) for path in outcome.written if path not in records),

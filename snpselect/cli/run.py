@@ -63,8 +63,10 @@ def run(path: Path, overrides: tuple[str, ...], dry_run: bool, **values: Any) ->
     with console(config.execution.quiet) as out:
 
         def tell(name: str, state: str, outcome: Outcome | None) -> None:
-            out.say([f"== {config.out / name if name == REPORT else name}: {state}"])
+            heading = f"== {config.out / name if name == REPORT else name}: {state}"
             if outcome:
-                out.tell(outcome)
+                out.tell(outcome, heading)
+            else:
+                out.say([heading])
 
         run_config(config, dry_run, out.progress, tell)

@@ -115,7 +115,7 @@ def _external(tests: dict[str, Result], metrics: Result | None) -> Opening:
             f"Within the training data, {_markers(metrics.about['size'], metrics.about['kind'])} "
             f"had {_figure(inside)}, by the {metrics.about['protocol']} protocol."
         )
-        if inside["low"] > scores[name]["high"]:
+        if guessing or inside["low"] > scores[name]["high"]:
             line += " That figure does not carry over to the new samples."
         lines.append(line)
     return Opening(headline, caveats_of(calls), lines)
