@@ -1,5 +1,6 @@
 """Flags made from settings models, and shown in sections."""
 
+import inspect
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -45,7 +46,8 @@ def flags_of(model: type[Settings], section: str) -> list[click.Parameter]:
     names = dict.fromkeys(
         name
         for base in model.__mro__
-        for name in vars(base).get("__annotations__", {})
+        if issubclass(base, Settings)
+        for name in inspect.get_annotations(base)
         if name in model.model_fields
     )
     for name in names:
