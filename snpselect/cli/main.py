@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from snpselect.cli.streams import protect_streams
+from snpselect.memory import ran_out_of_memory
 from snpselect.messages import SnpselectError
 from snpselect.version import VERSION
 
@@ -83,23 +85,27 @@ def invoke(arguments: list[str] | None = None) -> int:
             f"'{context.command_path if context else 'snpselect'} --help'.",
             BAD_INPUT,
         )
-    except SnpselectError as error:
-        return _fail(str(error), BAD_INPUT)
-    except OSError as error:
-        return _fail(f"{error.filename or 'a file'}: {error.strerror or error}.", BAD_INPUT)
-    except MemoryError:
-        return _fail("out of memory. Ask for more, or use fewer --threads.", OUT_OF_MEMORY)
     except (click.Abort, Terminated) as error:
         stopped_by = signal.SIGTERM if isinstance(error, Terminated) else signal.SIGINT
         return _fail(
             "The same command takes up the work again.", 128 + stopped_by, prefix="Stopped. "
         )
-    except Exception:
-        import traceback
+    except Exception as error:
+        return _explain(error)
 
-        return _fail(
-            f"{traceback.format_exc()}This is a bug in snpselect. Please report it.", BUG, prefix=""
-        )
+
+def _explain(error: Exception) -> int:
+    if ran_out_of_memory(error):
+        return _fail("out of memory. Ask for more, or use fewer --threads.", OUT_OF_MEMORY)
+    if isinstance(error, SnpselectError):
+        return _fail(str(error), BAD_INPUT)
+    if isinstance(error, OSError):
+        return _fail(f"{error.filename or 'a file'}: {error.strerror or error}.", BAD_INPUT)
+    import traceback
+
+    return _fail(
+        f"{traceback.format_exc()}This is a bug in snpselect. Please report it.", BUG, prefix=""
+    )
 
 
 def _fail(message: str, code: int, prefix: str = "Error: ") -> int:
@@ -120,8 +126,7 @@ def main() -> None:
     )
     gc.set_threshold(200_000, 50, 100)  # Imports make many objects and little garbage.
     signal.signal(signal.SIGTERM, _terminate)
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    protect_streams()
     code = invoke()
     if code:  # Other threads may be deep in a kernel; nothing that they do is wanted now.
         sys.stderr.flush()

@@ -7,7 +7,8 @@ MAX_MARKERS = 20_000_000
 MAX_CLASSES = 500
 MAX_MATRIX_BYTES = 16 * 2**30
 MAX_LINE_CHARACTERS = 2**28
-MAX_SMALL_FILE_CHARACTERS = 2**28
+# A list, a labels file or a pipe, once it is unpacked.
+MAX_SMALL_FILE_BYTES = 2**28
 # A samples × samples matrix of this many takes 1.6 GB.
 MAX_PAIRWISE_SAMPLES = 20_000
 # Values that a search, a network or a logistic model holds as floats: 1 GiB.
@@ -18,6 +19,14 @@ MAX_PEARSON_MARKERS = 200_000
 def check_limit(count: int, limit: int, what: str, fix: str) -> None:
     if count > limit:
         raise SnpselectError(f"{count:,} {what}: the limit is {limit:,}. {fix}")
+
+
+def check_small_file(size: int, path: object) -> None:
+    if size > MAX_SMALL_FILE_BYTES:
+        raise SnpselectError(
+            f"{path} holds over {MAX_SMALL_FILE_BYTES:,} bytes, which is the limit for a list, a "
+            "table of labels or a pipe. Is it the right file?"
+        )
 
 
 def check_shape(markers: int, samples: int, held_bytes: int = 0) -> None:

@@ -13,11 +13,17 @@ from typing import IO
 
 import pyarrow as pa
 
+from snpselect.data.limits import check_small_file
+from snpselect.formats.pipes import is_pipe, keeping_pipes, open_file
+from snpselect.memory import raise_if_out_of_memory
 from snpselect.messages import SnpselectError
 
 _COMPRESSION = {".gz": "gzip", ".bgz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+# A pipe has no suffix to go by.
+_SIGNATURES = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEAD_BYTES = 2**16
+_CHUNK_BYTES = 2**20
 # Every BGZF block starts like this one, and a whole file ends with it.
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
@@ -28,10 +34,21 @@ def plain_suffix(path: Path) -> str:
 
 
 @contextmanager
+def _memory_errors_unmasked() -> Iterator[None]:
+    """A reader that runs out of memory is apt to blame the file."""
+    try:
+        yield
+    except Exception as error:
+        raise_if_out_of_memory(error)
+        raise
+
+
+@contextmanager
 def reading(path: Path) -> Iterator[None]:
     """Turn the ways in which a file can be unreadable into one clear error."""
     try:
-        yield
+        with keeping_pipes(), _memory_errors_unmasked():
+            yield
     except FileNotFoundError as error:
         raise SnpselectError(f"{error.filename or path}: no such file.") from None
     except (PermissionError, IsADirectoryError) as error:
@@ -46,25 +63,48 @@ def reading(path: Path) -> Iterator[None]:
 
 def require_whole_bgzf(path: Path) -> None:
     """A BGZF file that is cut between two blocks is still valid gzip."""
-    with path.open("rb") as stream:
+    with open_file(path) as stream:
         head = stream.read(16)
         if head[:4] == _BGZF_END[:4] and head[12:14] == b"BC":
-            stream.seek(max(0, path.stat().st_size - len(_BGZF_END)))
+            stream.seek(max(0, stream.seek(0, os.SEEK_END) - len(_BGZF_END)))
             if stream.read() != _BGZF_END:
                 raise EOFError("its end-of-file block is missing")
 
 
+def _compression(path: Path) -> str | None:
+    if not is_pipe(path):
+        return _COMPRESSION.get(path.suffix.lower())
+    with open_file(path) as stream:
+        head = stream.read(max(map(len, _SIGNATURES)))
+    return next((name for start, name in _SIGNATURES.items() if head.startswith(start)), None)
+
+
+def require_small(path: Path) -> None:
+    """Refuse an oversized list or labels file before any of it is parsed or held."""
+    with open_file(path) as stream:
+        check_small_file(stream.seek(0, os.SEEK_END), path)
+    if _compression(path):
+        size = 0
+        with open_bytes(path) as stream:
+            while chunk := stream.read(_CHUNK_BYTES):
+                size += len(chunk)
+                check_small_file(size, path)
+
+
+@keeping_pipes()
 def open_bytes(path: Path) -> IO[bytes]:
-    compression = _COMPRESSION.get(path.suffix.lower())
+    compression = _compression(path)
     if compression == "gzip":
         require_whole_bgzf(path)
-        return gzip.open(path)  # type: ignore[return-value]
-    stream = path.open("rb")
+        # Given a name, gzip also closes the file.
+        return gzip.open(open_file(path) if is_pipe(path) else path)  # type: ignore[return-value]
+    stream = open_file(path)
     return (
         io.BufferedReader(pa.CompressedInputStream(stream, compression)) if compression else stream
     )
 
 
+@keeping_pipes()
 def open_text(path: Path) -> IO[str]:
     """Lines end in \\n whatever wrote them. A byte-order mark may remain."""
     from charset_normalizer import from_bytes
@@ -138,6 +178,7 @@ def writing(inputs: Iterable[Path] = ()) -> Iterator[Outputs]:
                 for path, draft in reversed(outputs.drafts.items()):
                     draft.replace(path)
     except OSError as error:
+        raise_if_out_of_memory(error)
         name = next(reversed(outputs.drafts), error.filename)
         raise SnpselectError(
             f"{name} could not be written: {error.strerror or error}. Older outputs are untouched."

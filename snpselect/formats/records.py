@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 import xxhash
 
 from snpselect.formats.files import Outputs, reading
+from snpselect.formats.pipes import open_file
 from snpselect.formats.tables.lines import PARQUET_SUFFIXES
 from snpselect.messages import SnpselectError
 from snpselect.version import VERSION
@@ -54,7 +55,7 @@ def parse_record(text: bytes, path: Path) -> Record:
     try:
         record = json.loads(text)
         version, kind = int(record["format_version"]), str(record["format"])
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
         raise SnpselectError(f"{path} is damaged, or was not written by snpselect.") from None
     if version > FORMAT_VERSION:
         raise SnpselectError(
@@ -70,7 +71,7 @@ def read_record(path: Path) -> Record | None:
         if is_parquet(path):
             import pyarrow.parquet as pq
 
-            with path.open("rb") as stream:
+            with open_file(path) as stream:
                 text = (pq.read_metadata(stream).metadata or {}).get(METADATA_KEY)
             return parse_record(text, path) if text else None
         source = path if path.suffix.lower() == ".json" else sidecar(path)
@@ -173,8 +174,8 @@ def without_guard(column: Any) -> Any:
 def file_digest(path: Path) -> str:
     import hashlib
 
-    with reading(path), path.open("rb") as stream:
-        return str(hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest())  # type: ignore[arg-type]
+    with reading(path), open_file(path) as stream:
+        return str(hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest())  # type: ignore[call-overload]
 
 
 def understood(path: Path, build: Callable[[], Any]) -> Any:

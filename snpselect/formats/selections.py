@@ -15,6 +15,8 @@ from snpselect.data.markers import ANNOTATIONS, digest_keys, numbers
 from snpselect.data.selection import Run, Selection
 from snpselect.formats.assembly import positions
 from snpselect.formats.files import Outputs, reading
+from snpselect.formats.marker_lists import listed_markers
+from snpselect.formats.pipes import open_file
 from snpselect.formats.records import (
     Record,
     is_parquet,
@@ -25,14 +27,12 @@ from snpselect.formats.records import (
     without_guard,
     write_table,
 )
-from snpselect.formats.tables.column_names import MARKER_NAMES
-from snpselect.formats.tables.lines import Text
+from snpselect.formats.tables.lines import Text, small_text
 from snpselect.formats.tables.sheet import (
     PREVIEW_LINES,
     Sheet,
     find_column,
     find_separator,
-    read_rows,
     split_line,
 )
 from snpselect.formats.tables.values import BadCellError, NumberParser
@@ -41,7 +41,6 @@ from snpselect.settings.context import Context
 from snpselect.settings.inputs import InputSettings
 from snpselect.settings.recipe import Recipe
 
-_LIST_HEADERS = (*MARKER_NAMES, "snps", "name", "id")
 _PARQUET_OPTIONS = {"use_dictionary": ["run", "chromosome", "ref", "alt"], "compression": "snappy"}
 
 
@@ -89,7 +88,10 @@ def read_selection(path: Path) -> Selection:
             f"{path} holds {record_kind(record)}, where a selection or a marker list is expected."
         )
     with reading(path):
-        table = _read_stored(path) if record and is_parquet(path) else _read_text(path)
+        if not record:
+            table = _read_text(small_text(path))
+        else:  # Many runs of a ranking can be far longer than any list.
+            table = _read_stored(path) if is_parquet(path) else _read_text(Text(path))
     plain = _from_table(table, path)
     if record:
         selection: Selection = understood(path, lambda: _with_record(plain, record))
@@ -102,13 +104,12 @@ def read_selection(path: Path) -> Selection:
 def _read_stored(path: Path) -> pa.Table:
     import pyarrow.parquet as pq
 
-    with path.open("rb") as stream, pq.ParquetFile(stream) as stored:
+    with open_file(path) as stream, pq.ParquetFile(stream) as stored:
         return stored.read().replace_schema_metadata()
 
 
-def _read_text(path: Path) -> pa.Table:
+def _read_text(text: Text) -> pa.Table:
     """A table with a `marker` column, or a plain list."""
-    text = Text(path)
     lines = text.peek(PREVIEW_LINES)
     separator = find_separator(lines)
     for skipped, line in enumerate(lines, 1):
@@ -121,7 +122,7 @@ def _read_text(path: Path) -> pa.Table:
                 if text.peek(1)
                 else pa.table({"marker": pa.array([], pa.string())})
             )
-    return pa.table({"marker": pa.array(_listed(path), pa.string())})
+    return pa.table({"marker": listed_markers(text, separator)})
 
 
 def _read_columns(sheet: Sheet) -> pa.Table:
@@ -146,18 +147,6 @@ def _read_columns(sheet: Sheet) -> pa.Table:
                 pc.if_else(pc.equal(column, ""), pa.scalar(None, pa.string()), column)
             )
     return pa.table(columns).filter(pc.is_valid(columns["marker"]))
-
-
-def _listed(path: Path) -> list[str]:
-    rows = [row for row in read_rows(path) if not row[0].startswith(("#", "sep="))]
-    if len(rows) == 1:
-        return list(filter(None, rows[0]))
-    for at, row in enumerate(rows[:PREVIEW_LINES]):
-        if (column := find_column(row, _LIST_HEADERS)) is not None and sum(map(bool, row)) <= len(
-            rows[-1]
-        ):
-            return [row[column] for row in rows[at + 1 :] if len(row) > column and row[column]]
-    return [name for row in rows if (name := next(filter(None, row), ""))]
 
 
 def _from_table(table: pa.Table, path: Path) -> Selection:

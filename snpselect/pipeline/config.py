@@ -10,6 +10,7 @@ from pydantic import Field
 
 from snpselect.formats.datasets import data_files
 from snpselect.formats.files import check_outputs
+from snpselect.formats.pipes import folder_of
 from snpselect.messages import SnpselectError, suggestion
 from snpselect.pipeline.job import Job
 from snpselect.pipeline.options import Options, as_options, make_job, parse_yaml, read_yaml, take
@@ -76,7 +77,7 @@ def load_config(
     steps: list[tuple[str, Options]] = []
     for number, entry in enumerate(top["steps"] if isinstance(top.get("steps"), list) else (), 1):
         with noting_faults():
-            steps.append(_read_step(entry, f"{path}, step {number}", path.parent, steps))
+            steps.append(_read_step(entry, f"{path}, step {number}", folder_of(path), steps))
     for override in overrides:
         with noting_faults():
             _apply(override, top, steps)
@@ -86,7 +87,7 @@ def load_config(
     settings = TopLevel(data=data if isinstance(data, Path) else path, steps=(None,))
     with noting_faults():
         settings = TopLevel.parse(top, str(path))
-    out = settings.out or path.parent / "results" / path.stem
+    out = settings.out or folder_of(path) / "results" / path.stem
 
     jobs: dict[str, Job] = {}
     for command, options in steps:
@@ -208,7 +209,7 @@ def _job(
                 f"{place}: no earlier step {name!r} makes what it needs. "
                 f"{suggestion(name, latest(commands))}"
             )
-        return path.parent / name
+        return folder_of(path) / name
 
     def latest(commands: Sequence[str]) -> list[str]:
         return [name for name, job in reversed(earlier.items()) if job.command in commands]

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import pyarrow.compute as pc
+
 from snpselect.formats.datasets import main_file, read_dataset
 from snpselect.formats.files import plain_suffix, reading
 from snpselect.formats.records import read_record, record_kind
@@ -40,6 +42,6 @@ def _is_list(path: Path) -> bool:
             rows[0][:3] == ["run", "marker", "rank"]
             or (
                 all(len(row) == 1 for row in rows)
-                and not any("," in line for _, line in text.numbered())
+                and not any(pc.any(pc.match_substring(more.text, ",")).as_py() for more in text)
             )
         )

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from snpselect.formats.files import open_text, reading
+from snpselect.formats.files import open_text, reading, require_small
+from snpselect.formats.pipes import folder_of
 from snpselect.messages import SnpselectError, suggestion
 from snpselect.pipeline.job import Job
 from snpselect.settings.base import Settings, key_of
@@ -29,10 +30,11 @@ _NOTHING = ("", "~", "null", "Null", "NULL")
 
 
 def read_yaml(path: Path) -> Options:
-    with reading(path), open_text(path) as stream:
-        return as_options(
-            parse_yaml(stream.read().removeprefix("\ufeff"), str(path)), str(path), path.parent
-        )
+    with reading(path):
+        require_small(path)
+        with open_text(path) as stream:
+            text = stream.read().removeprefix("\ufeff")
+    return as_options(parse_yaml(text, str(path)), str(path), folder_of(path))
 
 
 def parse_yaml(text: str, place: str) -> Any:
@@ -138,7 +140,7 @@ def step_config(path: Path, command: str, others: Iterable[type[Settings]]) -> O
     for section in sections:
         options |= {
             key: value
-            for key, value in as_options(section, str(path), path.parent).items()
+            for key, value in as_options(section, str(path), folder_of(path)).items()
             if key not in ("name", "from", "output", "model", "data")
         }
     if unknown := [key for key in options if key not in known]:

@@ -1,6 +1,7 @@
 """Values that are numbers already: AnnData files, and arrays given to the Python API."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -34,12 +35,7 @@ def from_array(
             f"{name} has other values than 0, 1, 2 and missing, so it can't be read as genotypes."
         )
     if dosages and parts:
-        matrix = np.concatenate(
-            [
-                pack(np.where(by_marker[part] >= 0, by_marker[part], MISSING).astype(np.int8))
-                for part in parts
-            ]
-        )
+        matrix = np.concatenate([_packed(by_marker[part]) for part in parts])
     else:
         matrix = np.ascontiguousarray(by_marker, float)
         if np.isinf(matrix).any():
@@ -50,6 +46,11 @@ def from_array(
     return assemble(
         name, "genotypes" if dosages else "expression", map(str, samples), table, matrix, columns
     )
+
+
+def _packed(values: Array) -> Array:
+    # A typed MISSING widens an unsigned array, which has no room for it.
+    return pack(np.where(values >= 0, values, np.int8(MISSING)).astype(np.int8))
 
 
 def holds_dosages(values: Array) -> bool:
@@ -69,25 +70,44 @@ def read_h5ad(request: Request) -> Dataset:
         raise SnpselectError(
             f"{path}: reading .h5ad needs anndata. Install snpselect's h5ad extra."
         ) from None
-    path.stat()
+    path.open("rb").close()  # So that a missing or forbidden file is called that.
     try:
         with warnings.catch_warnings(action="ignore"):
-            stored: Any = anndata.read_h5ad(path, backed="r")
-            check_shape(stored.n_vars, stored.n_obs, 8 * stored.n_vars * stored.n_obs)
-            values = stored.X[:]
-            stored.file.close()
-    except (KeyError, TypeError, AttributeError) as error:
-        raise SnpselectError(f"{path} is not an AnnData file with an X matrix ({error}).") from None
+            dense, samples, markers, columns = _contents(anndata.read_h5ad(path, backed="r"))
+    except SnpselectError:
+        raise
+    except Exception as error:  # HDF5 and anndata have an error of some other type for each fault.
+        reason = str(error).partition("\n")[0] or type(error).__name__
+        raise SnpselectError(
+            f"{path} is damaged, or is not an AnnData file with an X matrix ({reason}). "
+            "Copy or export it again."
+        ) from None
+    kind = request.settings.kind or "expression"
+    return from_array(dense, samples, markers, kind, str(path), columns)
+
+
+def _contents(stored: Any) -> tuple[Array, list[str], list[str], dict[str, list[str]]]:
+    """Samples × markers, the names of each, and the samples' columns."""
+    with closing(stored.file):
+        shape = (stored.n_obs, stored.n_vars)
+        check_shape(stored.n_vars, stored.n_obs, 8 * stored.n_vars * stored.n_obs)
+        if stored.X.shape != shape:
+            raise ValueError("X does not match its samples and markers")
+        values = stored.X.to_memory() if hasattr(stored.X, "to_memory") else stored.X[:]
+    if hasattr(values, "toarray"):
+        values.check_format()  # SciPy would write wherever a damaged index points.
+        if (np.diff(values.indptr) < 0).any():
+            raise ValueError("X's index is out of order")
+        values = values.toarray()
+    if values.dtype.kind not in "biuf":
+        raise TypeError("X does not hold numbers")
     columns = {
-        str(name): column.astype(object).where(column.notna(), "").map(str)
+        str(name): list(column.astype(object).where(column.notna(), "").map(str))
         for name, column in stored.obs.items()
     }
-    dense = values.toarray() if hasattr(values, "toarray") else np.asarray(values)
-    return from_array(
-        dense,
-        stored.obs_names,
-        stored.var_names,
-        request.settings.kind or "expression",
-        str(path),
-        columns,
-    )
+    return values, _names(stored.obs_names), _names(stored.var_names), columns
+
+
+def _names(index: Any) -> list[str]:
+    """h5py passes on bytes that are not UTF-8, in a form that nothing else can take."""
+    return [str(name).encode().decode() for name in index]

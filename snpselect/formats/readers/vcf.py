@@ -19,6 +19,7 @@ from snpselect.formats.assembly import Request, alleles, assemble
 from snpselect.formats.files import open_bytes, plain_suffix, require_whole_bgzf
 from snpselect.formats.readers.allele_indices import ABSENT, dosages_from, report_tally
 from snpselect.formats.tables.matrices import Rows
+from snpselect.memory import raise_if_out_of_memory
 from snpselect.messages import SnpselectError, listing
 
 _BLOCK_CALLS, _BUFFER_BYTES = 2**19, 2**20
@@ -87,7 +88,8 @@ def _calls(record: Any, no_calls: Any, tally: Counter[str]) -> Any:
     """Samples × (alleles, then a flag for phase)."""
     try:
         calls = record.genotype.array()
-    except Exception:  # No GT. Asking `record.FORMAT` first would crash on some bad records.
+    except Exception as error:  # No GT. Asking `record.FORMAT` first crashes on some bad records.
+        raise_if_out_of_memory(error)
         return no_calls
     if calls.shape[1] > 3:
         polyploid = calls[:, 2] != ABSENT

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from snpselect.data.arrays import Ints
-from snpselect.data.limits import MAX_LINE_CHARACTERS
+from snpselect.data.limits import MAX_LINE_CHARACTERS, check_small_file
 from snpselect.data.markers import numbers
-from snpselect.formats.files import open_text
+from snpselect.formats.files import open_text, require_small
+from snpselect.formats.pipes import open_file
 from snpselect.messages import SnpselectError, notice
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -87,6 +88,21 @@ class Text:
             yield from zip(lines.numbers.tolist(), lines.text.to_pylist(), strict=True)
 
 
+def small_text(path: Path) -> Text:
+    """Of a file that is to be held whole, and so has a limit."""
+    require_small(path)
+    return Text(path, _split_lines(_within_limit(_blocks_of(path), path)))
+
+
+def _within_limit(blocks: Iterator[str], path: Path) -> Iterator[str]:
+    """A workbook or a Parquet table shows its size only as it is read."""
+    size = 0
+    for block in blocks:
+        size += len(block)
+        check_small_file(size, path)
+        yield block
+
+
 def _split_lines(blocks: Iterator[str]) -> Iterator[Lines]:
     first = 1
     for block in blocks:
@@ -141,7 +157,7 @@ def _workbook_blocks(path: Path) -> Iterator[str]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with path.open("rb") as stream:
+        with open_file(path) as stream:
             workbook = CalamineWorkbook.from_filelike(stream)
         sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
     except CalamineError as error:
@@ -170,7 +186,7 @@ def _cell_text(cell: object) -> str:
 def _parquet_blocks(path: Path) -> Iterator[str]:
     import pyarrow.parquet as pq
 
-    with path.open("rb") as stream, pq.ParquetFile(stream) as table:
+    with open_file(path) as stream, pq.ParquetFile(stream) as table:
         names = table.schema_arrow.names
         # pandas saves an unnamed index last, under a name of its own.
         order = sorted(range(len(names)), key=lambda at: not names[at].startswith("__index_level_"))

@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from snpselect.data.arrays import Ints
-from snpselect.data.limits import MAX_SMALL_FILE_CHARACTERS, check_limit
 from snpselect.data.markers import numbers
-from snpselect.formats.tables.lines import CELL_BREAK, Lines, Text
+from snpselect.formats.pipes import keeping_pipes
+from snpselect.formats.tables.lines import CELL_BREAK, Lines, Text, small_text
 from snpselect.messages import SnpselectError
 
 SPACES = " "
@@ -98,17 +98,12 @@ def _unquoted(line: str, separator: str, quote: str) -> str:
     return CELL_BREAK.join(cells) + tail
 
 
+@keeping_pipes()
 def read_rows(path: Path) -> list[list[str]]:
     """Every row of a small file, ragged as it is."""
-    text, rows, size = Text(path), [], 0
+    text = small_text(path)
     separator = find_separator(text.peek(PREVIEW_LINES))
-    for _, line in text.numbered():
-        size += len(line)
-        check_limit(
-            size, MAX_SMALL_FILE_CHARACTERS, f"characters in {path}", "Is it the right file?"
-        )
-        rows.append(split_line(line, separator))
-    return rows
+    return [split_line(line, separator) for _, line in text.numbered()]
 
 
 @dataclass(frozen=True)
