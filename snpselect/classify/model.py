@@ -3,12 +3,12 @@
 from dataclasses import asdict, dataclass
 from typing import Self
 
-import numpy as np
 import pyarrow as pa
 
 from snpselect.classify.calibration import Calibration
 from snpselect.classify.classifier import Classifier, engine_type, family
 from snpselect.classify.engine import Plain
+from snpselect.classify.model_checks import check_model
 from snpselect.classify.profiles import Profile, profile_type
 from snpselect.data.arrays import Array, hashes_from_text, hashes_to_text
 from snpselect.data.markers import ANNOTATIONS
@@ -67,6 +67,7 @@ class Model:
 
     @classmethod
     def from_json(cls, stored: Plain) -> Self:
+        check_model(stored)
         name, classes = stored["classifier"], tuple(stored["classes"])
         markers = pa.table(
             {key: pa.array(column, ANNOTATIONS[key]) for key, column in stored["markers"].items()}
@@ -74,18 +75,6 @@ class Model:
         engine = engine_type(name).from_json(stored["parameters"])
         profile = profile_type(stored["kind"] == "genotypes").from_json(stored["profile"])
         calibration = Calibration(**stored["calibration"])
-        by_marker = [
-            np.shape(stored["profile"][key])
-            for key in ("frequencies", "means")
-            if key in stored["profile"]
-        ]
-        own = stored["parameters"].get("fill") or stored["parameters"]["frequencies"][0]
-        if (
-            by_marker != [(len(classes), len(markers))]
-            or len(own) != len(markers)
-            or {len(calibration.unknown_above), len(calibration.sharpness)} != {len(classes)}
-        ):
-            raise ValueError("its markers, classes and parameters differ in number")
         return cls(
             stored["kind"],
             markers,
