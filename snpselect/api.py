@@ -29,6 +29,7 @@ from snpselect.formats.datasets import read_dataset
 from snpselect.formats.files import check_outputs, writing
 from snpselect.formats.labels import checked_labels
 from snpselect.formats.readers.arrays import from_array
+from snpselect.formats.readers.frames import as_frame
 from snpselect.formats.tables.sheet import clean
 from snpselect.messages import SnpselectError
 from snpselect.pipeline import storage
@@ -116,6 +117,7 @@ __all__ = [
 File = str | PathLike[str]
 Made = Dataset | Selection | Result | Model
 Chosen = TypeVar("Chosen", bound=Settings)
+Source = TypeVar("Source", bound=Selection | None)
 
 
 @contextmanager
@@ -142,6 +144,12 @@ def _step(
         )
 
 
+def _chosen_run(source: Source, options: dict[str, Any]) -> Source:
+    """As --run does for a command that is not a step."""
+    run = options.pop("run", None)
+    return source if source is None or run is None else source.only(run)
+
+
 def read(path: File, settings: InputSettings | None = None, **options: Any) -> Dataset:
     """Any supported data file: `read("herd.bed", labels="breeds.csv")`."""
     with _call(InputSettings, settings, options) as (parsed, _):
@@ -162,21 +170,10 @@ def dataset(
     Labels and groups that are mappings or pandas Series are joined by sample ID; others are in
     the order of the rows.
     """
-    try:
-        array = np.asarray(values)
-        array = array if array.dtype.kind in "iuf" else array.astype(float)
-        rows, columns = array.shape
-    except (TypeError, ValueError):
-        raise SnpselectError("the values must be a table of numbers, samples × markers.") from None
-    framed = hasattr(values, "columns") and hasattr(values, "index")
-    row_names = samples if samples is not None else values.index if framed else range(rows)
-    column_names = (
-        markers
-        if markers is not None
-        else values.columns
-        if framed
-        else [f"x{at}" for at in range(columns)]
-    )
+    array, own_samples, own_markers = as_frame(values)
+    rows = len(array)
+    row_names = own_samples if samples is None else samples
+    column_names = own_markers if markers is None else markers
     if (len(row_names), len(column_names)) != array.shape:
         raise SnpselectError(
             f"{len(row_names)} samples and {len(column_names)} markers are named, for values of "
@@ -340,6 +337,7 @@ def pca(
     **options: Any,
 ) -> Result:
     """Principal components of all markers, and of the selected ones."""
+    source = _chosen_run(source, options)
     with _call(PcaSettings, settings, options) as (parsed, context):
         return _pca.pca(data, source, parsed, context)
 
@@ -348,6 +346,7 @@ def fit(
     data: Dataset, source: Selection, settings: FitSettings | None = None, **options: Any
 ) -> Model:
     """The final, calibrated classifier."""
+    source = _chosen_run(source, options)
     with _call(FitSettings, settings, options) as (parsed, context):
         return _fit.fit(data, source, parsed, context)
 
@@ -368,6 +367,7 @@ def export(
     **options: Any,
 ) -> None:
     """Write a panel in another tool's format."""
+    source = _chosen_run(source, options)
     with (
         _call(ExportSettings, settings, options) as (parsed, context),
         writing([Path(data.name), Path(source.name)]) as outputs,

@@ -18,6 +18,7 @@ from snpselect.data.arrays import Array, Bools
 from snpselect.data.dataset import Dataset
 from snpselect.data.selection import Selection
 from snpselect.formats.readers.arrays import holds_dosages
+from snpselect.formats.readers.frames import row_names
 from snpselect.messages import SnpselectError
 from snpselect.pipeline.session import session
 from snpselect.settings.analyses import FitSettings
@@ -48,11 +49,11 @@ class _Estimator(BaseEstimator):
         if len(self.classes_) < 2:
             raise SnpselectError("y has only one class. Two are needed.")
         self.kind_: Kind = self.kind or ("genotypes" if holds_dosages(values) else "expression")
-        named = hasattr(X, "columns") and X.index.is_unique
+        index = row_names(X)
         return api.dataset(
             values,
             [f"{code:04}" for code in codes],
-            samples=X.index if named else None,
+            samples=index if index is not None and index.is_unique else None,
             markers=getattr(self, "feature_names_in_", None),
             groups=None if groups is None else list(groups),
             kind=self.kind_,
@@ -195,9 +196,10 @@ class PanelClassifier(ClassifierMixin, _Estimator):
     def _scores(self, X: Any) -> Array:
         check_is_fitted(self, "classifier_")
         values = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
-        return self.classifier_.scores(
-            api.dataset(values, kind=self.kind_), self.markers_, np.arange(len(values))
-        )
+        with session(ExecutionSettings(threads=self.threads)):
+            return self.classifier_.scores(
+                api.dataset(values, kind=self.kind_), self.markers_, np.arange(len(values))
+            )
 
     def decision_function(self, X: Any) -> Array:
         """Uncalibrated. For probabilities use `snpselect.fit`, or CalibratedClassifierCV."""

@@ -21,9 +21,11 @@ def info(file: Path, **values: Any) -> None:
       snpselect info herd.bed --labels breeds.csv
     """
     keep_pandas_out()
+    from snpselect.cli.thread_notice import note_threads
     from snpselect.pipeline.inspection import open_any
     from snpselect.pipeline.session import session
     from snpselect.report.summaries import summarise
 
     with console() as out, session(ExecutionSettings()):
+        note_threads(ExecutionSettings(), long=False)
         out.say(summarise(open_any(file, InputSettings.parse(given(values))), details=True))

@@ -94,6 +94,7 @@ def _parameters(name: str) -> list[click.Parameter]:
 
 def _do(name: str, values: dict[str, Any]) -> None:
     keep_pandas_out()
+    from snpselect.cli.thread_notice import note_threads
     from snpselect.pipeline.options import make_job, step_config, take
     from snpselect.pipeline.perform import perform
     from snpselect.pipeline.session import session
@@ -116,6 +117,7 @@ def _do(name: str, values: dict[str, Any]) -> None:
         name, options, place, sources=(sources,) if isinstance(sources, Path) else sources, **files
     )
     with console(execution.quiet) as out:
+        note_threads(execution, COMMANDS[name].long)
         with session(execution, out.progress) as context:
             outcome = perform(job, context, execution.checkpoint)
         out.tell(outcome)

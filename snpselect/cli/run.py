@@ -55,12 +55,14 @@ def run(path: Path, overrides: tuple[str, ...], dry_run: bool, **values: Any) ->
       snpselect run configs/panel.yaml --set data=herd.bed --set labels=breeds.csv --out results
     """
     keep_pandas_out()
+    from snpselect.cli.thread_notice import note_threads
     from snpselect.pipeline.config import load_config
     from snpselect.pipeline.perform import Outcome
     from snpselect.pipeline.reruns import REPORT, run_config
 
     config = load_config(path, overrides, given(values))
     with console(config.execution.quiet) as out:
+        note_threads(config.execution, long=True)
 
         def tell(name: str, state: str, outcome: Outcome | None) -> None:
             out.say([f"== {config.out / name if name == REPORT else name}: {state}"])

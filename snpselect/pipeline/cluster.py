@@ -2,38 +2,47 @@
 
 import logging
 import pickle
-import sys
 import threading
+import time
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from snpselect.data.dataset import Dataset
-from snpselect.messages import SnpselectError, notice
+from snpselect.messages import SnpselectError, warn
+from snpselect.pipeline.native_threads import one_native_thread
 from snpselect.pipeline.threads import Threads
 from snpselect.settings.context import Context, Item, Outcome, Task
-from snpselect.settings.execution import ExecutionSettings
+from snpselect.settings.execution import LOOPBACK, ExecutionSettings
 from snpselect.version import code_digest
 
-_LOOPBACK = "127.0.0.1"
 _RETRIES = 2
+# Workers are looked for ever less often, since many users share Slurm's controller.
+_FIRST_PAUSE_SECONDS = 1.0
+_LONGEST_PAUSE_SECONDS = 20.0
+_NO_DASK = "--scheduler needs Dask. Install snpselect's cluster extra."
 _CONFIG = {
     "distributed.scheduler.allowed-failures": 10,
     # Dask always opens an HTTP port. With no routes, and on loopback, it serves nothing.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
 }
+# Given the number of workers, says why there are too few, or raises if none will come.
+Check = Callable[[int], None]
 
 
 class Cluster(Threads):
-    def __init__(self, threads: int, client: Any) -> None:
+    def __init__(self, threads: int, client: Any, check: Check) -> None:
         super().__init__(threads)
         self.client = client
         self._sent: dict[int, tuple[object, Any]] = {}
         self._sending = threading.Lock()
+        self._check = check
+        self._checking = threading.Lock()
+        self._pause = _FIRST_PAUSE_SECONDS
+        self._next_check = 0.0
 
     def run(
         self, task: Task[Item, Outcome], dataset: Dataset, item: Item, context: Context
@@ -52,8 +61,12 @@ class Cluster(Threads):
         future = self.client.submit(
             _work, self._data(dataset), order, code_digest(), pure=False, retries=_RETRIES
         )
+        done = threading.Event()
+        future.add_done_callback(lambda _: done.set())
         try:
             with self.waiting():
+                while not done.wait(_FIRST_PAUSE_SECONDS):
+                    self._look_for_workers()
                 outcome: Outcome = future.result()
         except KilledWorker:
             raise SnpselectError(
@@ -61,6 +74,21 @@ class Cluster(Threads):
                 "Raise --worker-memory or --worker-time, and run again to resume."
             ) from None
         return outcome
+
+    def _look_for_workers(self) -> None:
+        """Every waiting thread comes here, and leaves with the error if any has met one."""
+        with self._checking:
+            if self._failure:
+                raise self._failure
+            if time.monotonic() < self._next_check:
+                return
+            try:
+                self._check(len(self.client.nthreads()))
+            except SnpselectError as error:
+                self._failure = error
+                raise
+            self._pause = min(1.5 * self._pause, _LONGEST_PAUSE_SECONDS)
+            self._next_check = time.monotonic() + self._pause
 
     def _data(self, dataset: Dataset) -> Any:
         """Sent once, as a task: the scheduler can give it to workers that come or come back."""
@@ -75,52 +103,67 @@ class Cluster(Threads):
 
 
 def _work(dataset: Dataset, order: bytes, code: str) -> Any:
-    from threadpoolctl import threadpool_limits
-
     if code != code_digest():
         raise SnpselectError(
             "a Dask worker has another version of snpselect. Install the same one everywhere."
         )
     task, labels, groups, item, context = pickle.loads(order)
-    threadpool_limits(1)
-    return task(replace(dataset, labels=labels, groups=groups), item, context)
+    with one_native_thread:
+        return task(replace(dataset, labels=labels, groups=groups), item, context)
 
 
 @contextmanager
-def dask_client(settings: ExecutionSettings) -> Iterator[Any]:
+def dask_client(settings: ExecutionSettings) -> Iterator[tuple[Any, Check]]:
     try:
         import dask
-        from distributed import Client, Security
+        import distributed  # noqa: F401
     except ImportError:
-        raise SnpselectError("--scheduler needs Dask. Install snpselect's cluster extra.") from None
+        raise SnpselectError(_NO_DASK) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with dask.config.set(_CONFIG), ExitStack() as stack:
         try:
-            if settings.scheduler in ("local", "slurm"):
-                start = _local_cluster if settings.scheduler == "local" else _slurm_cluster
-                client = Client(start(settings, stack), set_as_default=False)
-            else:
-                files = [
-                    str(path) if path else None
-                    for path in (settings.tls_ca, settings.tls_cert, settings.tls_key)
-                ]
-                security = (
-                    Security(
-                        tls_ca_file=files[0],
-                        tls_client_cert=files[1],
-                        tls_client_key=files[2],
-                        require_encryption=True,
-                    )
-                    if any(files)
-                    else None
-                )
-                client = Client(settings.scheduler, security=security, set_as_default=False)
+            client, check = _connect(settings, stack)
+        except SnpselectError:
+            raise
+        except ImportError:
+            raise SnpselectError(_NO_DASK) from None
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise SnpselectError(
                 f"--scheduler {settings.scheduler} could not be used: {error}"
             ) from None
         stack.callback(client.close)
-        yield client
+        yield client, check
+
+
+def _connect(settings: ExecutionSettings, stack: ExitStack) -> tuple[Any, Check]:
+    from distributed import Client
+
+    def warn_if_idle(workers: int) -> None:
+        # No error: a cluster that grows on demand starts this way.
+        if not workers:
+            warn(f"The scheduler ({settings.scheduler}) has no workers. Waiting for one to join.")
+
+    if settings.scheduler == "slurm":
+        from snpselect.pipeline.slurm import slurm_cluster
+
+        cluster, watch = slurm_cluster(settings, stack)
+        return Client(cluster, set_as_default=False), watch.check
+    if settings.scheduler == "local":
+        return Client(_local_cluster(settings, stack), set_as_default=False), warn_if_idle
+    client = Client(settings.scheduler, security=_security(settings), set_as_default=False)
+    return client, warn_if_idle
+
+
+def _security(settings: ExecutionSettings) -> Any:
+    from distributed import Security
+
+    paths = (settings.tls_ca, settings.tls_cert, settings.tls_key)
+    if not any(paths):
+        return None
+    ca, cert, key = (str(path) if path else None for path in paths)
+    return Security(
+        tls_ca_file=ca, tls_client_cert=cert, tls_client_key=key, require_encryption=True
+    )
 
 
 def _local_cluster(settings: ExecutionSettings, stack: ExitStack) -> Any:
@@ -132,57 +175,11 @@ def _local_cluster(settings: ExecutionSettings, stack: ExitStack) -> Any:
             n_workers=settings.workers,
             threads_per_worker=settings.worker_cores,
             memory_limit=0,
-            host=_LOOPBACK,
+            host=LOOPBACK,
             security=True,
             dashboard_address=None,
             worker_dashboard_address=None,
             silence_logs=logging.CRITICAL,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
+            scheduler_kwargs={"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"},
         )
     )
-
-
-def _slurm_cluster(settings: ExecutionSettings, stack: ExitStack) -> Any:
-    import shlex
-    import shutil
-    import tempfile
-
-    from dask_jobqueue import SLURMCluster
-
-    if not shutil.which("sbatch"):
-        raise FileNotFoundError("sbatch is not on the PATH.")
-    # Workers read their one-off TLS keys from here, so it is private and on the shared disk.
-    private = stack.enter_context(
-        tempfile.TemporaryDirectory(
-            prefix=".snpselect-dask-", dir=Path.cwd(), ignore_cleanup_errors=True
-        )
-    )
-    host = {"host": f"tls://{settings.scheduler_host}:0"} if settings.scheduler_host else {}
-    own_host = ["--host", _LOOPBACK] if settings.scheduler_host == _LOOPBACK else []
-    cluster = stack.enter_context(
-        SLURMCluster(
-            cores=settings.worker_cores,
-            processes=1,
-            memory=settings.worker_memory,
-            walltime=settings.worker_time,
-            queue=settings.partition,
-            account=settings.account,
-            job_name="snpselect",
-            python=shlex.quote(sys.executable),
-            security=True,
-            shared_temp_directory=private,
-            log_directory=private,
-            silence_logs="critical",
-            worker_extra_args=[
-                "--no-dashboard",
-                "--dashboard-address",
-                f"{_LOOPBACK}:0",
-                *own_host,
-            ],
-            scheduler_options={"dashboard": False, "dashboard_address": f"{_LOOPBACK}:0", **host},
-        )
-    )
-    # Unlike a fixed size, this replaces a job that dies or runs out of time.
-    cluster.adapt(minimum_jobs=settings.workers, maximum_jobs=settings.workers)
-    notice(f"Asked Slurm for {settings.workers} workers; tasks start as they do.")
-    return cluster

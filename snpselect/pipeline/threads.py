@@ -9,17 +9,21 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from snpselect.pipeline.native_threads import usable_cpus
 from snpselect.settings.context import Item, Outcome, Workers
 
 _GRANTS = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NSLOTS", "PBS_NUM_PPN", "LSB_DJOB_NUMPROC")
+_JOB_IDS = ("SLURM_JOB_ID", "SLURM_JOBID", "PBS_JOBID", "LSB_JOBID", "SGE_TASK_ID")
 _MOST_WAITING = 512
+
+
+def in_batch_job() -> bool:
+    return any(os.environ.get(name) for name in (*_JOB_IDS, *_GRANTS))
 
 
 def granted_cpus(cgroups: Path = Path("/sys/fs/cgroup")) -> int:
     """The least of what affinity, cgroup quotas and the batch system allow."""
-    limits = [
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    ]
+    limits = [usable_cpus()]
     limits += [int(value) for name in _GRANTS if (value := os.environ.get(name, "")).isdecimal()][
         :1
     ]

@@ -45,6 +45,8 @@ SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
 PartitionName=main Nodes=localhost Default=YES State=UP
+PartitionName=short Nodes=localhost MaxTime=1 State=UP
+PartitionName=closed Nodes=localhost State=DOWN
 CONF
 mungekey --create --keyfile=munge.key
 munged --force --key-file="$work/munge.key" --socket="$work/munge.socket" \
@@ -80,5 +82,28 @@ for table in ../plain/{ga_linear,ga_rbf,ffs,metrics,metrics.calls}.csv; do
     cmp "$table" "../dask/${table##*/}"
 done
 [[ $(scontrol show job | grep -c 'JobName=snpselect$') -ge 3 ]]  # One node's job, and two workers.
-[[ -z $(find . -name '.snpselect-dask-*') ]]
 echo "Slurm: one node, a job array and Dask workers all gave the tables of a plain run."
+
+search=(snpselect ga ../sample_data/simulated_pigs.bed --labels ../sample_data/simulated_pigs_labels.csv
+    --from ../plain/ffs.csv --population 8 --generations 3 -o ../search.csv
+    --scheduler slurm --workers 1 --scheduler-host 127.0.0.1)
+refused() {
+    local status=0
+    timeout 300 "${search[@]}" "${@:2}" 2> "$work/search.log" || status=$?
+    [[ $status == 2 ]]
+    grep -q "$1" "$work/search.log"
+    wait_until '[[ -z $(squeue -h) ]]'
+}
+refused 'invalid partition specified: nope' --partition nope
+refused 'Its reason: PartitionTimeLimit' --partition short
+DASK_JOBQUEUE__SLURM__WORKER_COMMAND=no_such_worker refused 'No module named no_such_worker'
+
+# A job that is merely queued is waited for.
+"${search[@]}" --partition closed --worker-memory 4000 2> "$work/search.log" &
+wait_until 'grep -q "Its reason: PartitionDown" "$work/search.log"'
+[[ $(squeue -h -o %m) == 4000M ]]
+scontrol update PartitionName=closed State=UP
+wait $!
+grep -q 'Using .* thread' "$work/search.log"
+[[ -z $(find . -name '.snpselect-dask-*') ]]
+echo "Slurm: refused, hopeless and failed jobs gave their reasons, and a queued one was waited for."
