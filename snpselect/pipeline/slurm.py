@@ -58,7 +58,7 @@ class _Arrivals(SchedulerPlugin):
 def _one_off_keys(folder: Path) -> Security:
     """As files. Those that Dask would write, it tries to remove after their folder has gone."""
     made = Security.temporary()
-    files = {}
+    files: dict[str, str] = {}
     for part in ("cert", "key"):
         file = folder / f"{part}.pem"
         file.touch(0o600)

@@ -1,5 +1,6 @@
 """Values that are numbers already: AnnData files, and arrays given to the Python API."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from typing import Any
@@ -12,10 +13,15 @@ from snpselect.data.limits import check_shape
 from snpselect.data.markers import marker_table
 from snpselect.data.packing import MISSING, pack
 from snpselect.formats.assembly import Request, assemble
+from snpselect.formats.isolation import isolated
 from snpselect.formats.tables.grid import require_clearly_expression
 from snpselect.formats.tables.matrices import MISSING_DOSAGES
 from snpselect.messages import SnpselectError
 from snpselect.settings.inputs import Kind
+
+# HDF5 loops for ever on some damage. A sound file, however compressed, is read well within this.
+_H5AD_SECONDS = 5.0
+_H5AD_BYTES_A_SECOND = 2**20
 
 
 def from_array(
@@ -61,8 +67,6 @@ def holds_dosages(values: Array) -> bool:
 
 
 def read_h5ad(request: Request) -> Dataset:
-    import warnings
-
     path = request.path
     try:
         import anndata
@@ -71,9 +75,12 @@ def read_h5ad(request: Request) -> Dataset:
             f"{path}: reading .h5ad needs anndata. Install snpselect's h5ad extra."
         ) from None
     path.open("rb").close()  # So that a missing or forbidden file is called that.
+    allowance = _H5AD_SECONDS + path.stat().st_size / _H5AD_BYTES_A_SECOND
     try:
         with warnings.catch_warnings(action="ignore"):
-            dense, samples, markers, columns = _contents(anndata.read_h5ad(path, backed="r"))
+            dense, samples, markers, columns = isolated(
+                lambda: _contents(anndata.read_h5ad(path, backed="r")), allowance
+            )
     except SnpselectError:
         raise
     except Exception as error:  # HDF5 and anndata have an error of some other type for each fault.
