@@ -107,7 +107,13 @@ def _write_parquet(
 
     tables = iter(parts)
     first = next(tables)
-    options = {"compression": "zstd", "write_statistics": False, "store_schema": False, **options}
+    options = {
+        "compression": "zstd",
+        "write_statistics": False,
+        "store_schema": False,
+        "write_page_checksum": True,  # Without it, a damaged page can read as other values.
+        **options,
+    }
     with path.open("wb") as stream, pq.ParquetWriter(stream, first.schema, **options) as writer:
         writer.write_table(first)
         for table in tables:

@@ -92,10 +92,12 @@ def read_selection(path: Path) -> Selection:
             table = _read_text(small_text(path))
         else:  # Many runs of a ranking can be far longer than any list.
             table = _read_stored(path) if is_parquet(path) else _read_text(Text(path))
+        if record:
+            selection: Selection = understood(
+                path, lambda: _with_record(_from_table(table, path), record)
+            )
+            return selection
     plain = _from_table(table, path)
-    if record:
-        selection: Selection = understood(path, lambda: _with_record(plain, record))
-        return selection
     if not plain.runs:
         raise SnpselectError(f"{path} lists no markers.")
     return plain
@@ -104,7 +106,10 @@ def read_selection(path: Path) -> Selection:
 def _read_stored(path: Path) -> pa.Table:
     import pyarrow.parquet as pq
 
-    with open_file(path) as stream, pq.ParquetFile(stream) as stored:
+    with (
+        open_file(path) as stream,
+        pq.ParquetFile(stream, page_checksum_verification=True) as stored,
+    ):
         return stored.read().replace_schema_metadata()
 
 

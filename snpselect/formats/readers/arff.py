@@ -109,11 +109,17 @@ def _expanded(line: str, defaults: list[str], place: str) -> list[str]:
         raise SnpselectError(
             f"{place}: a sparse row should end with a brace. Is the file truncated?"
         )
+    previous = -1
     for entry in filter(None, _cells(line[1:-1])):
         index, _, value = entry.partition(" ")
         if not index.isdecimal() or int(index) >= len(row):
             raise SnpselectError(
                 f"{place}: {entry[:40]!r} does not start with an attribute's number."
             )
+        if int(index) <= previous:
+            raise SnpselectError(
+                f"{place}: attribute {index} is out of order. Are two rows joined?"
+            )
+        previous = int(index)
         row[int(index)] = _unquote(value)
     return row

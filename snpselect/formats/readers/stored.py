@@ -79,7 +79,10 @@ def _read(path: Path, record: Record) -> Dataset:
     import pyarrow.parquet as pq
 
     samples, genotypes = len(record["samples"]), record["kind"] == "genotypes"
-    with path.open("rb") as stream, pq.ParquetFile(stream) as stored:
+    with (
+        path.open("rb") as stream,
+        pq.ParquetFile(stream, page_checksum_verification=True) as stored,
+    ):
         count, leading = stored.metadata.num_rows, stored.metadata.num_columns - samples
         width = packed_width(samples) if genotypes else samples
         check_shape(count, samples, count * width * (1 if genotypes else 8))

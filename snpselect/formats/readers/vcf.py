@@ -116,7 +116,7 @@ def _count_records(path: Path) -> int:
     with io.BufferedReader(open_bytes(path), _BUFFER_BYTES) as stream:  # type: ignore[type-var]
         lines = enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), b""), 1)
         header = next((line for _, line in lines if not line.startswith(b"##")), b"")
-        if not header.startswith(b"#CHROM\t"):
+        if not header.startswith(b"#CHROM\t") or b"\0" in header:
             raise SnpselectError(
                 f"{path} has no valid VCF header. It needs a #CHROM line with tabs."
             )

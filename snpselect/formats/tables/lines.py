@@ -186,7 +186,10 @@ def _cell_text(cell: object) -> str:
 def _parquet_blocks(path: Path) -> Iterator[str]:
     import pyarrow.parquet as pq
 
-    with open_file(path) as stream, pq.ParquetFile(stream) as table:
+    with (
+        open_file(path) as stream,
+        pq.ParquetFile(stream, page_checksum_verification=True) as table,
+    ):
         names = table.schema_arrow.names
         # pandas saves an unnamed index last, under a name of its own.
         order = sorted(range(len(names)), key=lambda at: not names[at].startswith("__index_level_"))

@@ -16,6 +16,8 @@ import pyarrow.compute as pc
 from snpselect.data.arrays import Ints
 from snpselect.data.markers import numbers
 from snpselect.formats.pipes import keeping_pipes
+from snpselect.formats.tables.column_names import MARKER_NAMES, SAMPLE_NAMES
+from snpselect.formats.tables.header_checks import is_a_row_of_calls, second_column_holds_values
 from snpselect.formats.tables.lines import CELL_BREAK, Lines, Text, small_text
 from snpselect.messages import SnpselectError
 
@@ -166,7 +168,7 @@ class Sheet:
         lower = [self._row(line) for line in lines[len(lines) // 2 :]]
         width = Counter(map(len, lower)).most_common(1)[0][0]
         used = max(map(_filled_width, lower))
-        for row in map(self._row, lines):
+        for skipped, row in enumerate(map(self._row, lines)):
             self.text.pop()
             filled = sum(bool(cell.strip()) for cell in row)
             is_note = row[0].startswith(("# ", "##", "sep=")) and filled < used
@@ -176,10 +178,22 @@ class Sheet:
                 and (2 * filled > used or (filled > 2 and 2 * filled >= used - 1))
             ):
                 header = [clean(cell) for cell in row]
+                if skipped and is_a_row_of_calls(header, lower):
+                    break  # What was passed over was the header, in pieces.
                 if len(header) == width - 1 and used == width:
+                    self._require_r_header(header, lower)
                     return ["", *header]
                 return header[: max(used, _filled_width(header))]
         raise SnpselectError(f"{self.path} has no header: no row near the top names the columns.")
+
+    def _require_r_header(self, header: list[str], lower: list[list[str]]) -> None:
+        """R leaves out the first name. If another is missing, those before it would all shift."""
+        names_the_ids = find_column(header[:1], (*SAMPLE_NAMES, *MARKER_NAMES)) is not None
+        if names_the_ids and second_column_holds_values(lower):
+            raise SnpselectError(
+                f"{self.path}: the header has one name fewer than the rows have cells. "
+                "Is a name missing, or are two run together?"
+            )
 
     @cached_property
     def preview(self) -> Cells:

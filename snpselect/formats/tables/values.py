@@ -28,6 +28,9 @@ NUMBER = r"^[+\-−]?(\d[\d.,' \x{a0}\x{202f}]*|[.,]\d+)([eE][+-]?\d+)?$"
 _PLAIN_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 # Such a number could have a decimal comma, or a thousands separator.
 _EITHER_WAY = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+_GAP = r"[ '\x{a0}\x{202f}]"
+# Only true groups of three: `74 50892` is two numbers, or a damaged one.
+_SPACED_THOUSANDS = rf"^[+-]?\d{{1,3}}({_GAP}\d{{3}})+([.,]\d*)?$"
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
@@ -76,7 +79,8 @@ class NumberParser:
 
     def _tidied(self, cells: pa.StringArray) -> pa.StringArray:
         text = pc.replace_substring(self._nulled(pc.utf8_trim_whitespace(cells)), "−", "-")
-        text = pc.replace_substring_regex(text, r"[ '\x{a0}\x{202f}](\d{3})", r"\1")
+        spaced = pc.match_substring_regex(text, _SPACED_THOUSANDS)
+        text = pc.if_else(spaced, pc.replace_substring_regex(text, _GAP, ""), text)
         with_comma = text.filter(
             pc.and_(pc.match_substring(text, ","), pc.match_substring_regex(text, NUMBER))
         )
