@@ -1,7 +1,11 @@
 """Workers that Slurm refuses, queues or loses, with scripts that stand in for its commands."""
 
 import os
+import socket
+import ssl
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -121,3 +125,32 @@ def test_worker_memory_is_as_in_slurm(slurm, cli, typed, asked):
 def test_nonsense_is_no_worker_memory(refused, herd_flags, typed):
     line = f"ga {herd_flags} {QUICK_GA} -o ga.csv --worker-memory"
     assert "worker_memory" in refused(line, typed)
+
+
+def test_a_closed_tls_connection_does_not_break_the_next():
+    from distributed import Security
+
+    from snpselect.pipeline.tls_errors import keep_tls_errors_apart
+
+    keep_tls_errors_apart()
+    security = Security.temporary()
+    serving = security.get_listen_args("scheduler")["ssl_context"]
+    calling = security.get_connection_args("client")["ssl_context"]
+
+    def connected():
+        near, far = socket.socketpair()
+        with ThreadPoolExecutor() as pool:
+            caller = pool.submit(calling.wrap_socket, far)
+            return serving.wrap_socket(near, server_side=True), caller.result()
+
+    first, leaver = connected()
+    second, stayer = connected()
+    with first, second, stayer:
+        leaver.close()
+        with suppress(OSError):
+            first.send(b"anyone there?")
+        with suppress(OSError):
+            first.recv(1)
+        second.setblocking(False)
+        with pytest.raises(ssl.SSLWantReadError):
+            second.recv(1)

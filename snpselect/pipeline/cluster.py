@@ -6,7 +6,8 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from snpselect.data.dataset import Dataset
 from snpselect.messages import SnpselectError, warn
 from snpselect.pipeline.native_threads import one_native_thread
 from snpselect.pipeline.threads import Threads
+from snpselect.pipeline.tls_errors import keep_tls_errors_apart
 from snpselect.settings.context import Context, Item, Outcome, Task
 from snpselect.settings.execution import LOOPBACK, ExecutionSettings
 from snpselect.version import code_digest
@@ -73,6 +75,10 @@ class Cluster(Threads):
                 "one task kept losing its workers. "
                 "Raise --worker-memory or --worker-time, and run again to resume."
             ) from None
+        except CancelledError:
+            raise SnpselectError(
+                "the Dask scheduler was lost, or it cancelled a task. Run again to resume."
+            ) from None
         return outcome
 
     def _look_for_workers(self) -> None:
@@ -83,7 +89,8 @@ class Cluster(Threads):
             if time.monotonic() < self._next_check:
                 return
             try:
-                self._check(len(self.client.nthreads()))
+                with suppress(OSError):  # A dropped connection is for the tasks to report.
+                    self._check(len(self.client.nthreads()))
             except SnpselectError as error:
                 self._failure = error
                 raise
@@ -108,6 +115,7 @@ def _work(dataset: Dataset, order: bytes, code: str) -> Any:
             "a Dask worker has another version of snpselect. Install the same one everywhere."
         )
     task, labels, groups, item, context = pickle.loads(order)
+    keep_tls_errors_apart()
     with one_native_thread:
         return task(replace(dataset, labels=labels, groups=groups), item, context)
 
@@ -119,6 +127,7 @@ def dask_client(settings: ExecutionSettings) -> Iterator[tuple[Any, Check]]:
         import distributed  # noqa: F401
     except ImportError:
         raise SnpselectError(_NO_DASK) from None
+    keep_tls_errors_apart()
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with dask.config.set(_CONFIG), ExitStack() as stack:
         try:
