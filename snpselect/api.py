@@ -30,6 +30,7 @@ from snpselect.formats.files import check_outputs, writing
 from snpselect.formats.label_checks import as_labels, without_missing_words, without_small_classes
 from snpselect.formats.label_copies import without_label_copies
 from snpselect.formats.readers.arrays import from_array
+from snpselect.formats.readers.frames import as_frame
 from snpselect.formats.tables.sheet import clean
 from snpselect.messages import Caveat, SnpselectError, collecting
 from snpselect.pipeline import storage
@@ -120,6 +121,7 @@ __all__ = [
 File = str | PathLike[str]
 Made = Dataset | Selection | Result | Model
 Chosen = TypeVar("Chosen", bound=Settings)
+Source = TypeVar("Source", bound=Selection | None)
 
 
 @contextmanager
@@ -147,6 +149,12 @@ def _step(
         return apply_step(step, data, upstream, parsed, replace(context, only_run=run), lists)
 
 
+def _chosen_run(source: Source, options: dict[str, Any]) -> Source:
+    """As --run does for a command that is not a step."""
+    run = options.pop("run", None)
+    return source if source is None or run is None else source.only(run)
+
+
 def read(path: File, settings: InputSettings | None = None, **options: Any) -> Dataset:
     """Any supported data file: `read("herd.bed", labels="breeds.csv")`."""
     with _call(InputSettings, settings, options) as (parsed, _):
@@ -170,21 +178,10 @@ def dataset(
     the order of the rows. A named column that is the label is left out, unless `keep_columns`
     names it or is True.
     """
-    try:
-        array = np.asarray(values)
-        array = array if array.dtype.kind in "iuf" else array.astype(float)
-        rows, columns = array.shape
-    except (TypeError, ValueError):
-        raise SnpselectError("the values must be a table of numbers, samples × markers.") from None
-    framed = hasattr(values, "columns") and hasattr(values, "index")
-    row_names = samples if samples is not None else values.index if framed else range(rows)
-    column_names = (
-        markers
-        if markers is not None
-        else values.columns
-        if framed
-        else [f"x{at}" for at in range(columns)]
-    )
+    array, own_samples, own_markers = as_frame(values)
+    rows = len(array)
+    row_names = own_samples if samples is None else samples
+    column_names = own_markers if markers is None else markers
     if (len(row_names), len(column_names)) != array.shape:
         raise SnpselectError(
             f"{len(row_names)} samples and {len(column_names)} markers are named, for values of "
@@ -355,6 +352,7 @@ def pca(
     **options: Any,
 ) -> Result:
     """Principal components of all markers, and of the selected ones."""
+    source = _chosen_run(source, options)
     with _call(PcaSettings, settings, options) as (parsed, context):
         return _pca.pca(data, source, parsed, context)
 
@@ -363,6 +361,7 @@ def fit(
     data: Dataset, source: Selection, settings: FitSettings | None = None, **options: Any
 ) -> Model:
     """The final, calibrated classifier."""
+    source = _chosen_run(source, options)
     with _call(FitSettings, settings, options) as (parsed, context):
         return _fit.fit(data, source, parsed, context)
 
@@ -383,6 +382,7 @@ def export(
     **options: Any,
 ) -> None:
     """Write a panel in another tool's format."""
+    source = _chosen_run(source, options)
     with (
         _call(ExportSettings, settings, options) as (parsed, context),
         writing([Path(data.name), Path(source.name)]) as outputs,

@@ -60,6 +60,11 @@ def notice(message: str) -> None:
     log.info(message)
 
 
+def alert(message: str) -> None:
+    """Warn of trouble with the machine or the cluster, which changes no result."""
+    log.warning(message)
+
+
 def remark(message: str) -> None:
     """Say something that whoever reads the result needs to know."""
     _keep(Caveat("note", message))

@@ -403,3 +403,10 @@ def test_loci_with_more_than_two_alleles_are_named(tmp_path, caplog):
 def test_input_past_a_limit_is_refused(table, monkeypatch):
     monkeypatch.setattr(limits, "MAX_SAMPLES", 5)
     refused("6 samples: the limit is 5", table)
+
+
+def test_a_stray_cell_in_one_row_shifts_no_label(table, tmp_path):
+    rows = [["sample", "label"], *map(list, zip(IDS, LABELS[::-1], strict=True))]
+    rows[2].append("check this one")
+    labels = write_csv(tmp_path / "l.csv", rows)
+    assert snpselect.read(table, labels=labels).labels.tolist() == LABELS[::-1]

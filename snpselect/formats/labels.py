@@ -56,9 +56,7 @@ def _groups(dataset: Dataset, labels_file: SampleFile | None, settings: InputSet
     wanted = settings.group_column
     source = None
     if settings.groups:
-        # A pipe can be read only once.
-        same = settings.groups == settings.labels
-        source = labels_file if same else SampleFile.read(settings.groups)
+        source = SampleFile.read(settings.groups)
     elif wanted and labels_file:
         top = labels_file.rows[:PREVIEW_LINES]
         source = labels_file if any(find_column(row, [wanted]) is not None for row in top) else None

@@ -11,7 +11,7 @@ from snpselect.data.sample_columns import dependence_columns
 from snpselect.formats.files import plain_suffix, reading
 from snpselect.formats.tables.column_names import CLASS_NAMES, LABEL_NAMES, SAMPLE_NAMES
 from snpselect.formats.tables.layout import counts_rows
-from snpselect.formats.tables.lines import Text
+from snpselect.formats.tables.lines import small_text
 from snpselect.formats.tables.sheet import PREVIEW_LINES, column_keys, find_column, read_rows
 from snpselect.messages import SnpselectError, counted, listing, notice, suggestion
 
@@ -43,7 +43,7 @@ class SampleFile:
     def read(cls, path: Path) -> "SampleFile":
         with reading(path):
             rows = (
-                [line.split() for _, line in Text(path).numbered()]
+                [line.split() for _, line in small_text(path).numbered()]
                 if plain_suffix(path) == ".cls"
                 else read_rows(path)
             )
@@ -104,7 +104,7 @@ class SampleFile:
         ids, id_columns, samples = self._find_ids(rows, dataset, id_name)
         start, header = self._find_header(rows, [name in samples for name in ids], wanted)
         rows = rows[start:]
-        last_is_used = any(row[-1] for row in rows)
+        last_is_used = 2 * sum(bool(row[-1]) for row in rows) > len(rows)
         if header and width > 2 and not header[-1] and last_is_used and id_columns == (0,):
             header = ["", *header[:-1]]  # R's header is one cell short.
         return _Joined(header, rows, ids[start:], id_columns, samples)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from snpselect.messages import notice, warn
+from snpselect.messages import alert, notice
 from snpselect.settings.context import Checkpoints, State
 
 # Work that is done sooner than this is not worth a file.
@@ -50,7 +50,9 @@ class FolderCheckpoints(Checkpoints):
                 np.savez(stream, **state)
             draft.replace(self.folder / f"{key}.npz")
         except OSError as error:
-            warn(f"Checkpoints can't be saved in {self.root} ({error.strerror}); going on without.")
+            alert(
+                f"Checkpoints can't be saved in {self.root} ({error.strerror}); going on without."
+            )
             with suppress(OSError):
                 draft.unlink()
 

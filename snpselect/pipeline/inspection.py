@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import pyarrow.compute as pc
+
 from snpselect.formats.datasets import main_file, read_dataset
 from snpselect.formats.export_records import EXPORT
 from snpselect.formats.files import plain_suffix, reading
@@ -42,6 +44,6 @@ def _is_list(path: Path) -> bool:
             rows[0][:3] == ["run", "marker", "rank"]
             or (
                 all(len(row) == 1 for row in rows)
-                and not any("," in line for _, line in text.numbered())
+                and not any(pc.any(pc.match_substring(more.text, ",")).as_py() for more in text)
             )
         )

@@ -19,6 +19,7 @@ from snpselect.formats.assembly import Request, alleles, assemble
 from snpselect.formats.files import open_bytes, plain_suffix, require_whole_bgzf
 from snpselect.formats.readers.allele_indices import ABSENT, dosages_from, report_tally
 from snpselect.formats.tables.matrices import Rows
+from snpselect.memory import raise_if_out_of_memory
 from snpselect.messages import SnpselectError, listing
 
 _BLOCK_CALLS, _BUFFER_BYTES = 2**19, 2**20
@@ -87,7 +88,8 @@ def _calls(record: Any, no_calls: Any, tally: Counter[str]) -> Any:
     """Samples × (alleles, then a flag for phase)."""
     try:
         calls = record.genotype.array()
-    except Exception:  # No GT. Asking `record.FORMAT` first would crash on some bad records.
+    except Exception as error:  # No GT. Asking `record.FORMAT` first crashes on some bad records.
+        raise_if_out_of_memory(error)
         return no_calls
     if calls.shape[1] > 3:
         polyploid = calls[:, 2] != ABSENT
@@ -114,7 +116,7 @@ def _count_records(path: Path) -> int:
     with io.BufferedReader(open_bytes(path), _BUFFER_BYTES) as stream:  # type: ignore[type-var]
         lines = enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), b""), 1)
         header = next((line for _, line in lines if not line.startswith(b"##")), b"")
-        if not header.startswith(b"#CHROM\t"):
+        if not header.startswith(b"#CHROM\t") or b"\0" in header:
             raise SnpselectError(
                 f"{path} has no valid VCF header. It needs a #CHROM line with tabs."
             )
