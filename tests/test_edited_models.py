@@ -15,7 +15,7 @@ from snpselect.formats.records import understood
 
 REMOVED = object()
 # Nothing is computed from what is in these, so some edits to them are harmless.
-NOTES = [("recipe",), ("about", "settings"), ("about", "build")]
+NOTES = [("recipe",), ("about", "settings"), ("about", "build"), ("caveats",), ("sample_prints",)]
 # A marker can lack any of these.
 OPTIONAL = ("chromosome", "position", "ref", "alt")
 OUT_OF_RANGE = {
@@ -117,7 +117,7 @@ def test_an_edit_is_refused_at_load_or_is_harmless(fitted):
                 wrongly_loaded.append((place, value))
                 continue
             snpselect.info(model)
-            if place[0] not in ("recipe", "about"):
+            if place[0] not in ("recipe", "about", "caveats"):
                 calls = snpselect.predict(data, model, check_batch=False).table
                 assert np.isfinite(calls["probability"].to_numpy()).all()
     assert not wrongly_loaded

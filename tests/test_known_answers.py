@@ -63,7 +63,9 @@ def test_holdout_scores_no_relative_of_a_training_sample(herd, known_by):
     labels = herd.labels[2 * pairs]
     if known_by == "genotypes":
         values = values[2 * pairs]
-    runs = snpselect.rank(snpselect.dataset(values, labels), runs=3, subsample=0.5)
+    runs = snpselect.rank(
+        snpselect.dataset(values, labels), runs=3, subsample=0.5, group_twins=False
+    )
     data = snpselect.dataset(values, labels, groups=pairs if known_by == "groups" else None)
     splits = make_plan(data, [runs], "holdout", 1, FoldSettings(), Context()).splits
     assert len(splits) == 3

@@ -93,7 +93,9 @@ def test_the_api_takes_one_run_as_the_commands_do(herd, herd_flags, cli, tmp_pat
     snpselect.export(herd, runs, "api.txt", format="extract", run=2)
     for command, suffix in (("fit", "json"), ("pca", "csv"), ("export --format extract", "txt")):
         cli(f"{command} {herd_flags} --from runs.csv --run 2 -o cli.{suffix}")
-        assert (tmp_path / f"api.{suffix}").read_text() == (tmp_path / f"cli.{suffix}").read_text()
+        # Only the command knows the files that a model was made from.
+        api, command = ((tmp_path / f"{by}.{suffix}").read_text() for by in ("api", "cli"))
+        assert api.partition('"inputs": {')[0] == command.partition('"inputs": {')[0]
     with pytest.raises(snpselect.SnpselectError, match="no run 4"):
         snpselect.fit(herd, runs, run=4)
 

@@ -99,7 +99,7 @@ def test_a_scheduler_with_no_workers_says_so_and_waits(cli, herd_flags, monkeypa
     from distributed import LocalCluster
 
     monkeypatch.setattr(cluster, "_FIRST_PAUSE_SECONDS", 0.05)
-    warn = cluster.warn
+    alert = cluster.alert
     with LocalCluster(
         n_workers=0,
         threads_per_worker=1,
@@ -108,7 +108,7 @@ def test_a_scheduler_with_no_workers_says_so_and_waits(cli, herd_flags, monkeypa
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",
     ) as own:
-        monkeypatch.setattr(cluster, "warn", lambda message: (warn(message), own.scale(1)))
+        monkeypatch.setattr(cluster, "alert", lambda message: (alert(message), own.scale(1)))
         finished = cli(f"ga {herd_flags} {QUICK_GA} -o ga.csv --scheduler {own.scheduler_address}")
     assert "has no workers" in finished.err
 
