@@ -18,6 +18,7 @@ from snpselect.data.arrays import texts
 from snpselect.data.dataset import Dataset
 from snpselect.data.markers import marker_table
 from snpselect.data.result import Result
+from snpselect.data.sample_columns import dependence_columns
 from snpselect.data.selection import Run, Selection
 from snpselect.evaluation import compare as _compare
 from snpselect.evaluation import evaluate as _evaluate
@@ -187,7 +188,15 @@ def dataset(
             f"{len(row_names)} samples and {len(column_names)} markers are named, for values of "
             f"shape {array.shape}."
         )
-    data = from_array(array, map(str, row_names), map(str, column_names), kind)
+    named = markers is not None or hasattr(values, "columns")
+    names = list(map(str, column_names))
+    tied = dependence_columns(names) if named and keep_columns is not True else []
+    aside = {name: names.index(name) for name in tied if name not in (keep_columns or ())}  # type: ignore[operator]
+    columns = {name: map(_cell, array[:, at]) for name, at in aside.items()}
+    if aside:
+        array = np.delete(array, list(aside.values()), axis=1)
+        names = np.delete(np.array(names, object), list(aside.values())).tolist()
+    data = from_array(array, map(str, row_names), names, kind, columns=columns)
 
     def column(given: Any) -> np.ndarray:
         if hasattr(given, "items"):
@@ -208,12 +217,16 @@ def dataset(
     with collecting() as caveats:
         given = as_labels(column(labels), keep_labels, 1, "the labels")
         data = replace(data, labels=given, groups=without_missing_words(column(groups)))
-        if keep_columns is not True and (markers is not None or hasattr(values, "columns")):
+        if keep_columns is not True and named:
             name = getattr(labels, "name", None)
             name = name if isinstance(name, str) else None
             data = without_label_copies(data, name, set(keep_columns or ()))
         data = without_small_classes(data, 1)
     return replace(data, caveats=caveats.ordered())
+
+
+def _cell(number: float) -> str:
+    return "" if np.isnan(number) else f"{number:.15g}"
 
 
 def marker_list(markers: Sequence[str]) -> Selection:
@@ -241,6 +254,8 @@ def convert(
     path: File, output: File, settings: InputSettings | None = None, **options: Any
 ) -> None:
     """`read`, then `save` as Parquet."""
+    if not isinstance(path, str | PathLike):
+        raise SnpselectError("convert takes a file's path. For data in memory, use save.")
     check_outputs([storage.data_file(Path(output))], [Path(path)])
     save(read(path, settings, **options), output, threads=options.get("threads"))
 

@@ -139,3 +139,17 @@ def test_every_warning_is_stored_with_what_it_qualifies(herd, suffix, tmp_path, 
         }
         assert stored.caveats == made.caveats
         assert all(text in snpselect.info(tmp_path / name) for text in warned)
+
+
+def test_what_was_made_from_a_stale_file_is_stale(cli, study):
+    cli("predict new.csv --model out/model.json --no-check-batch -o out/calls.csv")
+    Path("d.csv").write_text(Path("d.csv").read_text().replace("s0,0", "s0,1"))
+    assert headline("out").startswith("No current accuracy")
+    assert "calls.csv is stale" in page_text("out")
+
+
+def test_a_perfect_score_on_three_donors_is_not_called_chance(tmp_path):
+    dosages, codes = unrelated(0, fst=0.2)
+    data = snpselect.dataset(dosages, codes, groups=np.arange(60) // 20)
+    snpselect.save(snpselect.evaluate(data), tmp_path / "e.csv")
+    assert headline(tmp_path).startswith("There are too few independent samples")

@@ -73,11 +73,13 @@ def test_a_saved_index_is_no_marker():
 
 
 @pytest.mark.parametrize("kind", ["genotypes", "expression"])
-@pytest.mark.parametrize("index", ["", "shuffled", "Unnamed: 0", "index", "No."])
+@pytest.mark.parametrize("index", ["", "shuffled", "Unnamed: 0", "index", "No.", "gaps", "X"])
 def test_row_numbers_under_any_name(kind, index, tmp_path):
     values, codes = values_of(kind, 0)
     frame = pd.read_csv(write_table(tmp_path / "d.csv", values, np.sort(codes)))
-    if index == "shuffled":
+    if index == "gaps":
+        frame.index = np.delete(np.arange(63), [2, 4, 30])
+    if index in ("shuffled", "X"):
         frame.index = np.random.default_rng(0).permutation(60)
     frame.to_csv(tmp_path / "d.csv", index_label="" if index == "shuffled" else index)
     data = snpselect.read(tmp_path / "d.csv")
@@ -244,3 +246,30 @@ def test_words_for_missing_are_no_class_unless_asked(cli):
     for column in ("breed", "case"):
         data = snpselect.read(CASES / "na.pgen", label_column=column)
         assert len(data.labelled) == 4 and "2 samples labelled" in said(data)
+
+
+def test_depth_that_cannot_be_taken_out_is_named():
+    counts, codes = estimated_counts(0)
+    per_million = counts / counts.sum(axis=1, keepdims=True) * 1e6
+    sparse = estimated_counts(0, level=1.0)[0]
+    for values in (
+        counts[:, :80].round(),
+        np.log2(counts + 1),
+        np.log2(1 + 1e6 * sparse / sparse.sum(1)[:, None]),
+    ):
+        assert "overall level" in said(nested(snpselect.dataset(values, codes), 8))
+    assert "overall level" not in said(
+        nested(snpselect.dataset(per_million, np.arange(60) // 30), 8)
+    )
+
+
+@pytest.mark.parametrize("classifier", ["svm-rbf", "knn"])
+def test_a_marker_that_one_class_of_many_lacks_still_serves_the_rest(classifier):
+    def scored(seed, fst=0.0):
+        dosages, codes = unrelated(seed, 120, 600, classes=6, fst=fst)
+        values = dosages.astype(float)
+        values[codes == 0, 5:] = np.nan
+        return snpselect.evaluate(snpselect.dataset(values, codes), classifier=classifier)
+
+    assert_chance([scored(seed) for seed in SEEDS], classes=6)
+    assert figure(scored(0, fst=0.1)) > 0.75

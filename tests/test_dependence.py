@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import assert_chance, figure, read_csv, said, with_calls, write_csv, write_table
 from simulations import chained_litters, litters, nested, unrelated
@@ -111,7 +112,9 @@ def patients(seed, effect=0.0):
     return values.round(3), np.array(["no", "yes"])[patient % 2], patient
 
 
-@pytest.mark.parametrize("column", ["patient", "Subject ID", "donor_id", "LITTER"])
+@pytest.mark.parametrize(
+    "column", ["patient", "Subject ID", "subject id:ch1", "cases.submitter_id", "LITTER"]
+)
 @pytest.mark.parametrize("where", ["table", "labels"])
 def test_a_column_of_patients_is_a_group(column, where, tmp_path):
     def scored(seed, effect=0.0):
@@ -162,3 +165,40 @@ def test_a_fam_files_parents_are_groups(tmp_path):
     (tmp_path / "d.fam").write_text("".join(lines))
     result = snpselect.evaluate(snpselect.read(tmp_path / "d.bed", label_column="FID"))
     assert whole(litter_of, folds_of(result))
+
+
+@pytest.mark.parametrize("form", ["merged cells", "either case", "barcodes", "frame"])
+def test_patients_as_people_record_them(form, tmp_path):
+    values, labels, patient = patients(0)
+    first = np.arange(60) % 2 == 0
+    cells = np.array([f"P{at}" for at in patient])
+    if form == "frame":
+        data = snpselect.dataset(pd.DataFrame(values).assign(patient=patient), labels)
+    elif form == "barcodes":
+        ids = [f"TCGA-A1-{at // 2:04}-0{at % 2}A" for at in range(60)]
+        data = snpselect.dataset(values, labels, samples=ids)
+    else:
+        cells = np.where(first, cells, "" if form == "merged cells" else np.char.lower(cells))
+        data = snpselect.read(write_table(tmp_path / "d.csv", values, labels, patient=cells))
+    assert data.n_markers == 400 and whole(patient, folds_of(nested(data, 16)))
+
+
+def test_an_unknown_sire_is_nobody(tmp_path):
+    values, labels, _ = patients(0)
+    path = write_table(tmp_path / "d.csv", values, labels, sire=[0] * 60, dam=["UNK"] * 60)
+    result = nested(snpselect.read(path), 16)
+    assert not result.about["grouped"] and "'sire'" not in said(result)
+
+
+def test_a_second_visit_is_no_external_test(tmp_path):
+    values, labels, patient = patients(0)
+    path = write_table(tmp_path / "d.csv", values, labels, patient=patient)
+    data = snpselect.read(path)
+    first = data.restricted_to(np.arange(0, 40, 2))
+    model = snpselect.fit(first, snpselect.cutoff(snpselect.rank(first), size=16))
+    for rows, protocol in (
+        (np.arange(1, 40, 2), "external-biased"),
+        (np.arange(40, 60), "external"),
+    ):
+        calls = snpselect.predict(data.restricted_to(rows), model, check_batch=False)
+        assert calls.rows("metrics")[0]["protocol"] == protocol

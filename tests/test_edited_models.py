@@ -15,7 +15,14 @@ from snpselect.formats.records import understood
 
 REMOVED = object()
 # Nothing is computed from what is in these, so some edits to them are harmless.
-NOTES = [("recipe",), ("about", "settings"), ("about", "build"), ("caveats",), ("sample_prints",)]
+NOTES = [
+    ("recipe",),
+    ("about", "settings"),
+    ("about", "build"),
+    ("about", "doubtful_markers"),
+    ("caveats",),
+    ("sample_prints",),
+]
 # A marker can lack any of these.
 OPTIONAL = ("chromosome", "position", "ref", "alt")
 OUT_OF_RANGE = {

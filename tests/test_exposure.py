@@ -226,3 +226,27 @@ def test_format_ones_mark_of_a_circular_list_still_counts(tmp_path):
     data = snpselect.read(STORED / "genotypes.parquet")
     with pytest.raises(snpselect.SnpselectError, match="helped to choose"):
         snpselect.evaluate(data, snpselect.load(record.with_suffix("")), chosen_elsewhere=True)
+
+
+@pytest.mark.parametrize("size", [8, 48])
+def test_a_narrow_export_is_known_under_other_ids(cli, files, size):
+    cli(f"cutoff rank.csv --size {size} -o few.csv")
+    cli("fit d.csv --from few.csv -o m.json")
+    cli("export d.csv --from few.csv --format csv -o x.csv")
+    Path("x.csv").write_text(Path("x.csv").read_text().replace("\ns", "\nlab"))
+    assert "fixed-biased" in cli("evaluate x.csv --from few.csv --protocol fixed -o e.csv").out
+    assert "external-biased" in cli("predict x.csv --model m.json -o c.csv").out
+
+
+def test_a_large_file_that_was_filtered_on_these_samples_is_noticed():
+    data = snpselect.dataset(*unrelated(0, markers=6000))
+    with pytest.raises(snpselect.SnpselectError, match="best of many"):
+        snpselect.evaluate(subset(data, markers=best(data, 2500).runs[0].markers))
+
+
+def test_an_external_test_of_a_typed_list_says_what_it_assumes(tmp_path):
+    data = noise("expression")
+    typed = snpselect.marker_list(best(data).marker_ids())
+    model = snpselect.fit(subset(data, slice(40)), typed)
+    snpselect.save(snpselect.predict(subset(data, slice(40, None)), model), tmp_path / "c.csv")
+    assert "if those samples had no part in choosing" in page_text(tmp_path)

@@ -62,6 +62,11 @@ def test_a_users_file_is_not_overwritten_unless_named(
     assert contents() == before
 
 
+def test_an_exports_record_does_not_replace_a_model(refused, model, herd_flags):
+    line = f"export {herd_flags} --from panel.csv --format extract -o model"
+    assert "model.json would be overwritten" in refused(line)
+
+
 def test_an_edited_companion_is_the_users(cli, refused, herd_flags):
     cli(f"qc {herd_flags} -o herd.csv")
     with Path("herd.samples.csv").open("a") as stream:

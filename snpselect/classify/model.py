@@ -33,6 +33,8 @@ class Facts(Settings):
     build: str | None
     held_out: HeldOut
     settings: Plain
+    # Its markers had no record, and looked chosen on the training samples.
+    doubtful_markers: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,8 @@ _BEYOND_CHANCE = 3.7
 _FEWEST_TO_LACK_A_MARKER = 3
 # Between classes' call rates. A smaller gap is real in large studies, but harmless.
 _CALL_RATE_GAP = 0.2
+# A marker that fewer lack is still worth having for the rest.
+_MANY_CLASSES = 0.25
 
 
 def differs_by_class(values: Floats, classes: Ints, gap: float) -> bool:
@@ -29,11 +31,14 @@ def differs_by_class(values: Floats, classes: Ints, gap: float) -> bool:
     return bool(((1 - b) * root - (1 - a)) / np.sqrt(a + b * root**2) > _BEYOND_CHANCE)
 
 
-def missing_by_class(missing: Bools, classes: Ints) -> Bools:
-    """The markers whose failures follow the class. `missing` is markers × samples."""
+def missing_by_class(missing: Bools, classes: Ints) -> tuple[Bools, Bools]:
+    """By marker: whether its failures follow the class, and whether many classes lack it too.
+
+    `missing` is markers × samples.
+    """
     sizes = np.bincount(classes)
     if len(sizes) < 2:
-        return np.zeros(len(missing), bool)
+        return np.zeros(len(missing), bool), np.zeros(len(missing), bool)
     absent = missing.astype(np.float32) @ np.eye(len(sizes), dtype=np.float32)[classes]
     rates = absent / sizes
     overall = absent.sum(axis=1, keepdims=True) / len(classes)
@@ -45,4 +50,5 @@ def missing_by_class(missing: Bools, classes: Ints) -> Bools:
     a = 2 / (9 * freedom)
     sure = (np.cbrt(2 * g.sum(axis=1) / freedom) - (1 - a)) / np.sqrt(a) > _BEYOND_CHANCE
     lacking = ((absent == sizes) & (sizes >= _FEWEST_TO_LACK_A_MARKER)).any(axis=1)
-    return np.asarray((sure | lacking) & (np.ptp(rates, axis=1) >= _CALL_RATE_GAP))
+    uneven = (sure | lacking) & (np.ptp(rates, axis=1) >= _CALL_RATE_GAP)
+    return uneven, uneven & ((rates >= 0.5).mean(axis=1) >= _MANY_CLASSES)

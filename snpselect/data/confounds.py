@@ -14,6 +14,7 @@ from snpselect.data.preparation import (
     Transform,
     depth_follows_class,
     learn_transform,
+    level_follows_class,
     log_depths,
 )
 from snpselect.data.selection import Selection
@@ -36,25 +37,32 @@ def state_preparation(dataset: Dataset, settings: TransformSettings) -> Transfor
     rows = dataset.labelled
     transform = learn_transform(dataset, rows, settings)
     state_transform(transform, dataset)
-    if transform.cpm:
-        depths = log_depths(dataset.values(spread(dataset.n_markers, GENES_INSPECTED), rows))
-        if depth_follows_class(depths, dataset.classes_of(rows)):
-            warn(
-                "The classes differ in sequencing depth, or in overall level. Library sizes take "
-                "that out, but genes with few reads, and any batch behind it, may still show it."
-            )
+    if dataset.is_genotypes:
+        return transform
+    values = dataset.values(spread(dataset.n_markers, GENES_INSPECTED), rows)
+    classes = dataset.classes_of(rows)
+    if transform.cpm and depth_follows_class(log_depths(values), classes):
+        warn(
+            "The classes differ in sequencing depth, or in overall level. Library sizes take "
+            "that out, but genes with few reads, and any batch behind it, may still show it."
+        )
+    elif not transform.cpm and level_follows_class(values, classes):
+        warn(
+            "The classes differ in their overall level, or in their share of zeros. If that is "
+            "sequencing depth or a batch, so is the accuracy. Give raw counts of all genes."
+        )
     return transform
 
 
 def state_confounds(dataset: Dataset, selections: Sequence[Selection]) -> None:
     rows = dataset.labelled[spread(len(dataset.labelled), _SAMPLES_INSPECTED)]
     missing = np.isnan(dataset.values(spread(dataset.n_markers, GENES_INSPECTED), rows))
-    uneven = missing_by_class(missing, dataset.classes_of(rows)).mean()
+    uneven = missing_by_class(missing, dataset.classes_of(rows))[0].mean()
     if uneven >= _MERGED_SHARE:
         warn(
             f"About {uneven:.0%} of the markers are missing far more in some classes than in "
-            "others, as when two chips are merged. No classifier uses that, but platforms can "
-            "differ in their calls too."
+            "others, as when two chips are merged. Classifiers are kept from using that, but "
+            "platforms can differ in their calls too."
         )
     if "chromosome" in dataset.markers.column_names:
         for selection in selections:

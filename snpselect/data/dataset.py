@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
-from snpselect.data.arrays import Array, Floats, Ints, Texts, codes_of, hash_texts, spans
+from snpselect.data.arrays import Array, Floats, Ints, Texts, codes_of, hash_texts, spans, texts
 from snpselect.data.limits import MAX_CLASSES, check_limit
 from snpselect.data.markers import digest_keys
 from snpselect.data.packing import Dosages, unpack
+from snpselect.data.sample_columns import barcode_donors, dependence_columns, tie_keys
 from snpselect.data.sample_prints import Choosers
 from snpselect.messages import Caveat, SnpselectError, listing
 from snpselect.settings.context import Context
@@ -120,6 +121,15 @@ class Dataset:
         return Cohort(
             rows, classes, tuple(names.tolist()), codes_of(groups), self.sample_hashes[rows]
         )
+
+    @property
+    def ties(self) -> dict[str, Texts]:
+        """For each column that names a patient, a litter or the like: each sample's key."""
+        columns = {name: self.columns[name] for name in dependence_columns(self.columns)}
+        donors = barcode_donors(self.samples)
+        if any(donors):
+            columns = {"donor barcode": texts(donors)} | columns
+        return {name: texts(tie_keys(name, cells)) for name, cells in columns.items()}
 
     def classes_of(self, rows: Ints) -> Ints:
         """A number for each row's label, the empty one included."""

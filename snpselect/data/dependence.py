@@ -6,11 +6,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from snpselect.data import families
-from snpselect.data.arrays import Ints, texts
+from snpselect.data.arrays import Ints, Texts, texts
 from snpselect.data.dataset import Cohort, Dataset
 from snpselect.data.markers import plain_chromosome
 from snpselect.data.relatives import SECOND_DEGREE, Likeness, Links
-from snpselect.data.sample_columns import dependence_columns
 from snpselect.messages import counted, listing, remark, warn
 from snpselect.settings.context import Context
 from snpselect.settings.learning import GroupingSettings
@@ -28,8 +27,8 @@ def with_dependents_grouped(
     if grouped := _grouped(leaders):
         remark(f"{counted(grouped, 'sample')} are in the given groups, each kept in one fold.")
     if settings.group_relatives:
-        for name in dependence_columns(dataset.columns):
-            leaders = _joined_by_column(leaders, name, dataset, cohort)
+        for name, keys in dataset.ties.items():
+            leaders = _joined_by_column(leaders, name, keys[cohort.rows], cohort)
     else:
         warn("Relatives and repeated samples were not kept in one fold (--no-group-relatives).")
     if not settings.group_twins:
@@ -52,9 +51,9 @@ def _class_names(cohort: Cohort, codes: Ints) -> str:
     return listing(cohort.names[code] for code in np.unique(codes))
 
 
-def _joined_by_column(leaders: Ints, name: str, dataset: Dataset, cohort: Cohort) -> Ints:
+def _joined_by_column(leaders: Ints, name: str, keys: Texts, cohort: Cohort) -> Ints:
     everyone = np.arange(len(cohort))
-    own = families.leaders_of(dataset.columns[name][cohort.rows])
+    own = families.leaders_of(keys)
     sizes = cohort.sizes[cohort.classes]
     whole_class = (families.classmates(own, cohort.classes) == sizes) & (sizes > 1)
     if whole_class.any():
@@ -123,7 +122,8 @@ def _joined_by_kinship(leaders: Ints, links: Links, cohort: Cohort) -> Ints:
     if together.any():
         remark(
             f"{counted(_linked(links[together]), 'sample')} have a close relative (half sib or "
-            "nearer), and are grouped in one fold with it (--no-group-relatives to part them)."
+            "nearer), and are grouped in one fold with it (--no-group-relatives to part them). "
+            "Cousins are not, and large families of them can still flatter the accuracy."
         )
     if not together.all():
         parted = links[~together]

@@ -26,6 +26,11 @@ _UNEVEN_DEPTH = 1.25
 _CLASS_DEPTH = 1.1
 # The logarithm of fewer reads is biased low, and so would carry the depth.
 _READS_TO_LOG = 10
+# Between classes: the median gene's shift in standard deviations, and the share of zeros.
+_CLASS_LEVEL = 0.5
+_CLASS_ZEROS = 0.01
+# Fewer genes may be a signature, all of which do rise together.
+_FEWEST_FOR_A_LEVEL = 30
 # Between classes. What a gap does to a kernel goes with its square, so less is lost in noise.
 _CLASS_CALL_RATE = 0.02
 
@@ -98,6 +103,17 @@ def log_depths(values: Floats) -> Floats:
 
 def depth_follows_class(depths: Floats, classes: Ints) -> bool:
     return differs_by_class(depths, classes, np.log(_CLASS_DEPTH))
+
+
+def level_follows_class(values: Floats, classes: Ints) -> bool:
+    """On any scale: whether most genes are higher, or more are zero, in some classes."""
+    if len(values) < _FEWEST_FOR_A_LEVEL:
+        return False
+    levels = _row_medians(unit_rows(values).T) * np.sqrt(values.shape[1])
+    zeros = (values == 0).mean(axis=0)
+    return differs_by_class(levels, classes, _CLASS_LEVEL) or differs_by_class(
+        zeros, classes, _CLASS_ZEROS
+    )
 
 
 def learn_transform(dataset: Dataset, rows: Ints, settings: TransformSettings) -> Transform:
@@ -192,19 +208,19 @@ class Scaling:
 
     @classmethod
     def learn(cls, view: View, settings: ScaleSettings, supervised: bool = True) -> Self:
-        """If `supervised`, a marker whose failures follow the class gets a factor of zero."""
+        """If `supervised`, a marker that many classes lack gets a factor of zero."""
         classes = (
             view.dataset.classes_of(view.rows) if supervised else np.zeros(len(view.rows), int)
         )
         fill, centre, variance, call_rate = np.empty((4, len(view.markers)))
-        usable = np.ones(len(view.markers), bool)
+        uneven, lacking = np.zeros((2, len(view.markers)), bool)
         failures = np.zeros(len(view.rows))
         for part in view.blocks():
             values = view.values(part)
             missing = np.isnan(values)
             if missing.any():
-                usable[part] = ~missing_by_class(missing, classes)
-                failures += np.count_nonzero(missing[usable[part]], axis=0)
+                uneven[part], lacking[part] = missing_by_class(missing, classes)
+                failures += np.count_nonzero(missing[~uneven[part]], axis=0)
             call_rate[part] = 1 - np.count_nonzero(missing, axis=1) / len(view.rows)
             fill[part] = row_means(values) if settings.fill == "mean" else _row_medians(values)
             varies = _varies(values)
@@ -212,14 +228,13 @@ class Scaling:
             centre[part] = values.mean(axis=1, dtype=float)
             variance[part] = values.var(axis=1) * varies
 
-        scatter = None
-        if differs_by_class(failures / max(usable.sum(), 1), classes, _CLASS_CALL_RATE):
-            variance[:] = ratio(variance, call_rate)
-            scatter = np.sqrt(variance)
+        uneven |= differs_by_class(failures / max((~uneven).sum(), 1), classes, _CLASS_CALL_RATE)
+        variance[uneven] = ratio(variance, call_rate)[uneven]
+        scatter = np.sqrt(variance) * uneven if (uneven & ~lacking).any() else None
         standard = settings.scale == "standard" or (
             settings.scale == "auto" and not view.dataset.is_genotypes
         )
-        factor = (ratio(1, np.sqrt(variance)) if standard else 1.0) * usable
+        factor = (ratio(1, np.sqrt(variance)) if standard else 1.0) * ~lacking
         return cls(
             fill, centre, factor, variance * factor**2, scatter, _read_noise(view, classes, centre)
         )

@@ -20,7 +20,7 @@ _MOST_MARKERS = 192
 
 @dataclass(frozen=True)
 class SamplePrints:
-    """A hash for each of some samples, of its values at a few markers."""
+    """A hash for each of some samples, of its values at a few markers; or one for them all."""
 
     markers: tuple[str, ...]
     # The allele that was counted at each, where that is known.
@@ -32,15 +32,13 @@ class SamplePrints:
         """At markers across the file, and at the panel's first, which a later file may keep."""
         prints = []
         for markers in (spread(dataset.n_markers, _MOST_MARKERS), np.sort(panel[:_FEWEST_MARKERS])):
-            if len(markers) >= _FEWEST_MARKERS:
+            if len(markers) and len(rows):
                 table = dataset.markers.take(markers)
                 hashes = _hashes(dataset, markers, np.zeros(len(markers), bool))[rows]
+                hashes = np.sort(hashes) if len(markers) >= _FEWEST_MARKERS else _as_one(hashes)
+                names = tuple(table["marker"].to_pylist())
                 prints.append(
-                    cls(
-                        tuple(table["marker"].to_pylist()),
-                        tuple(column_or_none(table, "alt")),
-                        hashes_to_text(np.sort(hashes)),
-                    )
+                    cls(names, tuple(column_or_none(table, "alt")), hashes_to_text(hashes))
                 )
         return tuple(prints)
 
@@ -54,8 +52,14 @@ class SamplePrints:
         swapped = np.array(
             [bool(own) and own == other for own, other in zip(self.counted, others, strict=True)]
         )
+        hashes = _hashes(dataset, markers, swapped)
+        if len(markers) < _FEWEST_MARKERS:
+            # The genotype counts of a single SNP can be the same by chance.
+            varied = len(set(hashes)) > 3
+            sets = (_as_one(hashes), _as_one(hashes[dataset.labelled]))
+            return nobody | (self.hashes in map(hashes_to_text, sets) and varied)
         known, times = np.unique(hashes_from_text(self.hashes), return_counts=True)
-        found = np.isin(_hashes(dataset, markers, swapped), known)
+        found = np.isin(hashes, known)
         # Where known samples share a print, as on fixed differences, new ones will share it too.
         by_chance = len(found) * times[times > 1].sum() / max(times.sum(), 1)
         return found if found.sum() > by_chance + 3 * np.sqrt(by_chance) else nobody
@@ -73,6 +77,11 @@ class SamplePrints:
             hashes = hashes_to_text(hashes_from_text(stored["hashes"]))
             prints.append(cls(tuple(map(str, markers)), counted, hashes))
         return tuple(prints)
+
+
+def _as_one(hashes: Array) -> Array:
+    """A print of the whole set, in any order."""
+    return np.array([xxhash.xxh3_64_intdigest(np.sort(hashes).data)], np.uint64)
 
 
 def _hashes(dataset: "Dataset", markers: Ints, swapped: Bools) -> Array:

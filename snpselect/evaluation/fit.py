@@ -7,7 +7,7 @@ from snpselect.classify.classifier import default_classifier, inherit_settings, 
 from snpselect.classify.engine import Lesson
 from snpselect.classify.model import Facts, Model
 from snpselect.classify.profiles import Profile, profile_type
-from snpselect.data.arrays import Floats, Ints
+from snpselect.data.arrays import Floats, Ints, hash_texts
 from snpselect.data.confounds import state_preparation
 from snpselect.data.dataset import Dataset
 from snpselect.data.limits import MAX_DENSE_VALUES, check_limit
@@ -15,7 +15,7 @@ from snpselect.data.preparation import View, view_of
 from snpselect.data.result import with_caveats
 from snpselect.data.sample_prints import SamplePrints
 from snpselect.data.selection import Selection
-from snpselect.evaluation.exposure import Exposure
+from snpselect.evaluation.exposure import Exposure, Level
 from snpselect.evaluation.metrics import AT_CHANCE, Calls, at_chance
 from snpselect.evaluation.protocols import make_plan, why_not_replayed
 from snpselect.evaluation.trials import Arm, Trial, run_trials
@@ -78,10 +78,12 @@ def fit(dataset: Dataset, selection: Selection, settings: FitSettings, context: 
         "class_sizes": dict(zip(cohort.names, cohort.sizes.tolist(), strict=True)),
         "markers_in_data": dataset.n_markers,
         "build": settings.build,
+        "doubtful_markers": plan.exposures[0].level == Level.SUSPECTED,
         "held_out": calls.overall(),
         "settings": settings.model_dump(mode="json", exclude_defaults=True),
     }
     classifier = train_classifier(name, plan.dataset, markers, settings, context)
+    ties = [hash_texts(filter(None, keys[cohort.rows])) for keys in dataset.ties.values()]
     prints = (*SamplePrints.of(dataset, cohort.rows, markers), *selection.prints)
     model = Model(
         dataset.kind,
@@ -90,7 +92,7 @@ def fit(dataset: Dataset, selection: Selection, settings: FitSettings, context: 
         _profile(plan.dataset, markers, settings)[0],
         calibration,
         selection.recipe,
-        np.union1d(selection.seen, cohort.hashes),
+        np.unique(np.concatenate([selection.seen, cohort.hashes, *ties])),
         Facts.parse(about),
         tuple(dict.fromkeys(prints)),
     )

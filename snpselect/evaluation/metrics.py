@@ -36,6 +36,14 @@ def at_chance(balanced_accuracy: Estimate, classes: int) -> bool:
     return (balanced_accuracy.low or 0) <= 1 / classes
 
 
+def _student(samples: int) -> float:
+    """Student's t in place of `_Z`, by Cornish and Fisher's series."""
+    freedom = max(samples - 1, 1)
+    first = (_Z**3 + _Z) / 4
+    second = (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96
+    return _Z + first / freedom + second / freedom**2
+
+
 def wilson(rate: float, samples: float) -> Estimate:
     middle = (rate + _Z**2 / (2 * samples)) / (1 + _Z**2 / samples)
     half = (
@@ -95,9 +103,14 @@ class Calls:
             (np.bincount(unit, weights * (hits - value)) ** 2).sum()
             for unit in (self.members, groups)
         )
+        whole_groups = 1 / (np.bincount(groups, weights) ** 2).sum()
         if by_sample < 1e-12:  # All alike: nothing shows that a group's members are independent.
-            return wilson(value, 1 / (np.bincount(groups, weights) ** 2).sum() / self.inflation)
-        return wilson(value, samples / max(1, by_group / by_sample) / self.inflation)
+            return wilson(value, whole_groups / self.inflation)
+        effective = samples / max(1, by_group / by_sample)
+        # Few groups show their likeness only roughly (Korn and Graubard's correction).
+        counts = [np.count_nonzero(np.bincount(unit, weights)) for unit in (self.members, groups)]
+        doubt = (_student(int(counts[0])) / _student(int(counts[1]))) ** 2
+        return wilson(value, max(effective * doubt, min(effective, whole_groups)) / self.inflation)
 
     def overall(self) -> dict[str, Estimate]:
         return {

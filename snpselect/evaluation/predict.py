@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from snpselect.classify.assign import assign
 from snpselect.classify.model import Model
-from snpselect.data.arrays import Floats, texts
+from snpselect.data.arrays import Floats, hash_texts, texts
 from snpselect.data.confounds import state_transform
 from snpselect.data.dataset import Dataset
 from snpselect.data.markers import numbers
@@ -33,6 +33,7 @@ def predict(dataset: Dataset, model: Model, settings: PredictSettings) -> Result
     state_transform(model.classifier.transform, dataset)
     about = {
         "kind": dataset.kind,
+        "doubtful_markers": model.about.doubtful_markers,
         "model_classes": len(model.classifier.classes),
         "statuses": dict(Counter(table["status"].to_pylist()).most_common()),
         "calibration": model.calibration.protocol,
@@ -55,8 +56,20 @@ def _scored(dataset: Dataset, model: Model, table: pa.Table, scores: Floats) -> 
         warn(f"The model has no class {listing(strangers)}, so those samples count as wrong.")
     if seen := int(Choosers(model.seen, model.prints).among(dataset)[cohort.rows].sum()):
         warn(
-            f"{counted(seen, 'sample')} also trained the model, going by ID or by values. "
-            "If they are the same samples, its score here flatters it."
+            f"{counted(seen, 'sample')} also trained the model or chose its markers, going by ID "
+            "or by values. If they are the same samples, its score here flatters it."
+        )
+    for column, keys in dataset.ties.items():
+        if tied := int(np.isin(hash_texts(keys[cohort.rows]), model.seen).sum()):
+            seen += tied
+            warn(
+                f"{counted(tied, 'sample')} share their {column!r} with a training sample. If "
+                "that is the same one, the model's score here flatters it."
+            )
+    if model.about.doubtful_markers:
+        warn(
+            "The model's markers have no record, and look chosen for these classes. If these "
+            "samples had a part in the choice, its score here flatters it."
         )
     names = (*classes, *strangers)
     cohort = replace(

@@ -36,6 +36,8 @@ _FEWEST_EXCLUDED = 5
 MOST_IN_A_PANEL = 2000
 _FEWEST_TO_JUDGE = 12
 _CORRELATION_SAMPLES = 500
+# Weak real differences among many classes spread their roots by as little as √(1/2).
+_MOST_SPREAD = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,16 +173,17 @@ def looks_like_winners(dataset: Dataset, context: Context) -> bool:
 
     Real differences, however alike, are spread out by sampling. Winners crowd just above a bar.
     """
-    if not _FEWEST_TO_JUDGE <= dataset.n_markers <= MOST_IN_A_PANEL:
+    if dataset.n_markers < _FEWEST_TO_JUDGE:
         return False
     normal = NormalDist()
     cohort = dataset.cohort()
-    markers = np.arange(dataset.n_markers)
+    markers = spread(dataset.n_markers, MOST_IN_A_PANEL)
     freedom = len(cohort.names) - 1
     roots = np.sqrt(freedom * np.maximum(_Moments.of(dataset, markers, context).f_statistic(), 0))
-    lower, middle, upper, top = np.quantile(roots, [0.25, 0.5, 0.75, 0.9])
+    bottom, lower, middle, upper, top = np.quantile(roots, [0.1, 0.25, 0.5, 0.75, 0.9])
     # Fisher's approximation: the root of a chi-square is normal around this, with variance 1/2.
-    if middle < np.sqrt(freedom - 0.5) + normal.inv_cdf(0.95) * np.sqrt(0.5):
+    by_chance = np.sqrt(freedom - 0.5)
+    if bottom < by_chance and middle < by_chance + normal.inv_cdf(0.95) * np.sqrt(0.5):
         return False
 
     rows = spread(len(cohort), _CORRELATION_SAMPLES)
@@ -190,7 +193,7 @@ def looks_like_winners(dataset: Dataset, context: Context) -> bool:
     # Real differences spread the roots by one, less what the markers' noise has in common.
     expected = np.sqrt(max(1 - shared, 0))
     # Each estimate of the spread has a relative standard error of about 1.2 / √markers.
-    allowance = np.exp(-3 * 1.2 / np.sqrt(len(markers)))
+    allowance = min(np.exp(-3 * 1.2 / np.sqrt(len(markers))), _MOST_SPREAD)
     centre = (upper - lower) / (2 * normal.inv_cdf(0.75))
     tail = (top - middle) / normal.inv_cdf(0.9)
     return bool(centre < allowance * expected or tail < allowance**1.5 * expected)

@@ -17,7 +17,7 @@ from snpselect.messages import SnpselectError, counted, listing, remark, warn
 # In any case, and with or without brackets.
 _NO_LABEL = (
     "na", "n/a", "n.a.", "#n/a", "nan", "null", "?", ".", "--", "-9", "missing", "unknown",
-    "not available", "not applicable", "not reported",
+    "not available", "not applicable", "not reported", "not recorded", "unk",
 )  # fmt: skip
 # A label this rare, beside a like one that is common, is a slip of the finger.
 _MOST_SLIPS = 2

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from snpselect.data.arrays import Texts
+from snpselect.data.arrays import Texts, texts
 from snpselect.data.dataset import Dataset
-from snpselect.data.sample_columns import dependence_columns
+from snpselect.data.sample_columns import dependence_columns, filled_down
 from snpselect.formats.label_checks import as_labels, without_missing_words, without_small_classes
 from snpselect.formats.label_copies import without_label_copies
 from snpselect.formats.sample_files import SampleFile
@@ -24,7 +24,10 @@ def with_labels(
     known_markers: Collection[str] = (),
 ) -> Dataset:
     label_name, cells = _label_column(dataset, labels_file, settings)
-    columns = dataset.columns | _dependence_columns(dataset, labels_file, settings)
+    columns = dict(dataset.columns)
+    for name in dependence_columns(columns):
+        columns[name] = texts(filled_down(columns[name].tolist()))
+    columns |= _dependence_columns(dataset, labels_file, settings)
     for name in dependence_columns(columns):
         columns[name] = without_missing_words(columns[name])
     dataset = replace(dataset, groups=_groups(dataset, labels_file, settings), columns=columns)

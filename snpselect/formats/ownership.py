@@ -53,15 +53,16 @@ def require_own_records(files: Collection[Path]) -> None:
     """Among `files` may be NAME.json beside NAME, where another tool can have put its own."""
     for path in files:
         record = sidecar(path)
-        if record in files and record.is_file() and b"snpselect-" not in _head(record):
+        if record in files and record.is_file() and not _is_sidecar(record):
             raise SnpselectError(
-                f"{record} would be overwritten, and snpselect did not write it. {_WAY_OUT}"
+                f"{record} would be overwritten, and is not the record of {path.name}. {_WAY_OUT}"
             )
 
 
-def _head(path: Path) -> bytes:
+def _is_sidecar(path: Path) -> bool:
     with path.open("rb") as stream:
-        return stream.read(200)
+        head = stream.read(200)
+    return b"snpselect-" in head and b"snpselect-model" not in head
 
 
 def require_own_companions(kinds: Mapping[Path, str]) -> None:

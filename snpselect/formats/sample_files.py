@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from snpselect.data.arrays import Texts, texts
 from snpselect.data.dataset import Dataset
-from snpselect.data.sample_columns import dependence_columns
+from snpselect.data.sample_columns import dependence_columns, filled_down
 from snpselect.formats.files import plain_suffix, reading
 from snpselect.formats.tables.column_names import CLASS_NAMES, LABEL_NAMES, SAMPLE_NAMES
 from snpselect.formats.tables.layout import counts_rows
@@ -70,7 +70,7 @@ class SampleFile:
             return None, self._classes_by_position(dataset)
         table = self._joined(dataset, wanted, id_name)
         column = self._find_values(table.rows, table.header, table.id_columns, role, wanted)
-        values = self._by_sample(table, column)
+        values = self._by_sample(table.ids, [row[column] for row in table.rows])
         if extra := [name for name in values if name not in table.samples]:
             notice(
                 f"{self.path}: {counted(len(extra), 'ID')} not in {dataset.name} "
@@ -94,7 +94,8 @@ class SampleFile:
         }
         found = {}
         for name in dependence_columns(others):
-            values = self._by_sample(table, others[name])
+            cells = filled_down([row[others[name]] for row in table.rows])
+            values = self._by_sample(table.ids, cells)
             found[name] = texts(values.get(sample, "") for sample in table.samples)
         return found
 
@@ -109,12 +110,12 @@ class SampleFile:
             header = ["", *header[:-1]]  # R's header is one cell short.
         return _Joined(header, rows, ids[start:], id_columns, samples)
 
-    def _by_sample(self, table: _Joined, column: int) -> dict[str, str]:
+    def _by_sample(self, ids: list[str], cells: list[str]) -> dict[str, str]:
         values: dict[str, str] = {}
-        for name, row in zip(table.ids, table.rows, strict=True):
-            if name and row[column] and values.setdefault(name, row[column]) != row[column]:
+        for name, cell in zip(ids, cells, strict=True):
+            if name and cell and values.setdefault(name, cell) != cell:
                 raise SnpselectError(
-                    f"{self.path}: sample {name!r} is both {values[name]!r} and {row[column]!r}. "
+                    f"{self.path}: sample {name!r} is both {values[name]!r} and {cell!r}. "
                     "Keep one row."
                 )
         return values

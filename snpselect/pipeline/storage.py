@@ -4,11 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from snpselect.data.arrays import Ints
 from snpselect.data.dataset import Dataset
 from snpselect.data.limits import MAX_CLASSES
 from snpselect.data.result import Result
-from snpselect.data.sample_prints import Choosers
+from snpselect.data.sample_prints import Choosers, SamplePrints
 from snpselect.data.selection import Selection
 from snpselect.formats.export_records import write_export_record
 from snpselect.formats.files import Outputs, writing
@@ -139,6 +141,9 @@ def export(
     markers = selection.single_run().markers
     WRITERS[settings.format](outputs, path, dataset, markers)
     choosers = Choosers.together([selection.choosers, *filter(None, [dataset.chosen_by])])
+    # The file will hold only these markers, so its samples must be known by those.
+    prints = SamplePrints.of(dataset, np.flatnonzero(choosers.among(dataset)), markers)
+    choosers = replace(choosers, prints=tuple(dict.fromkeys([*choosers.prints, *prints])))
     if not choosers.complete and _looks_chosen(dataset, markers, context):
         # Once the other markers are gone, nothing could show that any more.
         choosers = replace(choosers, suspects=dataset.sample_hashes[dataset.labelled])

@@ -74,6 +74,11 @@ def _headline(metrics: Result) -> str:
     balanced = metrics.rows(markers="selected", metric="balanced_accuracy")[0]
     markers = _markers(about["size"], about["kind"])
     classes = about["classes"]
+    if _is_guessing(balanced, classes) and balanced["value"] > (1 + 1 / classes) / 2:
+        return (
+            f"There are too few independent samples to show that {markers} do better than "
+            f"chance, though they scored {_figure(accuracy)}."
+        )
     if _is_guessing(balanced, classes):
         return (
             f"{markers} do not tell {classes} classes apart clearly better than chance: "
@@ -107,7 +112,13 @@ def _external(tests: dict[str, Result], metrics: Result | None) -> Opening:
         f"{_markers(scores[name]['size'], calls.about.get('kind'))} had {_figure(scores[name])}"
         f"{', which is not clearly better than chance' if guessing else ''}."
     )
-    lines = [f"That is {name}. With every class counted equally it is {balanced['value']:.1%}."]
+    if calls.about.get("doubtful_markers"):
+        headline = f"{headline[:-1]}, if those samples had no part in choosing its markers."
+    lines = [f"That is the test named {name!r}."]
+    if np.count_nonzero(sizes) > 1:
+        lines[0] += f" With its classes counted equally it is {balanced['value']:.1%}."
+    if np.count_nonzero(sizes[:classes]) < classes:
+        lines[0] += f" It covers {np.count_nonzero(sizes[:classes])} of the {classes} classes."
     lines += [f"In {other}: {_figure(row)}." for other, row in scores.items() if other != name]
     if metrics:
         inside = metrics.rows(markers="selected", metric="accuracy")[0]
@@ -153,8 +164,8 @@ def _independence(metrics: Result) -> str:
         return ""
     if about.get("choice_is_traced"):
         return (
-            ", each called without having had any part in choosing the markers or training the "
-            "classifier"
+            ", each called without having had any part in choosing the markers from those in "
+            "the file, or in training the classifier"
         )
     return ", each called by a classifier that was trained without it"
 

@@ -56,15 +56,12 @@ class Contents:
                 "Is it the folder that they were written to?"
             )
 
-        stale = {}
-        for path, record in records.items():
-            changed = changed_inputs(record, path) or _remade(record, selections)
-            if changed:
-                stale[path] = changed
-                warn(
-                    f"{path.name} is stale: {', '.join(changed)} changed after it was made. "
-                    + ("It is left out of this report." if path in results else "Make it again.")
-                )
+        stale = _stale(records, selections)
+        for path, changed in stale.items():
+            warn(
+                f"{path.name} is stale: {', '.join(changed)} changed after it was made. "
+                + ("It is left out of this report." if path in results else "Make it again.")
+            )
         lost = any(_is_scored(results[path]) for path in stale.keys() & results.keys())
         current = {path: result for path, result in results.items() if path not in stale}
         return cls(current, selections, stale, lost)
@@ -117,6 +114,21 @@ def _record_of(path: Path, files: list[Path]) -> Record | None:
         return read_record(path)
     is_model = path.suffix.lower() == ".json" and path.with_suffix("") not in files
     return own_record(path) if is_model else None
+
+
+def _stale(records: dict[Path, Record], selections: dict[Path, Record]) -> dict[Path, list[str]]:
+    """What was made from a stale file is stale too, for the same cause."""
+    stale = {}
+    for path, record in records.items():
+        if changed := changed_inputs(record, path) or _remade(record, selections):
+            stale[path] = changed
+    waiting = list(stale)
+    for source in waiting:
+        for path, record in records.items():
+            if path not in stale and source.name in record.get("inputs", {}):
+                stale[path] = stale[source]
+                waiting.append(path)
+    return stale
 
 
 def _is_scored(result: Result) -> bool:

@@ -1,7 +1,5 @@
 """What people call the columns that are not values, the likeliest first."""
 
-from snpselect.data.sample_columns import DEPENDENCE_NAMES
-
 SAMPLE_NAMES = (
     "sample", "sampleid", "samplename", "samples", "iid", "indiv", "individual", "individualid",
     "animal", "animalid", "accession", "taxa", "patientid", "patient",
@@ -25,7 +23,7 @@ MARKER_FACTS = {
 }
 SAMPLE_FACTS = (
     *SAMPLE_NAMES, *CLASS_NAMES, "id", "fid", "family", "litter", "sex", "gender", "age",
-    "batch", "plate", "year", *DEPENDENCE_NAMES,
+    "batch", "plate", "year",
 )  # fmt: skip
 OTHER_MARKER_FACTS = (
     "id", "name", "description", "alleles", "cm", "start", "end", "strand", "length", "entrezid",

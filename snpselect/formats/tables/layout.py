@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from snpselect.data.arrays import Bools, Ints
 from snpselect.data.markers import numbers
-from snpselect.data.sample_columns import dependence_columns
+from snpselect.data.sample_columns import dependence_columns, tie_of
 from snpselect.formats.tables.alleles import CALL
 from snpselect.formats.tables.column_names import (
     CLASS_NAMES,
@@ -30,6 +30,9 @@ from snpselect.settings.inputs import InputSettings
 
 _EDGE_COLUMNS = 5
 _FEWEST_ROWS_TO_COUNT = 6
+_FEWEST_ROWS_TO_RISE = 8
+# What read.csv and readr call a first column that had no name: `X` and `...1`.
+_R_ROW_NAMES = ("x", "1")
 _PAIR_SUFFIXES = re.compile(
     r"(.+?)(?:[._ -](?:allele|a)?1\n\1[._ -](?:allele|a)?2|[._ -]?a\n\1[._ -]?b)", re.IGNORECASE
 )
@@ -115,10 +118,11 @@ def find_layout(sheet: Sheet, settings: InputSettings, known: Known) -> Layout:
     aside = (
         holds_text | np.isin(keys, (*facts, *column_keys(SUMMARY_NAMES))) | ((keys == "") & blank)
     )
-    aside |= _row_numbers(sheet, keys, aside | (np.arange(len(keys)) == id_column))
+    aside |= _row_numbers(sheet, keys, aside | (np.arange(len(keys)) == id_column), in_rows)
     if not in_rows:
         aside &= ~np.array([name in known.samples for name in header])
     if in_rows:
+        aside |= np.array([tie_of(key) is not None for key in keys.tolist()])
         aside |= np.isin(
             keys, column_keys(filter(None, [settings.label_column, settings.group_column]))
         )
@@ -166,7 +170,7 @@ def _sample_ids(sheet: Sheet, could_name: list[int]) -> int | None:
     return named
 
 
-def _row_numbers(sheet: Sheet, keys: np.ndarray, aside: Bools) -> Bools:
+def _row_numbers(sheet: Sheet, keys: np.ndarray, aside: Bools, in_rows: bool) -> Bools:
     """Columns that a saved index leaves: by their name, or since they count the rows."""
     found = np.isin(keys, ROW_NUMBER_NAMES)
     # Further on, a column with no name is a locus's second allele.
@@ -174,15 +178,21 @@ def _row_numbers(sheet: Sheet, keys: np.ndarray, aside: Bools) -> Bools:
     values = np.flatnonzero(~aside & ~found)
     if len(sheet.preview) >= _FEWEST_ROWS_TO_COUNT:
         for at in {*values[:_EDGE_COLUMNS].tolist(), *values[-_EDGE_COLUMNS:].tolist()}:
-            found[at] = counts_rows(sheet.preview.column(at).to_pylist(), every=True)
+            cells = sheet.preview.column(at).to_pylist()
+            if all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+                # Rows may have been dropped since, or sorted. Genes are often sorted by a count.
+                rising = (
+                    len(cells) >= _FEWEST_ROWS_TO_RISE and np.diff(np.array(cells, int)).min() > 0
+                )
+                named = keys[at] in _R_ROW_NAMES and len(set(cells)) == len(cells)
+                found[at] = counts_rows(cells) or (in_rows and (rising or named))
     return found
 
 
-def counts_rows(cells: list[str], every: bool = False) -> bool:
-    """Whether the whole numbers among these cells, or `every` cell, go up by one."""
+def counts_rows(cells: list[str]) -> bool:
+    """Whether the whole numbers among these cells go up by one."""
     numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
-    enough = len(numbers) == len(cells) if every else len(numbers) > 1
-    return enough and set(np.diff(numbers)) == {1}
+    return len(numbers) > 1 and set(np.diff(numbers)) == {1}
 
 
 def require_column(sheet: Sheet, name: str) -> int:
