@@ -4,10 +4,10 @@ import numpy as np
 
 import snpselect
 from benchmarks.harness import row, table
-from snpselect.classify.classifier import train_classifier
+from snpselect.core.context import Context
 from snpselect.evaluation.metrics import wilson
-from snpselect.settings.context import Context
-from snpselect.steps.execute import replay
+from snpselect.models.training import train_classifier
+from snpselect.selection.execute import replay
 
 MARKERS = 500
 FRESH_SAMPLES = 2000

@@ -9,8 +9,8 @@ import snpselect
 from benchmarks import inputs
 from benchmarks.harness import PEER_PYTHON, ROOT, row, table
 from benchmarks.searches import genotype_sets
-from snpselect.data.preparation import view_of
-from snpselect.data.splits import assign_folds
+from snpselect.core.splits import assign_folds
+from snpselect.core.view import view_of
 
 FOLD_SEEDS = (0, 1, 2)
 SIZES = {"genotypes": (24, 48, 96, 192, 384), "expression": (4, 8, 16, 32)}

@@ -8,6 +8,7 @@ import pandas as pd
 import snpselect
 from benchmarks import inputs
 from benchmarks.harness import beside_peer, row, table
+from snpselect.loci.biallelic.packing import dosages_of
 
 HAPMAP_COLUMNS = [
     "rs#",
@@ -59,7 +60,7 @@ def genotype_files(bench, stem):
         snpselect.export(data, everything, f"{base}.csv", format="csv")
         snpselect.export(data, everything, f"{base}.gen", format="genepop")
         dosages, calls, halves = (
-            data.dosages(slice(None)),
+            dosages_of(data, slice(None)),
             np.array(["AA", "AG", "GG", "NN"], object),
             np.array(["A\tA", "A\tG", "G\tG", "-\t-"], object),
         )
@@ -109,7 +110,7 @@ def expression_files(bench, stem):
             (
                 "_counts.txt",
                 "# Program:featureCounts",
-                ["Chr", "Start", "End", "Strand", "Length"],
+                ["Chr", "RunInput", "End", "Strand", "Length"],
                 "",
             ),
         ):

@@ -14,8 +14,8 @@ import numpy as np
 import snpselect
 from benchmarks import inputs
 from benchmarks.harness import ROOT, row, table, times
-from snpselect.fitness import choice
 from snpselect.report.methods import flags
+from snpselect.selection.searches import fitness as choice
 
 SAMPLED = {"svm": 6, "knn": 200, "ann": 30}
 PLINK_SETS = ("rice_44k", "human_hapmap3", "goat_4breeds")

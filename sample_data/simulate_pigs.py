@@ -10,14 +10,21 @@ from pathlib import Path
 
 import numpy as np
 
-from snpselect.data.packing import MISSING, pack
-
 CHROMOSOMES = 18
 BLOCK = 1000
 # Drift (Fst) from the ancestor to a region, from a region to a line, and from a line to a breed.
 REGION_DRIFT, LINE_DRIFT, BREED_DRIFT = (0.04, 0.10), (0.02, 0.07), (0.008, 0.06)
 CROSSBRED_SHARE = 0.08
 MISSING_SHARE = 0.015
+MISSING = -1
+# A .bed file's two bits for 0, 1 and 2 copies and, last, for no call.
+BED_CODES = np.array([0b11, 0b10, 0b00, 0b01], np.uint8)
+
+
+def pack(dosages: np.ndarray) -> np.ndarray:
+    """Users keep copies of this script, so it imports nothing that a release could move."""
+    codes = np.pad(BED_CODES[dosages], ((0, 0), (0, -dosages.shape[1] % 4)))
+    return codes[:, 0::4] | codes[:, 1::4] << 2 | codes[:, 2::4] << 4 | codes[:, 3::4] << 6
 
 
 def breed_sizes(samples: int, breeds: int, random: np.random.Generator) -> np.ndarray:

@@ -13,26 +13,26 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from snpselect import api
-from snpselect.classify.classifier import (
+from snpselect.catalogue import CLASSIFIERS, COMMANDS
+from snpselect.commands.fit import FitSettings
+from snpselect.core.arrays import Array, Bools
+from snpselect.core.dataset import Dataset
+from snpselect.core.messages import SnpselectError
+from snpselect.core.recipe import Recipe
+from snpselect.core.selection import Selection
+from snpselect.core.settings.execution import ExecutionSettings
+from snpselect.core.settings.inputs import Kind
+from snpselect.core.settings.steps import RunSettings
+from snpselect.io.arrays import holds_dosages
+from snpselect.io.frames import row_names
+from snpselect.models.training import (
     default_classifier,
-    family,
     inherit_settings,
     train_classifier,
 )
-from snpselect.data.arrays import Array, Bools
-from snpselect.data.dataset import Dataset
-from snpselect.data.dependence import with_dependents_grouped
-from snpselect.data.selection import Selection
-from snpselect.formats.readers.arrays import holds_dosages
-from snpselect.formats.readers.frames import row_names
-from snpselect.messages import SnpselectError
-from snpselect.pipeline.session import session
-from snpselect.settings.analyses import FitSettings
-from snpselect.settings.execution import ExecutionSettings
-from snpselect.settings.inputs import Kind
-from snpselect.settings.recipe import Recipe
-from snpselect.settings.steps import STEP_SETTINGS, RunSettings
-from snpselect.steps.execute import replay
+from snpselect.runtime.session import session
+from snpselect.selection.dependence import with_dependents_grouped
+from snpselect.selection.execute import replay
 
 Options = dict[str, Any] | None
 
@@ -45,7 +45,8 @@ class _Estimator(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan, tags.target_tags.required = True, True
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
         return tags
 
     def _training_data(self, X: Any, y: Any, groups: Any) -> Dataset:
@@ -68,7 +69,7 @@ class _Estimator(BaseEstimator):
 
 
 def _recipe(step: str, settings: dict[str, Any], *inputs: Recipe) -> Recipe:
-    return Recipe(step, STEP_SETTINGS[step].parse(settings), inputs)
+    return Recipe(step, COMMANDS[step].settings.parse(settings), inputs)
 
 
 class _Selector(SelectorMixin, _Estimator):
@@ -104,7 +105,9 @@ class RecipeSelector(_Selector):
     def __init__(
         self, recipe: Recipe, *, kind: Kind | None = None, threads: int | None = None
     ) -> None:
-        self.recipe, self.kind, self.threads = recipe, kind, threads
+        self.recipe = recipe
+        self.kind = kind
+        self.threads = threads
 
     def to_recipe(self) -> Recipe:
         return self.recipe
@@ -123,8 +126,12 @@ class RankSelector(_Selector):
         kind: Kind | None = None,
         threads: int | None = None,
     ) -> None:
-        self.method, self.cutoff, self.size, self.options = method, cutoff, size, options
-        self.kind, self.threads = kind, threads
+        self.method = method
+        self.cutoff = cutoff
+        self.size = size
+        self.options = options
+        self.kind = kind
+        self.threads = threads
 
     def to_recipe(self) -> Recipe:
         ranking = _recipe("rank", {"method": self.method, **(self.options or {})})
@@ -142,7 +149,10 @@ class PanelSelector(_Selector):
         kind: Kind | None = None,
         threads: int | None = None,
     ) -> None:
-        self.size, self.options, self.kind, self.threads = size, options, kind, threads
+        self.size = size
+        self.options = options
+        self.kind = kind
+        self.threads = threads
 
     def to_recipe(self) -> Recipe:
         return _recipe("panel", {"size": self.size, **(self.options or {})})
@@ -159,7 +169,10 @@ class SearchSelector(_Selector):
         kind: Kind | None = None,
         threads: int | None = None,
     ) -> None:
-        self.search, self.options, self.kind, self.threads = search, options, kind, threads
+        self.search = search
+        self.options = options
+        self.kind = kind
+        self.threads = threads
 
     def to_recipe(self) -> Recipe:
         if self.search not in ("ga", "bbo"):
@@ -184,23 +197,28 @@ class PanelClassifier(ClassifierMixin, _Estimator):
         kind: Kind | None = None,
         threads: int | None = None,
     ) -> None:
-        self.classifier, self.selector, self.options = classifier, selector, options
-        self.kind, self.threads = kind, threads
+        self.classifier = classifier
+        self.selector = selector
+        self.options = options
+        self.kind = kind
+        self.threads = threads
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         data = self._training_data(X, y, groups)
-        recipe, self.markers_ = None, np.arange(data.n_markers)
+        recipe = None
+        self.markers_ = np.arange(data.n_markers)
         if self.selector is not None:
             selection = (
                 clone(self.selector).set_params(threads=self.threads)._select(data).selection_
             )
-            recipe, self.markers_ = selection.recipe, np.sort(selection.single_run().markers)
+            recipe = selection.recipe
+            self.markers_ = np.sort(selection.single_run().markers)
         if not len(self.markers_):
             raise SnpselectError("the selector kept no marker.")
         settings = FitSettings.parse({"classifier": self.classifier, **(self.options or {})})
         name = settings.classifier or default_classifier(recipe, data)
         with session(ExecutionSettings(threads=self.threads)) as context:
-            if family(name) == "svm":  # The one classifier that splits its samples, to tune.
+            if CLASSIFIERS[name].tunes:
                 data = with_dependents_grouped(data, settings, context)
             self.classifier_ = train_classifier(
                 name, data, self.markers_, inherit_settings(settings, name, recipe), context

@@ -15,7 +15,7 @@ import pytest
 
 import snpselect
 from sample_data.simulate_pigs import simulate
-from snpselect.data.packing import pack
+from snpselect.loci.biallelic.packing import dosages_of, pack
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -83,7 +83,11 @@ def expression(samples=60, genes=300, classes=3, seed=0, missing=0.0):
 def subset(data, rows=slice(None), markers=slice(None)):
     """A new data set, as if it came from a file of only these samples and markers."""
     rows, markers = np.arange(len(data.samples))[rows], np.arange(data.n_markers)[markers]
-    stored = pack(data.dosages(markers, rows)) if data.is_genotypes else data.values(markers, rows)
+    stored = (
+        pack(dosages_of(data, markers, rows))
+        if data.kind == "genotypes"
+        else data.values(markers, rows)
+    )
     return replace(
         data,
         samples=data.samples[rows],
@@ -118,7 +122,7 @@ def genotype_letters(data):
     pairs = zip(data.markers["ref"].to_pylist(), data.markers["alt"].to_pylist(), strict=True)
     return [
         ["" if d < 0 else "".join(sorted([alt] * d + [ref] * (2 - d))) for d in row]
-        for (ref, alt), row in zip(pairs, data.dosages(slice(None)).tolist(), strict=True)
+        for (ref, alt), row in zip(pairs, dosages_of(data, slice(None)).tolist(), strict=True)
     ]
 
 

@@ -5,10 +5,10 @@ import pytest
 from helpers import expression, matrix, names
 
 import snpselect
+from snpselect.core.context import Context
 from snpselect.estimators import PanelClassifier
 from snpselect.evaluation.protocols import make_plan
-from snpselect.settings.analyses import FoldSettings
-from snpselect.settings.context import Context
+from snpselect.evaluation.settings import FoldSettings
 
 
 def test_panel_finds_the_best_markers_wherever_they_are():
@@ -34,7 +34,7 @@ def test_a_haploid_marker_counts_as_one_allele_not_two():
     only_that_marker = np.full((1, 300), np.nan)
     only_that_marker[0, 0] = 2
     assert np.exp(classifier.decision_function(only_that_marker)) == pytest.approx([4], rel=0.15)
-    assert np.median(classifier.classifier_.engine.marker_inbreeding) == 0
+    assert np.median(classifier.classifier_.engine.likelihoods.marker_inbreeding) == 0
 
 
 @pytest.mark.parametrize(("priors", "odds"), [("equal", 1), ("sample", 9)])

@@ -12,10 +12,11 @@ from helpers import QUICK_GA, matrix, names
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import snpselect
-from snpselect.classify.classifier import Classifier
+from snpselect.catalogue import COMMANDS
 from snpselect.cli.main import cli as commands
 from snpselect.estimators import PanelClassifier, PanelSelector
-from snpselect.settings.commands import COMMANDS
+from snpselect.models.training import TrainedClassifier
+from snpselect.runtime.command import Analysis
 
 DOSAGES = np.random.default_rng(0).integers(0, 3, (30, 12))
 CLASSES = ["a", "b"] * 15
@@ -23,7 +24,9 @@ MARKERS = [f"rs{at}" for at in range(12)]
 DTYPES = ["uint8", "uint16", "uint32", "uint64", "int8", "int64", "float16", "bool"]
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize(
+    "name", [name for name in COMMANDS if issubclass(COMMANDS[name], Analysis)]
+)
 def test_every_setting_is_a_flag(name):
     flags = {parameter.name for parameter in commands.get_command(None, name).params}
     assert {*COMMANDS[name].settings.model_fields, "threads"} <= flags
@@ -37,7 +40,7 @@ def test_genotypes_of_any_type(dtype, tmp_path):
     values = DOSAGES.astype(dtype)
     anndata.AnnData(values).write_h5ad(tmp_path / "d.h5ad")
     for data in (snpselect.dataset(values), snpselect.read(tmp_path / "d.h5ad", kind="genotypes")):
-        assert data.is_genotypes and (matrix(data) == values).all()
+        assert data.kind == "genotypes" and (matrix(data) == values).all()
     calls = PanelClassifier().fit(values, CLASSES).predict(values)
     plain = values.astype(float)
     assert (calls == PanelClassifier().fit(plain, CLASSES).predict(plain)).all()
@@ -103,8 +106,8 @@ def test_the_api_takes_one_run_as_the_commands_do(herd, herd_flags, cli, tmp_pat
 LOADED_LATER = """
 import os
 from threadpoolctl import threadpool_info
-from snpselect.pipeline.session import session
-from snpselect.settings.execution import ExecutionSettings
+from snpselect.runtime.session import session
+from snpselect.core.settings.execution import ExecutionSettings
 
 def counts():
     return {pool["filepath"]: pool["num_threads"] for pool in threadpool_info()}
@@ -126,14 +129,14 @@ def test_libraries_that_load_later_keep_to_the_budget_and_are_then_let_go():
 
 def test_an_estimator_predicts_within_its_budget(monkeypatch):
     classifier = PanelClassifier(threads=1).fit(DOSAGES, CLASSES)
-    scores = Classifier.scores
+    scores = TrainedClassifier.scores
     seen = set()
 
     def watched(*arguments):
         seen.update(pool["num_threads"] for pool in threadpool_info())
         return scores(*arguments)
 
-    monkeypatch.setattr(Classifier, "scores", watched)
+    monkeypatch.setattr(TrainedClassifier, "scores", watched)
     with threadpool_limits(2):
         before = threadpool_info()
         classifier.predict(DOSAGES)

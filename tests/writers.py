@@ -310,7 +310,7 @@ def feature_counts(data, folder):
     header = [
         "Geneid",
         "Chr",
-        "Start",
+        "RunInput",
         "End",
         "Strand",
         "Length",

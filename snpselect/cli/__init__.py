@@ -1,1 +1,1 @@
-"""The command line: a small file per command."""
+"""Click glue, the standard streams and the error boundary."""

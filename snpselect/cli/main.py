@@ -4,38 +4,19 @@ import gc
 import os
 import signal
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
+from snpselect.catalogue import COMMANDS, command_named
 from snpselect.cli.streams import protect_streams
-from snpselect.memory import ran_out_of_memory
-from snpselect.messages import SnpselectError
-from snpselect.version import VERSION
+from snpselect.core.memory import ran_out_of_memory
+from snpselect.core.messages import SnpselectError
+from snpselect.core.version import VERSION
 
-BAD_INPUT, OUT_OF_MEMORY, BUG = 2, 3, 1
-# Listed here so that --help imports none of them.
-COMMANDS = {
-    "init": "Copy the sample data and starter configs into a folder.",
-    "info": "Say what a data file, selection or model holds.",
-    "convert": "Store any input, with its labels, as Parquet.",
-    "qc": "Keep sound markers, and report doubtful samples.",
-    "panel": "Choose a panel of a given size, best marker first.",
-    "rank": "Score markers one by one.",
-    "cutoff": "Keep the head of a ranking.",
-    "ga": "Search for a subset with a genetic algorithm.",
-    "bbo": "Search for a subset by biogeography-based optimisation.",
-    "ffs": "Keep the markers that most runs chose.",
-    "evaluate": "Measure a selection's accuracy honestly.",
-    "compare": "Score several recipes on the same folds.",
-    "pca": "Principal components of all and of selected markers.",
-    "fit": "Train the final classifier.",
-    "predict": "Assign new samples.",
-    "export": "Write a panel for PLINK, an assay order or another tool.",
-    "report": "Make one HTML page from a folder of results.",
-    "run": "Run a whole chain from a YAML config.",
-}
+BAD_INPUT = 2
+OUT_OF_MEMORY = 3
+BUG = 1
 
 
 class Commands(click.Group):
@@ -43,15 +24,13 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> Any:
-        return (
-            getattr(import_module(f"{__package__}.{cmd_name}"), cmd_name)
-            if cmd_name in COMMANDS
-            else None
-        )
+        from snpselect.cli.commands import click_command
+
+        return click_command(command_named(cmd_name)) if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+            formatter.write_dl(list(COMMANDS.notes.items()))
 
 
 @click.group(

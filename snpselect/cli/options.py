@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args, get_origin
 
 import click
 
-from snpselect.settings.base import Settings
-from snpselect.settings.steps import MARKER_LIST_FIELDS
+from snpselect.core.settings.base import Settings
+from snpselect.core.settings.steps import MARKER_LIST_FIELDS
 
 FILE = click.Path(path_type=Path, readable=False)
 _METAVARS = {int: "N", float: "X", str: "TEXT"}
@@ -41,63 +41,61 @@ def _types_in(annotation: Any) -> Iterator[Any]:
 
 def flags_of(model: type[Settings], section: str) -> list[click.Parameter]:
     """No flag has a default or a check of its own: both are the model's."""
-    flags: list[click.Parameter] = []
     # A model's own fields come before those that it inherits.
-    names = dict.fromkeys(
-        name
-        for base in model.__mro__
-        if issubclass(base, Settings)
-        for name in inspect.get_annotations(base)
-        if name in model.model_fields
+    bases = (base for base in model.__mro__ if issubclass(base, Settings))
+    names = dict.fromkeys(name for base in bases for name in inspect.get_annotations(base))
+    fields = model.model_fields
+    return [_flag(name, fields[name], section) for name in names if name in fields]
+
+
+def _flag(name: str, field: Any, section: str) -> Flag:
+    """A field's `json_schema_extra` may give its `flags`, and any other detail for click."""
+    flag = "--" + name.replace("_", "-")
+    types = list(_types_in(field.annotation))
+    details: dict[str, Any]
+    if bool in types:
+        flag = f"{flag}/--no-{flag[2:]}"
+        details = {"is_flag": True}
+    elif Path in types or name in MARKER_LIST_FIELDS:
+        details = {"type": FILE, "metavar": "FILE"}
+    else:
+        details = _value_details(types)
+    details |= field.json_schema_extra or {}
+    flags = details.pop("flags", flag).split()
+    return Flag(*flags, name, section=section, help=_help(field), default=None, **details)
+
+
+def _value_details(types: list[Any]) -> dict[str, Any]:
+    choices = [choice for each in types if get_origin(each) is Literal for choice in get_args(each)]
+    metavar = "|".join(choices) or next(
+        _METAVARS[each] for each in types if each in (int, float, str)
     )
-    for name in names:
-        field, flag = model.model_fields[name], "--" + name.replace("_", "-")
-        types, default, details = list(_types_in(field.annotation)), field.default, dict[str, Any]()
-        choices = [
-            choice for each in types if get_origin(each) is Literal for choice in get_args(each)
-        ]
-        shown = (
-            ",".join(default)
-            if isinstance(default, tuple)
-            else ""
-            if default is None or field.is_required()
-            else str(default)
-        )
-        if bool in types:
-            flag, shown = f"{flag}/--no-{flag[2:]}", "on" if default else ""
-            flag = "-q,--quiet" if name == "quiet" else flag
-            details = {"is_flag": True}
-        elif Path in types or name in MARKER_LIST_FIELDS:
-            details = {"type": FILE, "metavar": "FILE"}
-        else:
-            metavar = "|".join(choices) or next(
-                _METAVARS[each] for each in types if each in (int, float, str)
-            )
-            several = any(get_origin(each) is tuple for each in types)
-            details = {
-                "metavar": metavar + ",..." * several,
-                "multiple": several,
-                "shell_complete": _completer(choices),
-            }
-        text = (
-            (field.description or "").removesuffix(".") + f" [default: {shown}]" * bool(shown) + "."
-        )
-        flags.append(
-            Flag(*flag.split(","), name, section=section, help=text, default=None, **details)
-        )
-    return flags
+
+    def complete(context: object, parameter: object, typed: str) -> list[str]:
+        return [choice for choice in choices if choice.startswith(typed)]
+
+    details = {"metavar": metavar, "shell_complete": complete}
+    if any(get_origin(each) is tuple for each in types):
+        details |= {"metavar": f"{metavar},...", "multiple": True, "callback": _joined}
+    return details
 
 
-def _completer(choices: list[str]) -> Any:
-    return lambda context, parameter, typed: [
-        choice for choice in choices if choice.startswith(typed)
-    ]
+def _joined(context: object, parameter: object, values: tuple[str, ...]) -> str | None:
+    """A flag that is repeated adds to its list."""
+    return ",".join(values) if values else None
+
+
+def _help(field: Any) -> str:
+    text = (field.description or "").removesuffix(".")
+    default = field.default
+    if field.is_required() or default is None or default is False or default == ():
+        return f"{text}."
+    shown = (
+        "on" if default is True else ",".join(default) if isinstance(default, tuple) else default
+    )
+    return f"{text} [default: {shown}]."
 
 
 def given(values: dict[str, Any]) -> dict[str, Any]:
-    """The flags that were typed. One that is repeated adds to its list."""
-    typed = {name: value for name, value in values.items() if value not in (None, ())}
-    return {
-        name: ",".join(value) if isinstance(value, tuple) else value
-        for name, value in typed.items()
-    }
+    """The flags that were typed."""
+    return {name: value for name, value in values.items() if value not in (None, ())}

@@ -1,1 +1,1 @@
-"""Recipe replay, metrics, comparison, calibration and PCA."""
+"""Measuring, and nothing else: protocols, metrics, comparisons and confounders."""

@@ -1,4 +1,4 @@
-"""`compare`: several recipes on the same folds."""
+"""Several recipes on the same folds."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -7,102 +7,69 @@ from typing import Any
 
 import numpy as np
 
-from snpselect.classify.classifier import default_classifier, inherit_settings
-from snpselect.data.confounds import state_preparation
-from snpselect.data.dataset import Dataset
-from snpselect.data.result import Result, table_of, with_caveats
-from snpselect.data.selection import Selection
+from snpselect.core.arrays import Floats
+from snpselect.core.context import Context
+from snpselect.core.dataset import Dataset
+from snpselect.core.messages import warn
+from snpselect.core.result import Result, table_of, with_caveats
+from snpselect.core.selection import Selection
 from snpselect.evaluation.evaluate import mean_size
 from snpselect.evaluation.metrics import Calls, at_chance, positive_class
-from snpselect.evaluation.protocols import make_plan
+from snpselect.evaluation.protocols import Plan, make_plan
+from snpselect.evaluation.settings import ScoringSettings
 from snpselect.evaluation.significance import anova, pairwise
-from snpselect.evaluation.trials import Arm, run_trials
-from snpselect.messages import SnpselectError, warn
-from snpselect.settings.analyses import CompareSettings
-from snpselect.settings.context import Context
+from snpselect.evaluation.trials import Arm, Trial, run_trials
+from snpselect.models.training import default_classifier, inherit_settings
 
 
 @with_caveats
-def compare(
+def compare_recipes(
     dataset: Dataset,
     selections: Mapping[str, Selection],
-    settings: CompareSettings,
+    settings: ScoringSettings,
     context: Context,
 ) -> Result:
     """Methods are tested under each classifier named, or else together, each with its own."""
     positive = positive_class(settings.positive, dataset.cohort().names)
-    families = {
+    contests = {
         name or "own": _entries(dataset, selections, name, settings)
         for name in settings.classifier or [None]
     }
     named = [replace(selection, name=method) for method, selection in selections.items()]
     plan = make_plan(dataset, named, settings.protocol, settings.repeats, settings, context)
-    for entries in families.values():
-        for arm in entries.values():
-            state_preparation(dataset, arm.settings)
-    trials = run_trials(
-        plan, [arm for entries in families.values() for arm in entries.values()], "compare", context
-    )
-    cohort, test_over_train = (
-        plan.dataset.cohort(),
-        float(np.mean([len(split.test) / len(split.train) for split in plan.splits])),
-    )
+    arms = [arm for entries in contests.values() for arm in entries.values()]
+    for arm in arms:
+        dataset.loci.state_preparation(dataset, arm.settings)
+    trials = run_trials(plan, arms, "compare", context)
+    cohort = plan.dataset.cohort()
+    calls = {arm: Calls.of(trials[arm], cohort) for arm in arms}
 
     tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    guessing = []
-    for family, entries in families.items():
-        by_fold = []
-        for method, arm in entries.items():
-            calls, lead = (
-                Calls.of(trials[arm], cohort),
-                {"method": method, "classifier": arm.classifier},
-            )
-            split_of = np.array([plan.splits.index(trial.split) for trial in trials[arm]])[
-                calls.parts
-            ]
-            by_fold.append(np.bincount(split_of, calls.right) / np.bincount(split_of))
-            tables["folds"] += [
-                {**lead, "repeat": split.repeat, "fold": split.fold, "accuracy": value}
-                for split, value in zip(plan.splits, by_fold[-1].tolist(), strict=True)
-            ]
-            figures, size = calls.figures(positive), mean_size(trials[arm])
-            guessing.append(at_chance(figures["balanced_accuracy"], len(cohort.names)))
-            accuracy, low, high = figures.pop("accuracy")
-            tables["main"].append(
-                {
-                    **lead,
-                    "protocol": plan.verdicts[arm.source]
-                    if arm.markers == "selected" or dataset.chosen_by
-                    else plan.protocol,
-                    "size": size,
-                    "share": size / dataset.n_markers,
-                    "accuracy": accuracy,
-                    "low": low,
-                    "high": high,
-                    **{metric: estimate.value for metric, estimate in figures.items()},
-                    "fitness": _mean_fitness(plan.selections[arm.source])
-                    if arm.markers == "selected"
-                    else None,
-                }
-            )
-        if len(entries) > 1 and len(plan.splits) > 1:
-            methods = list(entries)
-            tables["anova"].append({"classifier": family, **anova(np.array(by_fold))})
+    for contest, entries in contests.items():
+        by_fold = np.array(
+            [_fold_accuracies(trials[arm], calls[arm], plan) for arm in entries.values()]
+        )
+        for (method, arm), accuracies in zip(entries.items(), by_fold.tolist(), strict=True):
+            lead = {"method": method, "classifier": arm.classifier}
+            tables["main"].append(lead | _figures(arm, trials[arm], calls[arm], positive, plan))
+            for split, accuracy in zip(plan.splits, accuracies, strict=True):
+                tables["folds"].append(
+                    {**lead, "repeat": split.repeat, "fold": split.fold, "accuracy": accuracy}
+                )
+        if min(by_fold.shape) > 1:
+            tables["anova"].append({"classifier": contest, **anova(by_fold)})
             tables["tests"] += [
-                {
-                    "classifier": family,
-                    **row,
-                    "first": methods[row["first"]],
-                    "second": methods[row["second"]],
-                }
-                for row in pairwise(np.array(by_fold), test_over_train)
+                {"classifier": contest, **row} for row in _tests(list(entries), by_fold, plan)
             ]
-    if all(guessing):
+
+    balanced = (each.overall()["balanced_accuracy"] for each in calls.values())
+    guessing = all(at_chance(each, len(cohort.names)) for each in balanced)
+    if guessing:
         warn("No method is clearly better than chance.")
     about = {
         "protocol": plan.protocol,
         "classes": len(cohort.names),
-        "at_chance": all(guessing),
+        "at_chance": guessing,
         "chosen_elsewhere": settings.chosen_elsewhere,
         "samples": len(cohort),
         "splits": len(plan.splits),
@@ -112,11 +79,45 @@ def compare(
     return Result("comparison", extras.pop("main"), extras, about)
 
 
+def _fold_accuracies(trials: list[Trial], calls: Calls, plan: Plan) -> Floats:
+    split_of = np.array([plan.splits.index(trial.split) for trial in trials])[calls.parts]
+    return np.bincount(split_of, calls.right) / np.bincount(split_of)
+
+
+def _figures(
+    arm: Arm, trials: list[Trial], calls: Calls, positive: str | None, plan: Plan
+) -> dict[str, Any]:
+    selected = arm.markers == "selected"
+    figures = calls.figures(positive)
+    accuracy = figures.pop("accuracy")
+    size = mean_size(trials)
+    return {
+        "protocol": plan.verdicts[arm.source]
+        if selected or plan.dataset.chosen_by
+        else plan.protocol,
+        "size": size,
+        "share": size / plan.dataset.n_markers,
+        "accuracy": accuracy.value,
+        "low": accuracy.low,
+        "high": accuracy.high,
+        **{metric: estimate.value for metric, estimate in figures.items()},
+        "fitness": _mean_fitness(plan.selections[arm.source]) if selected else None,
+    }
+
+
+def _tests(methods: list[str], by_fold: Floats, plan: Plan) -> list[dict[str, Any]]:
+    test_over_train = float(np.mean([len(split.test) / len(split.train) for split in plan.splits]))
+    return [
+        row | {"first": methods[row["first"]], "second": methods[row["second"]]}
+        for row in pairwise(by_fold, test_over_train)
+    ]
+
+
 def _entries(
     dataset: Dataset,
     selections: Mapping[str, Selection],
     classifier: str | None,
-    settings: CompareSettings,
+    settings: ScoringSettings,
 ) -> dict[str, Arm]:
     entries = {}
     for source, (method, selection) in enumerate(selections.items()):
@@ -124,8 +125,6 @@ def _entries(
         entries[method] = Arm(
             "selected", name, inherit_settings(settings, name, selection.recipe), source
         )
-    if not entries:
-        raise SnpselectError("compare needs at least one selection.")
     # Baselines take the first selection's classifier and size.
     first = next(iter(entries.values()))
     baselines = {

@@ -1,152 +1,160 @@
-"""`evaluate`: a selection's accuracy beside its baselines, by class and by size."""
+"""A selection's accuracy beside its baselines, by class and by size."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from snpselect.classify.classifier import default_classifier, inherit_settings
-from snpselect.data.arrays import best_first
-from snpselect.data.confounds import state_preparation
-from snpselect.data.dataset import Dataset
-from snpselect.data.result import Result, table_of, with_caveats
-from snpselect.data.selection import Selection
+from snpselect.core.arrays import best_first
+from snpselect.core.context import Context
+from snpselect.core.dataset import Dataset
+from snpselect.core.messages import SnpselectError, warn
+from snpselect.core.result import Result, table_of, with_caveats
+from snpselect.core.selection import Selection
+from snpselect.core.view import Transform
 from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance, positive_class
 from snpselect.evaluation.protocols import Plan, make_plan
+from snpselect.evaluation.settings import ScoringSettings
 from snpselect.evaluation.trials import Arm, Trial, run_trials
-from snpselect.messages import SnpselectError, warn
-from snpselect.settings.analyses import EvaluateSettings
-from snpselect.settings.context import Context
+from snpselect.models.training import default_classifier, inherit_settings
 
-_LADDERS = {
-    "genotypes": (6, 12, 24, 48, 96, 192, 384, 768, 1536),
-    "expression": (2, 4, 8, 16, 32, 64, 128, 256),
-}
 _MOST_STABLE_SHOWN = 20_000
+# Pairs grow with the square of the folds, and this many give a steady mean.
+_MOST_OVERLAPPED = 25
+
+
+class Curve(NamedTuple):
+    """What is asked of the curve of accuracy by size."""
+
+    sizes: tuple[int, ...] = ()
+    target: float | None = None
+    target_for: str = "overall"
+
+
+class _Measured(NamedTuple):
+    arm: Arm
+    trials: list[Trial]
+    calls: Calls
+
+    def rows(self, protocol: str, figures: dict[str, Estimate]) -> list[dict[str, Any]]:
+        lead = {
+            "markers": self.arm.markers,
+            "classifier": self.arm.classifier,
+            "protocol": protocol,
+            "size": self.arm.limit or mean_size(self.trials),
+        }
+        return [{**lead, "metric": name, **value._asdict()} for name, value in figures.items()]
 
 
 @with_caveats
-def evaluate(
-    dataset: Dataset, selection: Selection | None, settings: EvaluateSettings, context: Context
+def measure(
+    dataset: Dataset,
+    selection: Selection | None,
+    settings: ScoringSettings,
+    curve: Curve,
+    context: Context,
 ) -> Result:
     """With no selection, all markers are scored."""
-    recipe = selection.recipe if selection else None
     positive = positive_class(settings.positive, dataset.cohort().names)
-    sizes = _curve_sizes(dataset, selection, settings)
-    plan = make_plan(
-        dataset,
-        [selection] if selection else [],
-        settings.protocol,
-        settings.repeats,
-        settings,
-        context,
-    )
-    baselines = [
-        name
-        for name in dict.fromkeys(settings.baselines)
-        if name == "all" or (selection and name != "none")
-    ]
-    arms = [
+    sizes = _curve_sizes(dataset, selection, curve)
+    selections = [selection] if selection else []
+    plan = make_plan(dataset, selections, settings.protocol, settings.repeats, settings, context)
+    arms = _arms(dataset, selection, settings)
+    transform = dataset.loci.state_preparation(dataset, arms[0].settings)
+    points = [arm._replace(limit=size) for arm in arms if arm.markers != "all" for size in sizes]
+
+    cohort = plan.dataset.cohort()
+    trials = run_trials(plan, arms + points, "evaluate", context)
+    measured = {arm: _Measured(arm, own, Calls.of(own, cohort)) for arm, own in trials.items()}
+    selected = [measured[arm] for arm in arms if arm.markers == "selected"]
+    if at_chance(selected[0].calls.overall()["balanced_accuracy"], len(cohort.names)):
+        warn(AT_CHANCE)
+
+    protocol = plan.verdicts[0]
+    extras = _class_tables(selected, plan)
+    stability = {}
+    if selection and protocol == "nested":
+        stability["stability"] = Estimate(_stability(selected[0].trials))
+        extras["stability"] = _frequency_table(selected[0].trials, plan)
+    metrics = []
+    for arm in arms:
+        figures = measured[arm].calls.figures(positive)
+        metrics += measured[arm].rows(
+            protocol, figures | stability if arm.markers == "selected" else figures
+        )
+    if points:
+        extras["curve"] = _curve_table([measured[arm] for arm in points], protocol)
+
+    about = _about(plan, settings, transform)
+    if curve.target is not None:
+        about["target"] = _smallest_size(extras["curve"], arms[0].classifier, curve)
+    return Result("metrics", table_of(metrics), extras, about)
+
+
+def _arms(dataset: Dataset, selection: Selection | None, settings: ScoringSettings) -> list[Arm]:
+    """For each classifier, the selection and then its baselines."""
+    recipe = selection.recipe if selection else None
+    asked = dict.fromkeys(settings.baselines)
+    baselines = [name for name in asked if name == "all" or (selection and name != "none")]
+    return [
         Arm(markers, name, inherit_settings(settings, name, recipe))
         for name in dict.fromkeys(settings.classifier or [default_classifier(recipe, dataset)])
         for markers in ["selected", *baselines]
     ]
-    transform = state_preparation(dataset, arms[0].settings)
-    curve = [arm._replace(limit=size) for arm in arms if arm.markers != "all" for size in sizes]
-    trials = run_trials(plan, arms + curve, "evaluate", context)
-    protocol, cohort = plan.verdicts[0], plan.dataset.cohort()
-    calls = {arm: Calls.of(found, cohort) for arm, found in trials.items()}
 
-    def rows(arm: Arm, figures: dict[str, Estimate]) -> list[dict[str, Any]]:
-        lead = {
-            "markers": arm.markers,
-            "classifier": arm.classifier,
-            "protocol": protocol,
-            "size": arm.limit or mean_size(trials[arm]),
-        }
-        return [
-            {**lead, "metric": metric, **estimate._asdict()} for metric, estimate in figures.items()
-        ]
 
-    selected = [arm for arm in arms if arm.markers == "selected"]
-    stability = (
-        {"stability": Estimate(_stability(trials[selected[0]]))}
-        if selection and protocol == "nested"
-        else {}
-    )
-    metrics = [
-        row
-        for arm in arms
-        for row in rows(arm, calls[arm].figures(positive) | (stability if arm in selected else {}))
-    ]
-    extras = {
-        "classes": table_of(
-            [
-                {"classifier": arm.classifier, **row}
-                for arm in selected
-                for row in calls[arm].class_rows()
-            ]
-        ),
-        "confusion": table_of(
-            [
-                {"classifier": arm.classifier, **row}
-                for arm in selected
-                for row in calls[arm].confusion_rows()
-            ]
-        ),
-        "calls": pa.concat_tables(
-            _calls_table(arm, trials[arm], calls[arm], plan) for arm in selected
-        ),
-    }
-    about = {
-        "protocol": protocol,
+def _class_tables(selected: list[_Measured], plan: Plan) -> dict[str, pa.Table]:
+    classes = []
+    confusion = []
+    for arm, _, calls in selected:
+        classes += [{"classifier": arm.classifier, **row} for row in calls.class_rows()]
+        confusion += [{"classifier": arm.classifier, **row} for row in calls.confusion_rows()]
+    calls_table = pa.concat_tables(_calls_table(*each, plan) for each in selected)
+    return {"classes": table_of(classes), "confusion": table_of(confusion), "calls": calls_table}
+
+
+def _curve_table(points: list[_Measured], protocol: str) -> pa.Table:
+    rows = []
+    for point in points:
+        figures = point.calls.overall() | {"worst_class": _worst_class(point.calls)}
+        rows += point.rows(protocol, figures)
+    return table_of(rows)
+
+
+def _about(plan: Plan, settings: ScoringSettings, transform: Transform) -> dict[str, Any]:
+    dataset = plan.dataset
+    cohort = dataset.cohort()
+    sizes = [len(run.markers) for selection in plan.selections for run in selection.runs]
+    recipe = plan.selections[0].recipe if plan.selections else None
+    return {
+        "protocol": plan.verdicts[0],
         "kind": dataset.kind,
         "samples": len(cohort),
         "classes": len(cohort.names),
         "markers_in_data": dataset.n_markers,
-        "size": round(np.mean([len(run.markers) for run in plan.selections[0].runs]))
-        if selection
-        else dataset.n_markers,
+        "size": round(np.mean(sizes)) if sizes else dataset.n_markers,
         "grouped": bool(cohort.groups.max() + 1 < len(cohort)),
         "transform": transform.describe(),
         "settings": settings.model_dump(mode="json", exclude_defaults=True),
+        "format": dataset.format,
         "read_with": dataset.read_with,
         "splits": len(plan.splits),
         "folds": max(split.fold for split in plan.splits),
-        "choice_is_traced": selection is not None and plan.exposures[0].is_ruled_out,
+        "choice_is_traced": bool(plan.selections) and plan.exposures[0].is_ruled_out,
         "chosen_elsewhere": settings.chosen_elsewhere,
         "recipe": recipe.to_json() if recipe else None,
     }
-    if at_chance(calls[selected[0]].overall()["balanced_accuracy"], len(cohort.names)):
-        warn(AT_CHANCE)
-    if stability:
-        extras["stability"] = _frequency_table(trials[selected[0]], plan)
-    if curve:
-        extras["curve"] = table_of(
-            [
-                row
-                for arm in curve
-                for row in rows(
-                    arm, calls[arm].overall() | {"worst_class": _worst_class(calls[arm])}
-                )
-            ]
-        )
-    if settings.target is not None:
-        about["target"] = _smallest_size(extras["curve"], selected[0].classifier, settings)
-    return Result("metrics", table_of(metrics), extras, about)
 
 
 def mean_size(trials: Sequence[Trial]) -> int:
     return round(np.mean([len(trial.markers) for trial in trials]))
 
 
-def _curve_sizes(
-    dataset: Dataset, selection: Selection | None, settings: EvaluateSettings
-) -> list[int]:
-    asked = bool(settings.sizes) or settings.target is not None
+def _curve_sizes(dataset: Dataset, selection: Selection | None, asked_for: Curve) -> list[int]:
+    asked = bool(asked_for.sizes) or asked_for.target is not None
     if not selection or not (selection.recipe.ordered if selection.recipe else asked):
         if asked:
             raise SnpselectError(
@@ -154,14 +162,15 @@ def _curve_sizes(
                 "one from `panel`, `rank` or `cutoff`."
             )
         return []
-    whole, ladder = max(len(run.markers) for run in selection.runs), _LADDERS[dataset.kind]
-    if settings.sizes:
-        if max(settings.sizes) > whole:
+    whole = max(len(run.markers) for run in selection.runs)
+    ladder = dataset.loci.panel_sizes
+    if asked_for.sizes:
+        if max(asked_for.sizes) > whole:
             raise SnpselectError(
-                f"--sizes goes up to {max(settings.sizes):,}, and {selection.name} has "
+                f"--sizes goes up to {max(asked_for.sizes):,}, and {selection.name} has "
                 f"{whole:,} markers."
             )
-        return sorted(set(settings.sizes))
+        return sorted(set(asked_for.sizes))
     finer = [size * 3 // 2 for size in ladder] if asked else []
     return sorted({size for size in (*ladder, *finer, whole) if size <= min(whole, ladder[-1])})
 
@@ -172,15 +181,15 @@ def _worst_class(calls: Calls) -> Estimate:
     return min(rates, key=lambda rate: rate.low or 0)
 
 
-def _smallest_size(curve: pa.Table, classifier: str, settings: EvaluateSettings) -> dict[str, Any]:
+def _smallest_size(curve: pa.Table, classifier: str, asked_for: Curve) -> dict[str, Any]:
     metric = {"overall": "accuracy", "balanced": "balanced_accuracy", "every-class": "worst_class"}[
-        settings.target_for
+        asked_for.target_for
     ]
     points = Result("curve", curve).rows(markers="selected", classifier=classifier, metric=metric)
-    size = next((point["size"] for point in points if point["low"] >= settings.target), None)
+    size = next((point["size"] for point in points if point["low"] >= asked_for.target), None)
     return {
-        "accuracy": settings.target,
-        "for": settings.target_for,
+        "accuracy": asked_for.target,
+        "for": asked_for.target_for,
         "size": size,
         "best_low": max(point["low"] for point in points),
     }
@@ -196,18 +205,13 @@ def _stability(trials: Sequence[Trial]) -> float:
         shared = np.isin(first, second, kind="table").sum() if len(first) and len(second) else 0
         return float(shared / max(len(first) + len(second) - shared, 1))
 
-    return round(
-        float(
-            np.mean(
-                [overlap(*pair) for sets in by_run.values() for pair in combinations(sets[:25], 2)]
-            )
-        ),
-        10,
-    )
+    pairs = (pair for sets in by_run.values() for pair in combinations(sets[:_MOST_OVERLAPPED], 2))
+    return round(float(np.mean([overlap(*pair) for pair in pairs])), 10)
 
 
 def _frequency_table(trials: Sequence[Trial], plan: Plan) -> pa.Table:
-    times, final = np.zeros(plan.dataset.n_markers), np.zeros(plan.dataset.n_markers, bool)
+    times = np.zeros(plan.dataset.n_markers)
+    final = np.zeros(plan.dataset.n_markers, bool)
     for trial in trials:
         times[trial.markers] += 1
     for run in plan.selections[0].runs:
@@ -224,7 +228,8 @@ def _frequency_table(trials: Sequence[Trial], plan: Plan) -> pa.Table:
 
 
 def _calls_table(arm: Arm, trials: Sequence[Trial], calls: Calls, plan: Plan) -> pa.Table:
-    names, rows = pa.array(calls.cohort.names), calls.cohort.rows[calls.members]
+    names = pa.array(calls.cohort.names)
+    rows = calls.cohort.rows[calls.members]
     repeat, fold, run = np.array(
         [(trial.split.repeat, trial.split.fold, trial.run) for trial in trials]
     )[calls.parts].T

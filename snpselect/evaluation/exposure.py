@@ -5,19 +5,22 @@ holds it constant: the file's own markers, a list from outside, and whatever is 
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from snpselect.data.arrays import Ints
-from snpselect.data.dataset import Dataset
-from snpselect.data.markers import positions_in
-from snpselect.data.selection import NO_SAMPLES, Selection
+from snpselect.core.arrays import Ints
+from snpselect.core.context import Context
+from snpselect.core.dataset import Dataset
+from snpselect.core.limits import MAX_CLASSES
+from snpselect.core.markers import positions_in
+from snpselect.core.messages import counted, remark, warn
+from snpselect.core.recipe import Origin
+from snpselect.core.sample_prints import Choosers, SamplePrints
+from snpselect.core.selection import NO_SAMPLES, Selection
 from snpselect.evaluation.suspicion import MOST_IN_A_PANEL, looks_chosen, looks_like_winners
-from snpselect.messages import counted, remark, warn
-from snpselect.settings.context import Context
-from snpselect.settings.recipe import Origin
 
 _ROLES = {"markers": "starting", "include": "--include", "exclude": "--exclude"}
 _LOOKS_CHOSEN = "tells these classes apart clearly better than the data's markers at large"
@@ -178,3 +181,16 @@ def _of_lists(selection: Selection, dataset: Dataset, context: Context) -> Itera
                 Level.UNKNOWN,
                 f"{name} has no recipe, and does not stand out among the data's markers",
             )
+
+
+def choosers_of_export(dataset: Dataset, selection: Selection, context: Context) -> Choosers:
+    """All that a file of only the selection's markers will need to know of who chose them."""
+    markers = selection.single_run().markers
+    choosers = Choosers.together([selection.choosers, *filter(None, [dataset.chosen_by])])
+    prints = SamplePrints.of(dataset, np.flatnonzero(choosers.among(dataset)), markers)
+    choosers = replace(choosers, prints=tuple(dict.fromkeys([*choosers.prints, *prints])))
+    has_classes = 2 <= len(dataset.cohort().names) <= MAX_CLASSES
+    if has_classes and not choosers.complete and looks_chosen(dataset, markers, context):
+        # Once the other markers are gone, nothing could show that any more.
+        return replace(choosers, suspects=dataset.sample_hashes[dataset.labelled])
+    return choosers

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from snpselect.data.arrays import Bools, Floats, Ints
-from snpselect.data.dataset import Cohort
+from snpselect.core.arrays import Bools, Floats, Ints
+from snpselect.core.dataset import Cohort
+from snpselect.core.messages import SnpselectError, suggestion
 from snpselect.evaluation.trials import Trial
-from snpselect.messages import SnpselectError, suggestion
 
+# The normal quantile of a 95% interval.
 _Z = 1.959964
 # Each fold's samples train the other folds' models, so their errors are correlated. For a linear
 # rule on noise that adds 2/π of the variance; with more signal it adds less.
@@ -138,7 +139,9 @@ class Calls:
 
     def _area_under_roc(self, code: int) -> Estimate:
         """Pairs are compared within a trial, since two trials' scores need not be on one scale."""
-        actual, wins, pairs = self.truth == code, 0.0, 0
+        actual = self.truth == code
+        wins = 0.0
+        pairs = 0
         margins = self.scores[:, code] - np.where(self.called == code, *self._two_best.T)
         edges = np.flatnonzero(np.diff(self.parts)) + 1
         for margin, own in zip(np.split(margins, edges), np.split(actual, edges), strict=True):
@@ -149,9 +152,9 @@ class Calls:
             pairs += own.sum() * len(others)
         if not pairs:
             return Estimate()
-        area, (positives, negatives) = (
-            wins / pairs,
-            (len(np.unique(self.cohort.groups[self.members[side]])) for side in (actual, ~actual)),
+        area = wins / pairs
+        (positives, negatives) = (
+            len(np.unique(self.cohort.groups[self.members[side]])) for side in (actual, ~actual)
         )
         # Hanley and McNeil's variance, with Newcombe's symmetric sample size.
         inflation = 1 + ((positives + negatives) / 2 - 1) * (

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from snpselect.data.arrays import Array, Ints
-from snpselect.data.confounds import state_confounds
-from snpselect.data.dataset import Dataset
-from snpselect.data.dependence import with_dependents_grouped
-from snpselect.data.selection import Run, Selection
-from snpselect.data.splits import assign_folds
+from snpselect.core.arrays import Array, Ints
+from snpselect.core.context import Context
+from snpselect.core.dataset import Dataset
+from snpselect.core.messages import SnpselectError, counted, remark, warn
+from snpselect.core.recipe import Recipe
+from snpselect.core.selection import Run, Selection
+from snpselect.core.splits import assign_folds
+from snpselect.core.version import code_digest
+from snpselect.evaluation.confounds import state_confounds
 from snpselect.evaluation.exposure import Exposure
-from snpselect.messages import SnpselectError, counted, remark, warn
-from snpselect.settings.analyses import FoldSettings
-from snpselect.settings.context import Context
-from snpselect.settings.recipe import Recipe
-from snpselect.steps.class_sizes import require_class_sizes
-from snpselect.steps.execute import generations_in, replay
-from snpselect.version import code_digest
+from snpselect.evaluation.settings import FoldSettings
+from snpselect.selection.class_sizes import require_class_sizes
+from snpselect.selection.dependence import with_dependents_grouped
+from snpselect.selection.execute import generations_in, replay
 
 _CHOICES = (
     "Use --protocol fixed to score the list as it stands, or choose the markers from the whole "
@@ -206,7 +206,8 @@ def _fold_splits(dataset: Dataset, repeats: int, settings: FoldSettings) -> list
 
 def _holdout_splits(plan: Plan) -> list[Split]:
     """Each run's own samples, and the rest, less any whose group or twin is among the run's."""
-    cohort, found = plan.dataset.cohort(), []
+    cohort = plan.dataset.cohort()
+    found = []
     for selection in plan.selections:
         parts = [part for run in selection.runs for part in run.merged or [run.samples]]
         found.append(sorted({np.isin(cohort.hashes, part).tobytes() for part in parts}))
@@ -220,7 +221,8 @@ def _holdout_splits(plan: Plan) -> list[Split]:
             "--protocol holdout needs selections whose runs hold out the same samples. "
             "Start them with the same --runs and --seed."
         )
-    splits, dropped = [], 0
+    splits = []
+    dropped = 0
     for number, flags in enumerate(found[0], 1):
         trained = np.frombuffer(flags, bool)
         tested = ~np.isin(cohort.groups, cohort.groups[trained])

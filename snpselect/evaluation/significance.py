@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from snpselect.data.arrays import Floats
+from snpselect.core.arrays import Floats
 
+# Less than this is rounding error.
 _NO_VARIANCE = 1e-20
 
 
@@ -28,7 +29,8 @@ def pairwise(accuracies: Floats, test_over_train: float) -> list[dict[str, Any]]
     rows = []
     for first, second in combinations(range(methods), 2):
         gaps = accuracies[first] - accuracies[second]
-        gap, variance = float(gaps.mean()), gaps.var(ddof=1) * (1 / folds + test_over_train)
+        gap = float(gaps.mean())
+        variance = gaps.var(ddof=1) * (1 / folds + test_over_train)
         # With no variance at all, no difference is certain and any other is undefined.
         tukey = corrected = 1.0 if abs(gap) < 1e-12 else None
         if error**2 > _NO_VARIANCE:

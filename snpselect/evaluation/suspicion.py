@@ -1,18 +1,19 @@
 """Whether markers of unknown origin look chosen on the samples in hand."""
 
-from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 
-from snpselect.data.arrays import Floats, Ints, ratio, spread
-from snpselect.data.counts import score_counts
-from snpselect.data.dataset import Cohort, Dataset
-from snpselect.data.preparation import class_moments, unit_rows, view_of
-from snpselect.settings.context import Context
-from snpselect.settings.learning import TransformSettings
+from snpselect.core.arrays import Floats, Ints, MarkerRows, ratio, spread
+from snpselect.core.context import Context
+from snpselect.core.dataset import Dataset
+from snpselect.core.locus_type import Moments
+from snpselect.core.moments import class_moments, unit_rows
+from snpselect.core.settings.values import TransformSettings
+from snpselect.core.view import view_of
 
+# These bound the time and memory that a check takes.
 _BACKGROUND_MARKERS = 50_000
 _BACKGROUND_MEANS = 2**21
 # Markers are compared with those of like frequency, since chips favour common SNPs.
@@ -30,39 +31,24 @@ _CLEARLY_MORE_EXCLUDED = 200
 _BARELY_MORE = 1.05
 # Leaving out a few good markers costs little: others take their place.
 _EXCLUDED_SHARE = 0.25
+# A handful may be among the best by chance.
 _FEWEST_EXCLUDED = 5
 
 # A file with more markers than this is a chip or a genome, and not a panel.
 MOST_IN_A_PANEL = 2000
+# Fewer markers give too little evidence either way.
 _FEWEST_TO_JUDGE = 12
 _CORRELATION_SAMPLES = 500
 # Weak real differences among many classes spread their roots by as little as √(1/2).
 _MOST_SPREAD = 0.7
 
 
-@dataclass(frozen=True, eq=False)
-class _Moments:
-    # Classes × markers.
-    called: Floats
-    means: Floats
-    # By marker: the sum of squares within classes.
-    within: Floats
-
+class _Moments(Moments):
     @classmethod
-    def of(cls, dataset: Dataset, markers: Ints, context: Context) -> Self:
+    def of(cls, dataset: Dataset, markers: MarkerRows, context: Context) -> Self:
         cohort = dataset.cohort()
-        classes = len(cohort.names)
-        if dataset.is_genotypes:
-            [rows] = score_counts(dataset, [cohort], markers, _from_counts, context)
-        else:
-            view = view_of(dataset, markers, cohort.rows, TransformSettings())
-
-            def of_block(part: slice) -> Floats:
-                called, means, residuals = class_moments(view.values(part), cohort.classes, classes)
-                return np.vstack([called, means, (residuals**2).sum(axis=1)])
-
-            rows = np.concatenate(context.map(of_block, view.blocks()), axis=1)
-        return cls(rows[:classes], rows[classes:-1], rows[-1])
+        view = view_of(dataset, markers, cohort.rows, TransformSettings())
+        return cls(*dataset.loci.moments(view, cohort, context))
 
     @property
     def overall(self) -> Floats:
@@ -86,14 +72,9 @@ class _Moments:
         return ratio(squares, self.within + self.between)
 
 
-def _from_counts(counts: Ints, cohort: Cohort) -> Floats:
-    none, one, two = counts.astype(float)
-    called = none + one + two
-    means = ratio(one + 2 * two, called)
-    return np.vstack([called, means, (one + 4 * two - called * means**2).sum(axis=0)])
-
-
-def looks_chosen(dataset: Dataset, markers: Ints, context: Context, excluded: bool = False) -> bool:
+def looks_chosen(
+    dataset: Dataset, markers: MarkerRows, context: Context, excluded: bool = False
+) -> bool:
     """Whether the list holds clearly more than its share of the best markers, at any depth."""
     if not len(markers):
         return False
@@ -110,7 +91,7 @@ def looks_chosen(dataset: Dataset, markers: Ints, context: Context, excluded: bo
     enough = clearly ** (1 - noise_share) * _BARELY_MORE**noise_share
     counts = np.arange(1, len(tested) + 1)
     held = counts / len(tested)
-    levels = _commonness(dataset, listed), _commonness(dataset, background)
+    levels = [dataset.loci.commonness(each.overall) for each in (listed, background)]
     for scores in _scores(listed, background):
         depths = np.sort(_shares_above(*scores, *levels))
         found = _surprising(held, depths) & (held >= enough * depths)
@@ -121,11 +102,6 @@ def looks_chosen(dataset: Dataset, markers: Ints, context: Context, excluded: bo
         if found.any():
             return True
     return False
-
-
-def _commonness(dataset: Dataset, moments: _Moments) -> Floats:
-    """The minor allele's frequency, or a gene's level."""
-    return 1 - np.abs(moments.overall - 1) if dataset.is_genotypes else moments.overall
 
 
 def _scores(listed: _Moments, background: _Moments) -> list[tuple[Floats, Floats]]:

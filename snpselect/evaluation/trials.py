@@ -8,18 +8,20 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from snpselect.classify.classifier import family, train_classifier
-from snpselect.data.arrays import Floats, Ints, spread
-from snpselect.data.dataset import Dataset
-from snpselect.data.limits import MAX_DENSE_VALUES
-from snpselect.data.selection import Run
+from snpselect.catalogue import CLASSIFIERS
+from snpselect.core.arrays import Floats, Ints, MarkerRows, spread
+from snpselect.core.context import Context, State
+from snpselect.core.dataset import Dataset
+from snpselect.core.limits import MAX_DENSE_VALUES
+from snpselect.core.messages import remark, warn
+from snpselect.core.recipe import Recipe
+from snpselect.core.selection import Run
+from snpselect.core.settings.values import TransformSettings
 from snpselect.evaluation.protocols import Plan, Split
-from snpselect.messages import remark, warn
-from snpselect.settings.context import Context, State
-from snpselect.settings.learning import ClassifierSettings
-from snpselect.settings.steps import RankSettings
-from snpselect.steps.qc import on_chosen_chromosomes
-from snpselect.steps.rank import rank
+from snpselect.models.settings import ClassifierSettings
+from snpselect.models.training import train_classifier
+from snpselect.selection.rank import ordered
+from snpselect.selection.rankings.ig import InformationGain
 
 # The score of a class that a fold's training samples lack.
 NEVER = -1e30
@@ -42,7 +44,7 @@ class Arm(NamedTuple):
 class Trial:
     split: Split
     run: int
-    markers: Ints
+    markers: MarkerRows
     # Held-out samples × all classes of the dataset.
     scores: Floats
 
@@ -52,13 +54,11 @@ def run_trials(
 ) -> dict[Arm, list[Trial]]:
     arms = list(dict.fromkeys(arms))
     names = plan.dataset.cohort().names
-    pools = [on_chosen_chromosomes(plan.dataset, each.recipe) for each in plan.selections]
+    pools = [_baseline_pool(plan.dataset, each.recipe) for each in plan.selections]
 
     def on_split(split: Split) -> list[tuple[Arm, Trial]]:
-        here, training = (
-            context.within(split.repeat, split.fold),
-            plan.dataset.restricted_to(split.train),
-        )
+        here = context.within(split.repeat, split.fold)
+        training = plan.dataset.restricted_to(split.train)
         wanted = list(_marker_sets(arms, plan.runs_in(split, here), pools, training, here))
         # Arms that come to the same markers are trained once.
         keys = [
@@ -70,10 +70,8 @@ def run_trials(
         }
 
         def score(key: tuple[str, str, ClassifierSettings]) -> Floats:
-            task, place = (
-                (key[1], key[2], distinct[key], split.test, names),
-                here.within(key[0], key[1], key[2].model_dump()),
-            )
+            task = (key[1], key[2], distinct[key], split.test, names)
+            place = here.within(key[0], key[1], key[2].model_dump())
             scores: Floats = place.remember(lambda: place.run(_score, training, task))["scores"]
             context.progress.advance(len(arms) / len(distinct))
             return scores
@@ -125,17 +123,29 @@ def _marker_sets(
                 markers = pool[np.random.default_rng(seed).choice(len(pool), size, replace=False)]
             elif arm.markers == "top":
                 if ranking is None:
-                    settings = RankSettings(normalize=arm.settings.normalize)
-                    ranking = rank(training, (), settings, Context(context.workers)).runs[0].markers
-                    if len(pool) < training.n_markers:
-                        ranking = ranking[np.isin(ranking, pool)]
+                    ranking = _by_gain(training, pool, arm.settings, context)
                 markers = ranking[: len(markers)]
             yield arm, run.number, markers[: arm.limit]
 
 
+def _baseline_pool(dataset: Dataset, recipe: Recipe | None) -> MarkerRows:
+    allowed = np.ones(dataset.n_markers, bool)
+    for step in recipe.walk() if recipe else ():
+        allowed &= step.settings.fit_for_baselines(dataset)
+    return np.flatnonzero(allowed | ~allowed.any())
+
+
+def _by_gain(
+    training: Dataset, pool: MarkerRows, settings: TransformSettings, context: Context
+) -> MarkerRows:
+    unlogged = TransformSettings(normalize=settings.normalize, log="none")
+    [gains] = InformationGain.score(training, [training.cohort()], pool, unlogged, context)
+    return pool[ordered(gains)[0]]
+
+
 def _all_markers(pool: Ints, training: Dataset, classifier: str) -> Ints:
     most = MAX_DENSE_VALUES // len(training.samples)
-    if family(classifier) in ("logistic", "ann") and len(pool) > most:
+    if CLASSIFIERS[classifier].dense and len(pool) > most:
         remark(
             f"All markers won't fit in memory for {classifier}, so 'all' is {most:,} evenly "
             "spaced ones."
@@ -150,7 +160,8 @@ def _score(
     context: Context,
 ) -> State:
     name, settings, markers, rows, names = task
-    cohort, scores = training.cohort(), np.full((len(rows), len(names)), NEVER)
+    cohort = training.cohort()
+    scores = np.full((len(rows), len(names)), NEVER)
     known = [names.index(each) for each in cohort.names]
     if len(markers):
         scores[:, known] = train_classifier(name, training, markers, settings, context).scores(

@@ -5,19 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from snpselect.data.result import Result
-from snpselect.data.selection import Selection
+from snpselect.catalogue import LOCUS_TYPES
+from snpselect.core.messages import Caveat, counted
+from snpselect.core.result import Result
+from snpselect.core.selection import Selection
 from snpselect.evaluation.metrics import Estimate, at_chance
-from snpselect.messages import Caveat, counted
 from snpselect.report.contents import UNBIASED, Contents
+from snpselect.report.grids import target_sentence, with_interval
 from snpselect.report.result_plots import confusion_counts
-from snpselect.report.summaries import caveats_of, summarise, target_sentence, with_interval
+from snpselect.report.summaries import caveats_of, summarise
 
 _BASELINES = {
     "all": "all {size:,} markers",
     "random": "as many markers picked at random",
     "top": "as many from the top of the information-gain ranking",
 }
+# Two classes are named if they trade one call in twenty.
 _CONFUSED_SHARE = 0.05
 _PAIRS_NAMED = 4
 
@@ -61,7 +64,7 @@ def _figure(row: dict[str, Any]) -> str:
 
 
 def _markers(size: int, kind: str | None) -> str:
-    return counted(size, {"genotypes": "SNP", "expression": "gene"}.get(kind or "", "marker"))
+    return counted(size, LOCUS_TYPES[kind].noun if kind else "marker")
 
 
 def _is_guessing(balanced: dict[str, Any], classes: int) -> bool:
@@ -212,5 +215,9 @@ def _confused(metrics: Result) -> str:
     named = "; ".join(
         f"{names[a]} and {names[b]} ({swapped[a, b]:.0%})" for a, b in pairs[:_PAIRS_NAMED]
     )
-    more = f"; and {counted(len(pairs) - _PAIRS_NAMED, 'more pair')}" * (len(pairs) > _PAIRS_NAMED)
+    more = (
+        f"; and {counted(len(pairs) - _PAIRS_NAMED, 'more pair')}"
+        if len(pairs) > _PAIRS_NAMED
+        else ""
+    )
     return f"Still confused, with the share of their calls that go to the other: {named}{more}."

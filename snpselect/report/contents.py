@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from snpselect.data.result import Result
-from snpselect.data.selection import Selection
-from snpselect.formats.ownership import own_record
-from snpselect.formats.records import TABLE_SUFFIXES, Record, read_record, record_kind, understood
-from snpselect.formats.results import read_result
-from snpselect.formats.selections import read_selection
-from snpselect.formats.stamps import changed_inputs
-from snpselect.messages import SnpselectError, warn
-from snpselect.settings.recipe import Recipe
+from snpselect.catalogue import maker_of
+from snpselect.core.messages import SnpselectError, warn
+from snpselect.core.recipe import Recipe
+from snpselect.core.result import Result
+from snpselect.core.selection import Selection
+from snpselect.io.ownership import own_record
+from snpselect.io.records import TABLE_SUFFIXES, Record, from_record, read_record, record_kind
+from snpselect.io.results import read_result
+from snpselect.io.selections import read_selection
+from snpselect.io.stamps import changed_inputs
 
-_RESULT_KINDS = ("metrics", "comparison", "pca", "calls", "samples")
 UNBIASED = ("nested", "fixed", "holdout", "external")
 
 
@@ -43,9 +43,9 @@ class Contents:
                 if not record:
                     continue
                 if record_kind(record) == "selection":
-                    understood(path, lambda record=record: _recipe(record))  # type: ignore[misc]
+                    from_record(path, lambda record=record: _recipe(record))  # type: ignore[misc]
                     selections[path] = record
-                elif record_kind(record) in _RESULT_KINDS:
+                elif maker_of(record_kind(record)):
                     results[path] = read_result(path)
                 records[path] = record
             except SnpselectError as error:

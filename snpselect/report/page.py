@@ -13,29 +13,25 @@ import jinja2
 import pyarrow as pa
 from matplotlib.figure import Figure
 
-from snpselect.data.result import Result
-from snpselect.data.selection import Selection
-from snpselect.formats.files import check_outputs, writing
-from snpselect.messages import Caveat, SnpselectError, collecting
+from snpselect.catalogue import maker_of
+from snpselect.core.messages import Caveat, SnpselectError, collecting
+from snpselect.core.recipe import Recipe
+from snpselect.core.result import Result
+from snpselect.core.selection import Selection
+from snpselect.core.version import VERSION
+from snpselect.io.files import check_outputs, writing
 from snpselect.report import answer, methods
 from snpselect.report.contents import Contents
 from snpselect.report.figures import save_figure
+from snpselect.report.grids import Summary, TextTable, metrics_table, percent, with_interval
 from snpselect.report.result_plots import accuracy_plot, comparison_plot, confusion_plot, pca_plot
 from snpselect.report.selection_plots import cut_plot, frequency_plot, genome_plot, history_plot
-from snpselect.report.summaries import (
-    Grid,
-    Summary,
-    caveats_of,
-    metrics_grid,
-    percent,
-    summarise,
-    with_interval,
-)
-from snpselect.settings.recipe import Recipe
-from snpselect.version import VERSION
+from snpselect.report.summaries import caveats_of, summarise
 
 _MOST_ROWS = 2000
 _MOST_CUTS = 3
+# Any other kind of result is shown as its command declares it.
+_OWN_SECTIONS = ("metrics", "comparison", "pca", "calls", "samples")
 
 
 @dataclass(frozen=True)
@@ -50,7 +46,7 @@ class Section:
         return re.sub(r"\W+", "-", self.title.lower()).strip("-")
 
 
-def write_report(
+def write_page(
     folder: Path,
     output: Path,
     plots: Path | None = None,
@@ -116,11 +112,11 @@ def _accuracy(
         yield Section(
             "Accuracy by size" if "curve" in metrics.extras else "Accuracy",
             accuracy_plot(metrics),
-            [metrics_grid(metrics.rows()), *(() if caveats == shown else caveats)],
+            [metrics_table(metrics.rows()), *(() if caveats == shown else caveats)],
         )
         rates = ("specificity", "ppv", "npv", "roc_auc")
         rows = metrics.rows("classes", classifier=metrics.rows()[0]["classifier"])
-        classes = Grid(
+        classes = TextTable(
             ["class", "samples", "sensitivity", "specificity", "PPV", "NPV", "ROC AUC"],
             [
                 [
@@ -147,13 +143,16 @@ def _accuracy(
     pcas = contents.of_kind("pca")
     for name, scores in pcas.items():
         yield Section(
-            "Principal components" + f": {name}" * (len(pcas) > 1),
+            "Principal components" + (f": {name}" if len(pcas) > 1 else ""),
             pca_plot(scores),
-            [
-                "The selected markers were chosen on these samples, so their picture is tidier "
-                "than new samples would be."
-            ]
-            * ("selected" in scores.about),
+            (
+                [
+                    "The selected markers were chosen on these samples, so their picture is tidier "
+                    "than new samples would be."
+                ]
+                if "selected" in scores.about
+                else []
+            ),
         )
 
 
@@ -195,7 +194,7 @@ def _grid(table: pa.Table) -> Summary:
     def text(cell: object) -> str:
         return "" if cell is None else f"{cell:.4g}" if isinstance(cell, float) else str(cell)
 
-    grid = Grid(
+    grid = TextTable(
         table.column_names,
         [list(map(text, row.values())) for row in table[:_MOST_ROWS].to_pylist()],
     )
@@ -211,10 +210,14 @@ def _panel(panel: Selection | None) -> Iterator[Section]:
         table = panel.run_table(panel.runs[0]).drop_columns("run")
         if "position" in table.column_names and any(table["position"][:_MOST_ROWS].to_pylist()):
             yield Section("The panel along the genome", genome_plot(table[:_MOST_ROWS]))
-        several = [
-            f"This is run {panel.runs[0].number} of {len(panel.runs)}; "
-            "ffs merges runs into one list."
-        ] * (len(panel.runs) > 1)
+        several = (
+            [
+                f"This is run {panel.runs[0].number} of {len(panel.runs)}; "
+                "ffs merges runs into one list."
+            ]
+            if len(panel.runs) > 1
+            else []
+        )
         yield Section("The panel", None, [*several, *panel.caveats, *_grid(table)])
 
 
@@ -229,6 +232,12 @@ def _others(contents: Contents) -> Iterator[Section]:
     led = contents.external_tests()
     others = {name: calls for name, calls in contents.of_kind("calls").items() if name not in led}
     yield from _new_samples(others)
+    for path, result in contents.results.items():
+        if result.kind not in _OWN_SECTIONS:
+            maker = maker_of(result.kind)
+            figure = maker.plot(result) if maker.plots else None
+            parts = [*filter(None, [maker.wording]), *summarise(result), *_grid(result.table)]
+            yield Section(f"{maker.name}: {path.stem}", figure, parts)
 
 
 def _new_samples(batches: dict[str, Result]) -> Iterator[Section]:
@@ -237,25 +246,18 @@ def _new_samples(batches: dict[str, Result]) -> Iterator[Section]:
 
 
 def _methods(panel: Selection | None, metrics: Result | None) -> Iterator[Section]:
-    stored = metrics.about["recipe"] if metrics else None
-    recipe = Recipe.from_json(stored) if stored else panel.recipe if panel else None
-    if recipe or metrics:
-        text = methods.paragraph(recipe, metrics)
-        lines = (
-            methods.commands(recipe, metrics.about["settings"] if metrics else None)
-            if recipe
-            else []
+    recipe = panel.recipe if panel else None
+    if metrics and metrics.about["recipe"]:
+        recipe = Recipe.from_json(metrics.about["recipe"])
+    if not recipe and not metrics:
+        return
+    parts: Summary = [
+        f"{methods.paragraph(recipe, metrics)} The analysis used snpselect {VERSION}."
+    ]
+    lines = []
+    if recipe:
+        lines = methods.commands(recipe, metrics.about["settings"] if metrics else None)
+        parts.append(
+            "In these commands, DATA stands for the data file with its --labels and any --groups."
         )
-        yield Section(
-            "Methods",
-            None,
-            [
-                f"{text} The analysis used snpselect {VERSION}.",
-                *[
-                    "In these commands, DATA stands for the data file with its --labels and any "
-                    "--groups."
-                ]
-                * bool(lines),
-            ],
-            "\n".join(lines),
-        )
+    yield Section("Methods", None, parts, "\n".join(lines))

@@ -2,20 +2,19 @@
 
 from matplotlib.figure import Figure
 
-from snpselect.data.result import Result
-from snpselect.data.selection import Selection
-from snpselect.messages import SnpselectError
-from snpselect.report.result_plots import accuracy_plot, comparison_plot, pca_plot
+from snpselect.catalogue import maker_of
+from snpselect.core.messages import SnpselectError
+from snpselect.core.result import Result
+from snpselect.core.selection import Selection
 from snpselect.report.selection_plots import cut_plot, frequency_plot, genome_plot, history_plot
-
-_OF_RESULTS = {"metrics": accuracy_plot, "comparison": comparison_plot, "pca": pca_plot}
 
 
 def plot_of(made: Selection | Result) -> Figure:
     if isinstance(made, Result):
-        if made.kind not in _OF_RESULTS:
+        maker = maker_of(made.kind)
+        if not maker or not maker.plots:
             raise SnpselectError(f"there is no plot of {made.kind}.")
-        return _OF_RESULTS[made.kind](made)
+        return maker.plot(made)
     details = [run.details for run in made.runs]
     if "curve" in details[0]:
         return cut_plot(details)

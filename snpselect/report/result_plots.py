@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from snpselect.data.markers import numbers
-from snpselect.data.result import Result
-from snpselect.messages import counted
+from snpselect.core.markers import numbers
+from snpselect.core.messages import counted
+from snpselect.core.result import Result
 from snpselect.report.figures import (
     BLACK,
     BLUE,
@@ -20,10 +20,11 @@ from snpselect.report.figures import (
     short,
     styled,
 )
-from snpselect.report.summaries import MARKER_SETS
+from snpselect.report.grids import MARKER_SETS
 
 _LOOKS = {"selected": (BLUE, "o", "-"), "top": (ORANGE, "s", "--"), "random": (GREEN, "^", ":")}
-_MOST_NUMBERED_CLASSES, _GUIDE_EVERY = 45, 5
+_MOST_NUMBERED_CLASSES = 45
+_GUIDE_EVERY = 5
 
 
 @styled
@@ -39,7 +40,8 @@ def accuracy_plot(result: Result) -> Figure:
             [row["markers"] == "selected" for row in rows],
             result.about["protocol"],
         )
-    classifier, figure = rows[0]["classifier"], Figure(figsize=(7.5, 4.2))
+    classifier = rows[0]["classifier"]
+    figure = Figure(figsize=(7.5, 4.2))
     axes = figure.subplots()
     for markers, (colour, shape, dashes) in _LOOKS.items():
         if points := result.rows(
@@ -113,15 +115,11 @@ def confusion_counts(result: Result) -> tuple[list[str], np.ndarray]:
 @styled
 def confusion_plot(result: Result) -> Figure:
     names, counts = confusion_counts(result)
-    shares, labels = (
-        counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
-        [short(name) for name in names],
-    )
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    labels = [short(name) for name in names]
     side = min(2.6 + 0.19 * len(names), 20) + 0.07 * max(map(len, labels))
-    figure, size = (
-        Figure(figsize=(side + 1.2, side)),
-        9 if len(names) <= 15 else 7 if len(names) <= 100 else 3,
-    )
+    figure = Figure(figsize=(side + 1.2, side))
+    size = 9 if len(names) <= 15 else 7 if len(names) <= 100 else 3
     axes = figure.subplots()
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     for row, column in zip(
@@ -142,7 +140,7 @@ def confusion_plot(result: Result) -> Figure:
     for edge in range(_GUIDE_EVERY, len(names), _GUIDE_EVERY) if len(names) > 15 else ():
         axes.axhline(edge - 0.5, color="#cccccc", lw=0.5)
         axes.axvline(edge - 0.5, color="#cccccc", lw=0.5)
-    several = ", over all runs and repeats" * bool(counts.sum() > result.about["samples"])
+    several = ", over all runs and repeats" if counts.sum() > result.about["samples"] else ""
     axes.set(xlabel="called", ylabel="true class", title=f"Held-out calls{several}")
     figure.colorbar(image, shrink=0.6, format=PercentFormatter(1), label="share of the true class")
     return figure
@@ -150,11 +148,10 @@ def confusion_plot(result: Result) -> Figure:
 
 @styled
 def pca_plot(result: Result) -> Figure:
-    labels, sets = numbers(result.table["label"].fill_null("")), numbers(result.table["markers"])
-    names, points = (
-        sorted(set(labels)),
-        np.array([numbers(result.table[name]) for name in ("PC1", "PC2")]),
-    )
+    labels = numbers(result.table["label"].fill_null(""))
+    sets = numbers(result.table["markers"])
+    names = sorted(set(labels))
+    points = np.array([numbers(result.table[name]) for name in ("PC1", "PC2")])
     shown = [short(name) or "no label" for name in names]
     width = 5 * len(result.about) + 1
     columns = max(1, int(width / (0.7 + 0.075 * max(map(len, shown)))))

@@ -8,9 +8,9 @@ import pyarrow as pa
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from snpselect.data.markers import column_or_none
+from snpselect.core.markers import column_or_none
 from snpselect.report.figures import BLUE, GREY, RED, class_style, short, styled
-from snpselect.report.summaries import span
+from snpselect.report.grids import span
 
 Details = Sequence[Mapping[str, Any]]
 _MOST_CHROMOSOMES = 45
@@ -19,9 +19,11 @@ _MOST_CHROMOSOMES = 45
 @styled
 def cut_plot(runs: Details) -> Figure:
     figure = Figure(figsize=(7.5, 3.8))
-    axes, kept = figure.subplots(), [run["kept"] for run in runs]
+    axes = figure.subplots()
+    kept = [run["kept"] for run in runs]
     for number, run in enumerate(runs):
-        curve, alpha = run["curve"], 1 if len(runs) == 1 else 0.5
+        curve = run["curve"]
+        alpha = 1 if len(runs) == 1 else 0.5
         axes.plot(
             curve["rank"],
             curve["score"],
@@ -53,7 +55,7 @@ def cut_plot(runs: Details) -> Figure:
         ylabel="score",
         title=(
             "The ranking and its cut "
-            f"({runs[0]['method']}{f', {len(runs)} runs' * (len(runs) > 1)})"
+            f"({runs[0]['method']}{(f', {len(runs)} runs' if len(runs) > 1 else '')})"
         ),
     )
     axes.legend()
@@ -67,7 +69,8 @@ def history_plot(searches: Mapping[str, Details]) -> Figure:
     cost_axes, size_axes = figure.subplots(1, 2)
     lines = []
     for number, runs in enumerate(searches.values()):
-        histories, style = [run["history"] for run in runs if "history" in run], class_style(number)
+        histories = [run["history"] for run in runs if "history" in run]
+        style = class_style(number)
         length = max((len(history["size"]) for history in histories), default=1)
         for axes, curves in (
             (cost_axes, [1 - np.array(h["best_fitness"]) for h in histories]),
@@ -100,8 +103,10 @@ def frequency_plot(
     frequencies: Sequence[float], markers: Sequence[int], bar: float | None, among: str
 ) -> Figure:
     figure = Figure(figsize=(7.5, 3.4))
-    axes, levels = figure.subplots(), np.array(frequencies)
-    kept, width = levels >= (bar or 0) - 1e-9, 0.8 * np.diff(levels).min(initial=0.1)
+    axes = figure.subplots()
+    levels = np.array(frequencies)
+    kept = levels >= (bar or 0) - 1e-9
+    width = 0.8 * np.diff(levels).min(initial=0.1)
     bars = axes.bar(levels, markers, width, color=[BLUE if flag else "#c4c4c4" for flag in kept])
     if len(levels) <= 20:
         axes.bar_label(bars, fmt="{:,.0f}")
@@ -143,7 +148,11 @@ def genome_plot(markers: pa.Table) -> Figure:
         axes.plot([0, max(places[name])], [row, row], color="#dddddd", lw=3, solid_capstyle="butt")
         axes.plot(places[name], [row] * len(places[name]), "|", color=BLUE, ms=8, mew=1.3)
     axes.set_yticks(range(len(names)), [short(name) for name in names])
-    more = f" (the {len(names)} fullest of {len(places)} sequences)" * (len(places) > len(names))
+    more = (
+        f" (the {len(names)} fullest of {len(places)} sequences)"
+        if len(places) > len(names)
+        else ""
+    )
     axes.set(
         ylim=(len(names) - 0.4, -0.6),
         xlabel="position (Mb)",

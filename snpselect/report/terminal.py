@@ -10,9 +10,11 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, TextIO
 
-from snpselect.settings.context import Progress
+from snpselect.core.context import Progress
+from snpselect.core.messages import Caveat
 
-_FIRST_LINE_SECONDS, _LONGEST_SILENCE = 2.0, 60.0
+_FIRST_LINE_SECONDS = 2.0
+_LONGEST_SILENCE = 60.0
 _BAR_AFTER_SECONDS = 0.5
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _LOG_WIDTH = 200
@@ -26,8 +28,8 @@ def printable(text: str) -> str:
 def show(summary: Iterable[Any], stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     for part in summary:
-        if isinstance(part, str):
-            print(printable(part), file=stream, flush=True)
+        if isinstance(part, str | Caveat):
+            print(printable(str(part)), file=stream, flush=True)
             continue
         from rich import box
         from rich.console import Console
@@ -78,7 +80,9 @@ class Display(Progress):
     """A bar on a terminal; elsewhere timestamped lines, ever further apart, with an estimate."""
 
     def __init__(self, notices: Notices) -> None:
-        self.notices, self.done, self.lock = notices, 0.0, threading.Lock()
+        self.notices = notices
+        self.done = 0.0
+        self.lock = threading.Lock()
 
     def advance(self, amount: float) -> None:
         with self.lock:
@@ -86,7 +90,8 @@ class Display(Progress):
 
     @contextmanager
     def track(self, description: str, total: float) -> Iterator[None]:
-        self.done, finished = 0.0, threading.Event()
+        self.done = 0.0
+        finished = threading.Event()
         watcher = threading.Thread(
             target=self._bar if sys.stderr.isatty() else self._lines,
             args=(description, total, finished),
@@ -115,13 +120,16 @@ class Display(Progress):
                 bars.update(bar, completed=self.done, refresh=True)
 
     def _lines(self, description: str, total: float, finished: threading.Event) -> None:
-        started, pause = time.monotonic(), _FIRST_LINE_SECONDS
+        started = time.monotonic()
+        pause = _FIRST_LINE_SECONDS
         # The rate is taken from once work is under way: before that lie compiling and resuming.
         finished.wait(pause / 2)
-        since, done_then = time.monotonic(), self.done
+        since = time.monotonic()
+        done_then = self.done
         while not finished.wait(pause):
             self.notices.release_held()
-            now, done = time.monotonic(), self.done
+            now = time.monotonic()
+            done = self.done
             line = (
                 f"{time.strftime('%Y-%m-%d %H:%M:%S')} {description}: "
                 f"{timedelta(seconds=round(now - started))} elapsed"
@@ -135,5 +143,6 @@ class Display(Progress):
             else:
                 pause = min(1.25 * pause, _LONGEST_SILENCE)
             if not done_then:
-                since, done_then = now, done
+                since = now
+                done_then = done
             print(line, file=sys.stderr, flush=True)

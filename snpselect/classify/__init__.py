@@ -1,1 +1,0 @@
-"""Final classifiers, the saved model and its use on new samples."""

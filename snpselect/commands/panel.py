@@ -1,0 +1,109 @@
+"""`panel`: add, one at a time, the marker that most lowers the expected error."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from snpselect.core.context import Context
+from snpselect.core.messages import SnpselectError, counted, listing, warn
+from snpselect.core.settings.steps import MAX_PANEL, RunSettings
+from snpselect.core.settings.values import TransformSettings
+from snpselect.runtime.command import Step
+
+if TYPE_CHECKING:
+    from snpselect.core.arrays import Bools, MarkerRows
+    from snpselect.core.dataset import Dataset
+    from snpselect.core.selection import Run, Selection
+    from snpselect.selection.runs import RunInput
+
+
+class PanelSettings(TransformSettings, RunSettings):
+    ordered = True
+
+    size: int = Field(default=96, ge=1, le=MAX_PANEL, description="Markers in the panel.")
+    include: tuple[str, ...] = Field(
+        default=(), description="List of markers that must come first."
+    )
+    exclude: tuple[str, ...] = Field(
+        default=(), description="List of markers that may not be chosen."
+    )
+    exclude_ambiguous: bool = Field(
+        default=False, description="Leave out A/T and C/G SNPs, whose strand can't be told."
+    )
+
+    def select(
+        self, dataset: Dataset, upstream: Sequence[Selection], context: Context
+    ) -> Selection:
+        from snpselect.selection.panel.greedy import choose_panel
+        from snpselect.selection.runs import each_run
+
+        required = self._required(dataset)
+        allowed = self.fit_for_stand_ins(dataset)
+
+        def choose(start: RunInput) -> Run:
+            start = replace(start, candidates=start.candidates[allowed[start.candidates]])
+            return choose_panel(dataset, start, self.size, required, self, context)
+
+        return each_run(choose, dataset, upstream, self, context)
+
+    def _required(self, dataset: Dataset) -> MarkerRows:
+        from snpselect.core.markers import positions_in
+
+        rows = positions_in(dataset.markers, self.include)
+        if absent := [name for name, row in zip(self.include, rows, strict=True) if row < 0]:
+            raise SnpselectError(
+                f"--include names markers that {dataset.name} lacks: {listing(absent)}."
+            )
+        if both := sorted(set(self.include) & set(self.exclude)):
+            raise SnpselectError(
+                f"{listing(both)}: in both --include and --exclude. Take each out of one."
+            )
+        if len(rows) > self.size:
+            raise SnpselectError(
+                f"--include has {len(rows):,} markers, more than --size {self.size:,}."
+            )
+        return rows
+
+    def fit_for_stand_ins(self, dataset: Dataset) -> Bools:
+        import numpy as np
+
+        from snpselect.core.markers import positions_in, strand_ambiguous
+
+        allowed = np.ones(dataset.n_markers, bool)
+        rows = positions_in(dataset.markers, self.exclude)
+        allowed[rows[rows >= 0]] = False
+        if absent := [name for name, row in zip(self.exclude, rows, strict=True) if row < 0]:
+            warn(
+                f"--exclude names {counted(len(absent), 'marker')} that {dataset.name} lacks "
+                f"({listing(absent)})."
+            )
+        if self.exclude_ambiguous:
+            if "ref" not in dataset.markers.column_names:
+                raise SnpselectError(
+                    f"{dataset.name} has no allele letters, which --exclude-ambiguous needs."
+                )
+            allowed &= ~strand_ambiguous(dataset.markers)
+        return allowed
+
+    def sentence(self) -> str:
+        return (
+            f"A panel of up to {self.size} was built by adding, one at a time, the marker that "
+            f"most lowered the expected confusion between classes{self.runs_in_words()}."
+        )
+
+
+class Panel(Step):
+    """Choose a panel of markers from DATA, best first.
+
+    Each marker is aimed at the classes still confused, so the first 24 or 48 are a panel too.
+
+    \b
+    Example:
+      snpselect panel herd.bed --labels breeds.csv --size 96 --exclude-ambiguous -o panel.csv
+    """
+
+    settings = PanelSettings

@@ -1,0 +1,1 @@
+"""Dataset, Selection, Recipe, Context, splits, settings and messages."""

@@ -1,0 +1,55 @@
+"""Quick tests of whether something technical, such as depth or call rate, follows the class."""
+
+import numpy as np
+
+from snpselect.core.arrays import Bools, ClassCodes, Floats, ratio
+
+# In standard deviations: chance passes this once in ten thousand.
+_BEYOND_CHANCE = 3.7
+# One or two samples may fail at a marker by chance.
+_FEWEST_TO_LACK_A_MARKER = 3
+# Between classes' call rates. A smaller gap is real in large studies, but harmless.
+_CALL_RATE_GAP = 0.2
+# A marker that fewer lack is still worth having for the rest.
+_MANY_CLASSES = 0.25
+
+
+def differs_by_class(values: Floats, classes: ClassCodes, gap: float) -> bool:
+    """Whether classes' means differ by `gap`, and surely: by ANOVA, in Paulson's approximation."""
+    sizes = np.bincount(classes)
+    between_freedom = np.count_nonzero(sizes) - 1
+    within_freedom = len(values) - between_freedom - 1
+    if min(between_freedom, within_freedom) < 1:
+        return False
+    means = ratio(np.bincount(classes, values), sizes)
+    if np.ptp(means[sizes > 0]) < gap:
+        return False
+    between = sizes @ (means - values.mean()) ** 2 / between_freedom
+    within = ((values - means[classes]) ** 2).sum() / within_freedom
+    root = np.cbrt(between / max(within, 1e-12))
+    a = 2 / (9 * between_freedom)
+    b = 2 / (9 * within_freedom)
+    return bool(((1 - b) * root - (1 - a)) / np.sqrt(a + b * root**2) > _BEYOND_CHANCE)
+
+
+def missing_by_class(missing: Bools, classes: ClassCodes) -> tuple[Bools, Bools]:
+    """By marker: whether its failures follow the class, and whether many classes lack it too.
+
+    `missing` is markers × samples.
+    """
+    sizes = np.bincount(classes)
+    if len(sizes) < 2:
+        return np.zeros(len(missing), bool), np.zeros(len(missing), bool)
+    absent = missing.astype(np.float32) @ np.eye(len(sizes), dtype=np.float32)[classes]
+    rates = absent / sizes
+    overall = absent.sum(axis=1, keepdims=True) / len(classes)
+
+    # The G-test, by Wilson and Hilferty's normal approximation.
+    g = absent * np.log(ratio(rates, overall, 1) + 1e-30)
+    g += (sizes - absent) * np.log(ratio(1 - rates, 1 - overall, 1) + 1e-30)
+    freedom = len(sizes) - 1
+    a = 2 / (9 * freedom)
+    sure = (np.cbrt(2 * g.sum(axis=1) / freedom) - (1 - a)) / np.sqrt(a) > _BEYOND_CHANCE
+    lacking = ((absent == sizes) & (sizes >= _FEWEST_TO_LACK_A_MARKER)).any(axis=1)
+    uneven = (sure | lacking) & (np.ptp(rates, axis=1) >= _CALL_RATE_GAP)
+    return uneven, uneven & ((rates >= 0.5).mean(axis=1) >= _MANY_CLASSES)

@@ -1,0 +1,129 @@
+"""The table of marker annotations, with a unique key for each marker."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import xxhash
+
+from snpselect.core.arrays import Array, Bools, Ints
+from snpselect.core.messages import counted, listing, notice
+
+# `marker` is the key, and dosages count `alt`. `name` is kept only if some key differs from it.
+ANNOTATIONS = {
+    "marker": pa.string(),
+    "chromosome": pa.string(),
+    "position": pa.int64(),
+    "ref": pa.string(),
+    "alt": pa.string(),
+    "name": pa.string(),
+}
+COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
+# As `plain_chromosome` spells them. Numbers don't count: a goat's 23 is an autosome.
+SEX_CHROMOSOMES = ("X", "Y", "Z", "W", "XY", "PAR1", "PAR2", "MT", "M", "MITO")
+_NO_NAME = ("", ".")
+
+
+def marker_table(names: Any, **annotations: Any) -> pa.Table:
+    """Annotate markers, giving a key to those whose name is absent or repeated."""
+    given = {"marker": names, **annotations}
+    table = pa.table(
+        {
+            column: pa.array(given[column], kind)
+            if isinstance(given[column], list)
+            else given[column]
+            for column, kind in ANNOTATIONS.items()
+            if given.get(column) is not None
+        }
+    ).combine_chunks()
+    names = table["marker"]
+    if _all_distinct(names) and not pc.any(pc.is_in(names, pa.array(_NO_NAME))).as_py():
+        return table
+    keys = pa.array(_unique_keys(table), pa.string())
+    changed = names.filter(pc.not_equal(keys, names))
+    notice(
+        f"{counted(len(changed), 'marker')} with no name or a repeated one got a key of their own "
+        f"({listing(pc.unique(changed)[:6].to_pylist())}). The 'name' column keeps the original."
+    )
+    return table.set_column(0, "marker", keys).append_column("name", names)
+
+
+def _all_distinct(names: Any) -> bool:
+    return len(pc.unique(names)) == len(names)
+
+
+def _unique_keys(table: pa.Table) -> list[str]:
+    """Tell namesakes apart by position, then by alleles, and last by their order."""
+    names = table["marker"].to_pylist()
+    chromosomes, positions, refs, alts = (
+        column_or_none(table, name) for name in ("chromosome", "position", "ref", "alt")
+    )
+
+    def place(row: int) -> str:
+        return f"{plain_chromosome(chromosomes[row])}:{positions[row]}" if positions[row] else ""
+
+    def extend(suffix: Callable[[int], str]) -> None:
+        uses = Counter(keys)
+        for row, key in enumerate(keys):
+            if uses[key] > 1 and positions[row]:
+                keys[row] += suffix(row)
+
+    keys = [place(row) or "unnamed" if name in _NO_NAME else name for row, name in enumerate(names)]
+    extend(lambda row: "" if names[row] in _NO_NAME else f"@{place(row)}")
+    extend(lambda row: ":" + "/".join(sorted([refs[row] or ".", alts[row] or "."])))
+    taken = set(keys)
+    last_number = defaultdict[str, int](int)
+    for row, key in enumerate(keys):
+        last_number[key] += 1
+        if last_number[key] > 1:
+            while f"{key}#{last_number[key]}" in taken:
+                last_number[key] += 1
+            keys[row] = f"{key}#{last_number[key]}"
+    return keys
+
+
+def column_or_none(table: pa.Table, name: str) -> list[Any]:
+    return table[name].to_pylist() if name in table.column_names else [None] * len(table)
+
+
+def plain_chromosome(name: str | None) -> str:
+    """`chr7` and `7` are one chromosome."""
+    return (name or "").upper().removeprefix("CHR")
+
+
+def positions_in(table: pa.Table, keys: Sequence[str] | Any) -> Ints:
+    """The row of each key, or -1."""
+    wanted = pa.array(keys, pa.string()) if isinstance(keys, Sequence) else keys
+    if len(wanted) * 8 > len(table):
+        rows = pc.index_in(wanted, value_set=table["marker"])
+    else:
+        # Hashing the few keys is much quicker than hashing the whole table.
+        present = pc.indices_nonzero(pc.is_in(table["marker"], value_set=wanted))
+        rows = present.take(pc.index_in(wanted, value_set=table["marker"].take(present)))
+    return numbers(pc.fill_null(rows.cast(pa.int64()), -1))
+
+
+def strand_ambiguous(table: pa.Table) -> Bools:
+    """A/T and C/G SNPs, which read the same on both strands."""
+    pairs = pc.binary_join_element_wise(table["ref"], table["alt"], "/")
+    return numbers(pc.is_in(pairs, pa.array([f"{a}/{b}" for a, b in COMPLEMENT.items()])))
+
+
+def numbers(column: Any) -> Array:
+    return np.asarray(column.to_numpy(zero_copy_only=False))
+
+
+def digest_keys(keys: Any) -> str:
+    column = keys.combine_chunks() if isinstance(keys, pa.ChunkedArray) else keys
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(column)], column), "\n")[0]
+    return xxhash.xxh3_128_hexdigest(joined.as_buffer())
+
+
+def digest_table(table: pa.Table) -> str:
+    columns = (pc.fill_null(column.cast(pa.string()), "") for column in table.columns)
+    return xxhash.xxh3_128_hexdigest(
+        repr([table.column_names, *map(digest_keys, columns)]).encode()
+    )

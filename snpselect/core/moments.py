@@ -1,0 +1,65 @@
+"""Means, correlations and spans of markers × samples arrays, with NaN for missing."""
+
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+
+from snpselect.core.arrays import Bools, ClassCodes, Floats, ratio
+
+
+def row_means(values: Floats) -> Floats:
+    """Means that skip NaN; zero for a row with no value."""
+    present = ~np.isnan(values)
+    return ratio(np.where(present, values, 0).sum(axis=1, dtype=float), present.sum(axis=1))
+
+
+def row_medians(values: Floats) -> Floats:
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.nan_to_num(np.nanmedian(values, axis=1))
+
+
+def row_varies(values: Floats) -> Bools:
+    """Exact, where a computed variance would be rounding noise."""
+    return np.asarray(np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
+
+
+def unit_rows(values: Floats) -> Floats:
+    """Rows centred and of length one, so that their products are correlations."""
+    centred = values - row_means(values)[:, None].astype(values.dtype)
+    centred[np.isnan(centred)] = 0
+    lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))
+    return centred * ratio(1, lengths * row_varies(values))[:, None].astype(values.dtype)
+
+
+def class_moments(
+    values: Floats, classes: ClassCodes, n_classes: int
+) -> tuple[Floats, Floats, Floats]:
+    """Counts and means (classes × markers), and the values less their class's mean.
+
+    Missing values are left out, and have a residual of zero.
+    """
+    members = np.eye(n_classes, dtype=values.dtype)[:, classes]
+    present = ~np.isnan(values)
+    counts = members @ present.T
+    means = ratio(members @ np.where(present, values, 0).T, counts)
+    return counts, means, np.where(present, values - means.T.take(classes, axis=1), 0)
+
+
+def sample_span(values: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:
+    """Markers × samples in as few coordinates as lose nothing, and the way back for weights.
+
+    Weights learned from these samples lie in their span, so with far more markers than samples
+    a learner can work there.
+    """
+    if len(values) <= 2 * values.shape[1]:
+        return values, lambda weights: weights
+    strengths, directions = np.linalg.eigh((values.T @ values).astype(float))
+    kept = strengths >= max(strengths[-1] * 1e-6, 0)
+    lengths = np.sqrt(np.maximum(strengths[kept], 1e-12))
+    directions = directions[:, kept]
+
+    def to_markers(weights: Floats) -> Floats:
+        return values @ (directions / lengths @ weights).astype(values.dtype)
+
+    return (directions * lengths).T, to_markers

@@ -1,1 +1,0 @@
-"""Datasets, selections and the arithmetic that several layers share."""

@@ -1,0 +1,93 @@
+"""A frozen model's score on labelled samples."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from snpselect.core.arrays import Floats, hash_texts, texts
+from snpselect.core.dataset import Dataset
+from snpselect.core.markers import numbers
+from snpselect.core.messages import counted, listing, warn
+from snpselect.core.result import table_of
+from snpselect.core.sample_prints import Choosers
+from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance
+from snpselect.evaluation.trials import NEVER
+from snpselect.models.model import Model
+
+
+def state_model_doubts(model: Model) -> None:
+    if model.calibration.protocol not in ("nested", "fixed"):
+        warn(
+            "The model was calibrated without replaying its recipe "
+            f"({model.calibration.protocol}), so its probabilities may be too sure."
+        )
+    if at_chance(Estimate(*model.about.held_out.balanced_accuracy), len(model.classifier.classes)):
+        warn("The model was not clearly better than chance on its own held-out samples.")
+
+
+def external_scores(
+    dataset: Dataset, model: Model, table: pa.Table, scores: Floats
+) -> dict[str, pa.Table]:
+    """The companions of `table`, which has the calls that these scores (samples × classes) gave."""
+    classes = model.classifier.classes
+    spelling = {name.casefold(): name for name in classes}
+    cohort = replace(
+        dataset, labels=texts(spelling.get(label.casefold(), label) for label in dataset.labels)
+    ).cohort()
+    if strangers := [name for name in cohort.names if name not in classes]:
+        warn(f"The model has no class {listing(strangers)}, so those samples count as wrong.")
+    seen = _seen_before(dataset, model)
+    names = (*classes, *strangers)
+    cohort = replace(
+        cohort,
+        names=names,
+        classes=np.array([names.index(name) for name in cohort.names])[cohort.classes],
+    )
+    padded = np.pad(scores[cohort.rows], ((0, 0), (0, len(strangers))), constant_values=NEVER)
+    calls = Calls(cohort, np.arange(len(cohort)), padded, np.zeros(len(cohort), int))
+    assigned = numbers(table["status"])[cohort.rows] == "assigned"
+    figures = calls.overall() | {
+        "assigned": calls.rate(assigned, np.ones(len(cohort))),
+        "assigned_accuracy": calls.rate(calls.right, assigned),
+    }
+    if len(cohort.sizes.nonzero()[0]) > 1 and at_chance(figures["balanced_accuracy"], len(classes)):
+        warn(AT_CHANCE)
+    lead = {
+        "markers": "selected",
+        "classifier": model.classifier.name,
+        "protocol": "external-biased" if seen else "external",
+        "size": len(model.markers),
+    }
+    return {
+        "metrics": table_of(
+            [
+                {**lead, "metric": metric, **estimate._asdict()}
+                for metric, estimate in figures.items()
+            ]
+        ),
+        "classes": table_of(calls.class_rows()),
+        "confusion": table_of(calls.confusion_rows()),
+    }
+
+
+def _seen_before(dataset: Dataset, model: Model) -> bool:
+    """Whether any labelled sample is known to have had a part in the model."""
+    if seen := int(Choosers(model.seen, model.prints).among(dataset)[dataset.labelled].sum()):
+        warn(
+            f"{counted(seen, 'sample')} also trained the model or chose its markers, going by ID "
+            "or by values. If they are the same samples, its score here flatters it."
+        )
+    for column, keys in dataset.ties.items():
+        if tied := int(np.isin(hash_texts(keys[dataset.labelled]), model.seen).sum()):
+            seen += tied
+            warn(
+                f"{counted(tied, 'sample')} share their {column!r} with a training sample. If "
+                "that is the same one, the model's score here flatters it."
+            )
+    if model.about.doubtful_markers:
+        warn(
+            "The model's markers have no record, and look chosen for these classes. If these "
+            "samples had a part in the choice, its score here flatters it."
+        )
+    return bool(seen)

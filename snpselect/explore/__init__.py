@@ -1,0 +1,1 @@
+"""Looking at data: PCA, sample checks and assay design."""

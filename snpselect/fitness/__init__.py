@@ -1,1 +1,0 @@
-"""Fast cross-validated scores for the searches."""

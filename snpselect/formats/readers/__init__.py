@@ -1,1 +1,0 @@
-"""A reader per input format; `formats.datasets` picks among them."""

@@ -1,0 +1,186 @@
+"""Genepop: a title, the loci, then samples under `pop` lines."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from snpselect.core.arrays import MarkerRows
+from snpselect.core.atomic import Outputs
+from snpselect.core.dataset import Dataset
+from snpselect.core.markers import COMPLEMENT
+from snpselect.core.messages import SnpselectError, notice
+from snpselect.io.assembly import Request, assemble_parsed
+from snpselect.io.exports import safe_names, sites_of, values_by_sample, write_lines
+from snpselect.io.format import Format
+from snpselect.io.tables.lines import BLOCK_CHARACTERS, Text
+from snpselect.io.tables.matrices import LetterMatrix
+from snpselect.io.tables.values import BadCellError
+
+_GENEPOP_NUMBERS = {"A": "01", "C": "02", "G": "03", "T": "04"}
+_LOOKAHEAD_LINES = 100_000
+
+
+def is_pop_line(line: str) -> bool:
+    return len(line) < 100 and line.strip().lower() == "pop"
+
+
+def read_genepop(request: Request) -> Dataset:
+    path = request.path
+    lines = Text(request.path).numbered()
+    loci: list[str] = []
+    for number, line in lines:
+        if is_pop_line(line) and number > 1:
+            break
+        if number > 1:  # The first line is the title, even when it is empty.
+            loci += filter(None, map(str.strip, line.split(",")))
+    else:
+        raise SnpselectError(f"{path} is not a Genepop file: it has no 'pop' line.")
+    if not loci:
+        raise SnpselectError(f"{path} names no loci between its title line and the first 'pop'.")
+
+    builder = LetterMatrix(True, request.settings, 1)
+    samples = []
+    populations = []
+    block = list[str]()
+
+    def flush() -> None:
+        cells = pa.array(block, pa.string())
+        # Two or three digits are one allele: a haploid call.
+        calls = pc.if_else(pc.less(pc.binary_length(cells), 4), pc.binary_repeat(cells, 2), cells)
+        try:
+            builder.add(builder.decode(calls, len(block) // len(loci)))
+        except BadCellError as error:
+            raise SnpselectError(f"{path}: {error.cell[:40]!r} {error.problem}.") from None
+        block.clear()
+
+    for population, name, calls in _samples(lines, len(loci), path):
+        if len(block) * 4 > BLOCK_CHARACTERS:
+            flush()
+        samples.append(name)
+        populations.append(population)
+        block += calls
+    if block:
+        flush()
+    # By Genepop's convention a population takes the name of its last sample.
+    last = dict(zip(populations, samples, strict=True))
+    unique = len(set(last.values())) == len(last) and all(last.values())
+    labels = [last[population] if unique else f"pop{population}" for population in populations]
+    return assemble_parsed(
+        path,
+        builder.finish(path),
+        _distinct(samples, path),
+        loci,
+        {},
+        {"label": labels, "population": labels},
+    )
+
+
+def _samples(
+    lines: Iterator[tuple[int, str]], loci: int, path: Path
+) -> Iterator[tuple[int, str, list[str]]]:
+    """A sample's calls may run on over several lines."""
+    population = 1
+    name = None
+    calls = list[str]()
+    first_line = 0
+    for number, line in lines:
+        if name is not None and (is_pop_line(line) or "," in line):
+            break
+        if is_pop_line(line):
+            population += 1
+            continue
+        if name is None:
+            if "," not in line:
+                raise SnpselectError(
+                    f"{path}, line {number}: a sample's ID should be followed by a comma."
+                )
+            (name, line) = line.split(",", 1)
+            first_line = number
+        calls += line.split()
+        if len(calls) > loci:
+            break
+        if len(calls) == loci:
+            yield population, name.strip(), calls
+            name = None
+            calls = []
+    if name is not None:
+        raise SnpselectError(
+            f"{path}, line {first_line}: sample {name.strip()!r} has {len(calls):,} calls for "
+            f"{loci:,} loci. Is the file truncated?"
+        )
+
+
+def _distinct(names: list[str], path: Path) -> list[str]:
+    """Genepop lets every sample of a population bear that population's name."""
+    times = Counter(names)
+    if 2 * len(times) > len(names):
+        return names
+    notice(f"{path}: sample names repeat throughout, so each gets a number (NAME_1, NAME_2).")
+    counters = {name: count(1) for name in times}
+    return [f"{name}_{next(counters[name])}" for name in names]
+
+
+def write_genepop(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRows) -> None:
+    """A population per class, and one for unlabelled samples. A, C, G and T are 01 to 04."""
+    sites = sites_of(dataset, markers)
+    calls = np.array(
+        [
+            [f" {ref}{ref}", f" {ref}{alt}", f" {alt}{alt}", " 0000"]
+            for ref, alt in (_genepop_alleles(*site[3:]) for site in sites)
+        ],
+        "S5",
+    )
+    samples = safe_names(dataset.samples, "sample IDs", r"[,\n]")
+    order = np.argsort(dataset.labels.astype(str), kind="stable")
+
+    def lines() -> Iterable[str]:
+        yield "snpselect panel. Populations: " + "; ".join(
+            label or "(unlabelled)" for label in dict.fromkeys(dataset.labels[order])
+        )
+        yield from safe_names((site[0] for site in sites), "marker names", ",")
+        last = None
+        for row, values in zip(order, values_by_sample(dataset, markers, order), strict=True):
+            if dataset.labels[row] != last:
+                last = dataset.labels[row]
+                yield "Pop"
+            yield (
+                f"{samples[row]} ,"
+                + calls[np.arange(len(sites)), np.nan_to_num(values, nan=3).astype(int)]
+                .tobytes()
+                .decode()
+            )
+
+    write_lines(outputs, path, lines())
+
+
+def _genepop_alleles(*alleles: str | None) -> list[str]:
+    if all(allele in COMPLEMENT for allele in alleles):
+        return [_GENEPOP_NUMBERS[allele or ""] for allele in alleles]
+    if all(allele and allele.isdecimal() and len(allele) <= 2 for allele in alleles):
+        return [(allele or "").zfill(2) for allele in alleles]
+    first = _GENEPOP_NUMBERS.get(alleles[0] or "", "01")
+    return [first, "02" if first == "01" else "01"]
+
+
+def _is_genepop(text: Text) -> bool:
+    """It shows itself only after its loci, which come one to a line or all in one."""
+    lines = text.peek(4)
+    if len(lines) == 4 and not re.search(r"[,;\t ]", lines[2].strip() + lines[3].strip()):
+        lines = text.peek(_LOOKAHEAD_LINES)
+    return any(map(is_pop_line, lines))
+
+
+GENEPOP = Format(
+    "Genepop",
+    read_genepop,
+    suffixes=(".gen", ".genepop"),
+    recognises=_is_genepop,
+    write=write_genepop,
+    export_suffix=".gen",
+)

@@ -1,0 +1,96 @@
+"""The project's own data file: Parquet, a row per marker and a column per sample."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import pyarrow as pa
+
+from snpselect.catalogue import LOCUS_TYPES
+from snpselect.core.arrays import texts
+from snpselect.core.atomic import Outputs
+from snpselect.core.dataset import Dataset
+from snpselect.core.markers import ANNOTATIONS
+from snpselect.core.messages import SnpselectError, caveats_from_json, caveats_to_json
+from snpselect.core.sample_prints import Choosers
+from snpselect.io.assembly import Request, assemble
+from snpselect.io.format import Format
+from snpselect.io.records import (
+    Record,
+    from_record,
+    new_record,
+    read_record,
+    record_kind,
+    write_table,
+)
+
+_GROUP_BYTES = 2**26
+
+
+def write_stored(outputs: Outputs, path: Path, dataset: Dataset) -> None:
+    columns = {name: column.tolist() for name, column in dataset.columns.items()}
+    record = new_record(
+        "data",
+        kind=dataset.kind,
+        samples=dataset.samples.tolist(),
+        labels=dataset.labels.tolist(),
+        groups=dataset.groups.tolist(),
+        columns=columns,
+        chosen_by=dataset.chosen_by.to_json() if dataset.chosen_by else None,
+        caveats=caveats_to_json(dataset.caveats),
+    )
+    write_table(outputs, path, _row_groups(dataset), record, use_dictionary=dataset.loci.inherited)
+
+
+def _row_groups(dataset: Dataset) -> Iterator[pa.Table]:
+    names = [f"sample:{name}" if name in ANNOTATIONS else name for name in dataset.samples]
+    samples = len(names)
+    for part in dataset.blocks(values=_GROUP_BYTES // dataset.matrix[:1].itemsize):
+        cells, missing = dataset.loci.to_cells(dataset.matrix[part], samples)
+        values = pa.array(cells.ravel(), mask=missing.ravel())
+        markers = dataset.markers[part]
+        by_sample = [values.slice(at * len(markers), len(markers)) for at in range(samples)]
+        yield pa.table([*markers.columns, *by_sample], [*markers.column_names, *names])
+
+
+def read_stored(request: Request) -> Dataset:
+    record = read_record(request.path)
+    if not record or record_kind(record) != "data":
+        raise SnpselectError(
+            f"{request.path} holds a {record_kind(record)}, where samples' data is expected."
+        )
+    dataset: Dataset = from_record(request.path, lambda: _read(request.path, record))
+    return dataset
+
+
+def _read(path: Path, record: Record) -> Dataset:
+    import pyarrow.parquet as pq
+
+    samples = len(record["samples"])
+    loci = LOCUS_TYPES[record["kind"]]
+    annotations = []
+    start = 0
+    with (
+        path.open("rb") as stream,
+        pq.ParquetFile(stream, page_checksum_verification=True) as stored,
+    ):
+        leading = stored.metadata.num_columns - samples
+        matrix = loci.empty_matrix(stored.metadata.num_rows, samples)
+        for group in range(stored.num_row_groups):
+            table = stored.read_row_group(group)
+            annotations.append(table.select(range(leading)))
+            chunks = [chunk for column in table.columns[leading:] for chunk in column.chunks]
+            matrix[start : start + len(table)] = loci.from_cells(pa.concat_arrays(chunks), samples)
+            start += len(table)
+    markers = pa.concat_tables(annotations).combine_chunks().replace_schema_metadata()
+    dataset = assemble(path, record["kind"], record["samples"], markers, matrix, record["columns"])
+    return replace(
+        dataset,
+        labels=texts(record["labels"]),
+        groups=texts(record["groups"]),
+        chosen_by=Choosers.from_json(record["chosen_by"]) if record.get("chosen_by") else None,
+        caveats=caveats_from_json(record),
+    )
+
+
+STORED = Format("a converted data file", read_stored)

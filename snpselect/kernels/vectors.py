@@ -1,0 +1,176 @@
+"""Explicit SIMD for kernels: sixteen float32 lanes, or eight uint64 lanes.
+
+LLVM lowers these to whatever the processor has. Its automatic vectoriser won't do: the loops
+here are a few vectors long, and end in an arg-max. `load` and `store` take a flat index into a
+contiguous array and check no bounds, so callers pad their arrays to whole vectors.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from snpselect.kernels.numba_internals import declare_function
+
+LANES = 16
+WORD_LANES = 8
+_INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, scalar: str, lanes: int) -> None:
+        self.scalar = scalar
+        self.lanes = lanes
+        super().__init__(name=f"Vector({scalar}, {lanes})")
+
+    @property
+    def ir_type(self) -> Any:
+        element = {"f32": ir.FloatType(), "i64": ir.IntType(64), "i1": ir.IntType(1)}[self.scalar]
+        return ir.VectorType(element, self.lanes)
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, vector.ir_type)
+
+
+FLOATS, WORDS, MASK = Vector("f32", LANES), Vector("i64", WORD_LANES), Vector("i1", LANES)
+_VECTOR_OF = {types.float32: FLOATS, types.uint64: WORDS}
+
+
+def _call(builder: Any, name: str, result: Any, arguments: list[Any], fast: bool = False) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = declare_function(builder.module, kind, name)
+    return builder.call(function, arguments, fastmath=("nnan", "nsz", "reassoc") if fast else ())
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array_type = signature.args[0]
+    array = context.make_array(array_type)(context, builder, arguments[0])
+    element = builder.gep(array.data, [arguments[1]])
+    return builder.bitcast(element, _VECTOR_OF[array_type.dtype].ir_type.as_pointer())
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=4)
+
+    return _VECTOR_OF[array.dtype](array, types.intp), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+
+    return types.void(array, types.intp, vector), emit
+
+
+def _operation(result: Vector | Any, emit: Callable[..., Any], *parameters: Any) -> Any:
+    """The typed signature and the code of an operation that needs only the IR builder."""
+    return result(*parameters), lambda _, builder, __, arguments: emit(builder, *arguments)
+
+
+@intrinsic
+def splat(typing: Any, value: Any) -> Any:
+    """A number in every lane: words for a uint64, else floats."""
+    scalar = value if value == types.uint64 else types.float32
+    vector = _VECTOR_OF[scalar]
+
+    def emit(builder: Any, number: Any) -> Any:
+        first = builder.insert_element(vector.ir_type(ir.Undefined), number, _INT32(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(_INT32, vector.lanes)(None))
+
+    return _operation(vector, emit, scalar)
+
+
+@intrinsic
+def lane_numbers(typing: Any) -> Any:
+    return _operation(FLOATS, lambda _: FLOATS.ir_type([float(lane) for lane in range(LANES)]))
+
+
+@intrinsic
+def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    return _operation(FLOATS, lambda builder, *all_: builder.select(*all_), MASK, FLOATS, FLOATS)
+
+
+@intrinsic
+def multiply_add(typing: Any, left: Any, right: Any, added: Any) -> Any:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        return _call(builder, "llvm.fmuladd.v16f32", FLOATS.ir_type, list(vectors))
+
+    return _operation(FLOATS, emit, FLOATS, FLOATS, FLOATS)
+
+
+def _unary(name: str, vector: Vector, *, reduces: bool = False) -> Any:
+    def emit(builder: Any, value: Any) -> Any:
+        result = ir.FloatType() if reduces else vector.ir_type
+        start = [result(0)] if name.endswith("fadd") else []
+        full_name = f"llvm.{name}.v{vector.lanes}{vector.scalar}"
+        return _call(builder, full_name, result, [*start, value], fast=reduces)
+
+    return intrinsic(
+        lambda typing, value: _operation(types.float32 if reduces else vector, emit, vector)
+    )
+
+
+@intrinsic
+def bits_in(typing: Any, word: Any) -> Any:
+    return _operation(types.int64, lambda builder, value: builder.ctpop(value), types.uint64)
+
+
+square_root = _unary("sqrt", FLOATS)
+count_bits = _unary("ctpop", WORDS)
+largest = _unary("vector.reduce.fmax", FLOATS, reduces=True)
+smallest = _unary("vector.reduce.fmin", FLOATS, reduces=True)
+total = _unary("vector.reduce.fadd", FLOATS, reduces=True)
+
+
+@intrinsic
+def first_where(typing: Any, mask: Any, vector: Any) -> Any:
+    """The first lane of `vector` for which `mask` holds."""
+
+    def emit(builder: Any, flags: Any, values: Any) -> Any:
+        bits = builder.bitcast(flags, ir.IntType(LANES))
+        lane = builder.and_(builder.cttz(bits, ir.IntType(1)(0)), bits.type(LANES - 1))
+        return builder.extract_element(values, lane)
+
+    return _operation(types.float32, emit, MASK, FLOATS)
+
+
+def _define(operation: Any, emitters: dict[Vector, str]) -> None:
+    """Give vectors a Python operator, from the name of an IR instruction or comparison."""
+
+    results = {vector: vector if name[0].isalpha() else MASK for vector, name in emitters.items()}
+
+    @type_callable(operation)
+    def result_type(context: Any) -> Any:
+        return lambda left, right: results.get(left) if left == right else None
+
+    @lower_builtin(operation, Vector, Vector)
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        name = emitters[signature.args[0]]
+        if name[0].isalpha():
+            return getattr(builder, name)(*arguments)
+        return builder.fcmp_ordered(name, *arguments)
+
+
+_define(operator.add, {FLOATS: "fadd", WORDS: "add"})
+_define(operator.sub, {FLOATS: "fsub"})
+_define(operator.mul, {FLOATS: "fmul"})
+_define(operator.truediv, {FLOATS: "fdiv"})
+_define(operator.lt, {FLOATS: "<"})
+_define(operator.gt, {FLOATS: ">"})
+_define(operator.eq, {FLOATS: "=="})
+_define(operator.and_, {WORDS: "and_", MASK: "and_"})
+_define(operator.xor, {WORDS: "xor"})
+
+
+def padded(count: int, lanes: int = LANES) -> int:
+    """`count`, rounded up to whole vectors."""
+    return -(-count // lanes) * lanes

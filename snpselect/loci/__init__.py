@@ -1,0 +1,1 @@
+"""The locus types, and the features that learners take from any of them."""

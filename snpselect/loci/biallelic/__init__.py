@@ -1,0 +1,1 @@
+"""SNPs with two alleles, packed at two bits a call."""

@@ -1,0 +1,90 @@
+"""Genotype counts by class, straight from packed calls."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from snpselect.core.arrays import (
+    Floats,
+    GenotypeCounts,
+    MarkerRows,
+    aligned_zeros,
+    spans,
+    spread,
+)
+from snpselect.core.context import Context
+from snpselect.core.dataset import Cohort, Dataset, Markers
+from snpselect.core.locus_type import CountScore
+from snpselect.popgen.frequencies import FrequencyPrior
+
+# The frequency prior needs no more markers than this, and fewer with many classes.
+_BACKGROUND_MARKERS = 20_000
+_BACKGROUND_VALUES = 2**19
+_FEWEST_BACKGROUND_MARKERS = 2000
+_BLOCK_COUNTS = 2**16
+_BLOCK_BYTES = 2**22
+
+
+class GenotypeCounter:
+    """Counts for the classes of several cohorts, in one pass over the calls."""
+
+    def __init__(self, dataset: Dataset, cohorts: Sequence[Cohort]) -> None:
+        from snpselect.kernels.vectors import WORD_LANES, padded
+
+        self.dataset = dataset
+        self.sizes = np.concatenate([cohort.sizes for cohort in cohorts])
+        self.starts = np.cumsum([0] + [len(cohort.names) for cohort in cohorts])
+        self.words = padded(len(dataset.samples), 64) // 64
+        members = np.zeros((padded(len(self.sizes), WORD_LANES), self.words * 64), bool)
+        for start, cohort in zip(self.starts, cohorts, strict=False):
+            members[start + cohort.classes, cohort.rows] = True
+        # The kernel interleaves two words of 32 calls, so the masks do too.
+        interleaved = members.reshape(-1, WORD_LANES, self.words, 2, 32).transpose(0, 2, 1, 4, 3)
+        self.masks = aligned_zeros((len(interleaved), self.words, WORD_LANES), np.uint64)
+        self.masks.flat[:] = np.packbits(interleaved.ravel(), bitorder="little").view(np.uint64)
+
+    def blocks(self, count: int) -> Iterator[slice]:
+        """Slices of `count` markers, whose calls and counts stay in the processor's cache."""
+        by_counts = _BLOCK_COUNTS * (len(self.starts) - 1) // len(self.sizes)
+        return spans(count, min(by_counts, _BLOCK_BYTES // self.dataset.matrix.shape[1]))
+
+    def __call__(self, markers: Markers) -> list[GenotypeCounts]:
+        """For each cohort, dosage (0, 1, 2) × classes × markers."""
+        from snpselect.kernels.counts import count_under_masks
+
+        packed = np.require(self.dataset.matrix[markers], requirements=["C", "W"])
+        out = np.empty((3, len(self.sizes), len(packed)), np.int32)
+        row = np.zeros(2 * self.words, np.uint64)
+        planes = np.empty((2, self.words), np.uint64)
+        sums = np.empty((3, self.masks.shape[2]), np.uint64)
+        count_under_masks(
+            packed, self.masks, self.sizes, row.view(np.uint8), row, planes, sums, out
+        )
+        return np.split(out, self.starts[1:-1], axis=1)
+
+
+def score_counts(
+    dataset: Dataset,
+    cohorts: Sequence[Cohort],
+    markers: MarkerRows,
+    score: CountScore,
+    context: Context,
+) -> list[Floats]:
+    """`score(counts, cohort)` for each cohort, with blocks joined along its last axis."""
+    counter = GenotypeCounter(dataset, cohorts)
+
+    def score_block(part: slice) -> list[Floats]:
+        return list(map(score, counter(markers[part]), cohorts))
+
+    parts = context.map(score_block, list(counter.blocks(len(markers))) or [slice(0)])
+    return [np.concatenate(pieces, axis=-1) for pieces in zip(*parts, strict=True)]
+
+
+def frequency_prior(dataset: Dataset, cohort: Cohort) -> FrequencyPrior:
+    def learn() -> FrequencyPrior:
+        affordable = _BACKGROUND_VALUES // len(cohort.names)
+        most = min(_BACKGROUND_MARKERS, max(_FEWEST_BACKGROUND_MARKERS, affordable))
+        [counts] = GenotypeCounter(dataset, [cohort])(spread(dataset.n_markers, most))
+        return FrequencyPrior.learn(counts)
+
+    return dataset.learned("prior", (cohort.rows, cohort.classes), learn)

@@ -1,0 +1,152 @@
+"""Classes at some genes, by their means and spread: the profile, and `panel`'s space."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from snpselect.core.arrays import ClassCodes, Floats, MarkerRows, ratio
+from snpselect.core.context import Context
+from snpselect.core.dataset import Cohort
+from snpselect.core.locus_type import (
+    BLOCK_POINTS,
+    FEWEST_IN_A_BATCH,
+    OVERRULE_BATCH_CHECK,
+    ClassPoints,
+)
+from snpselect.core.messages import SnpselectError
+from snpselect.core.moments import class_moments, row_means
+from snpselect.core.stored import Plain, Section, arrays_to_json
+from snpselect.core.view import View
+
+# A gene's variance is averaged with this many degrees of freedom of the typical gene's.
+_PRIOR_FREEDOM = 4
+# A gene that is constant within classes is given this share of its variance between them.
+_LEAST_VARIANCE = 0.01
+# Keeps the logarithm of a perfect fit finite.
+_LEAST_RESIDUAL = 0.1
+# The share of genes out of range that condemns a batch, and one too small to judge otherwise.
+_OUTSIDE_SHARE = 0.5
+_OUTSIDE_SHARE_IF_FEW = 0.75
+# A batch's genes may vary between these multiples of the training samples' spread.
+_NARROWEST = 0.15
+_WIDEST = 4
+# A common shift needs this many genes, this many standard deviations, and most genes one way.
+_FEWEST_SHIFTED = 6
+_SHIFT = 0.6
+_ONE_WAY = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class ExpressionProfile:
+    # Classes × genes.
+    means: Floats
+    # By gene: the standard deviation within classes.
+    spread: Floats
+
+    @classmethod
+    def train(cls, view: View, cohort: Cohort, priors: Floats, context: Context) -> Self:
+        values = view.values()
+        counts, means, residuals = class_moments(values, cohort.classes, len(cohort.names))
+        freedom = counts.sum(axis=0) - np.count_nonzero(counts, axis=0)
+        variance = ratio((residuals**2).sum(axis=1), freedom)
+        means = np.where(counts > 0, means, row_means(values))
+        return cls(means, np.sqrt(variance + _LEAST_VARIANCE * means.var(axis=0)))
+
+    def _residuals(self, view: View, classes: ClassCodes) -> Floats:
+        return ratio(view.values() - self.means[classes].T, self.spread[:, None])
+
+    def atypicality(self, view: View, classes: ClassCodes) -> Floats:
+        """The logarithm of the mean squared standardised residual."""
+        return np.log(row_means(self._residuals(view, classes).T ** 2) + _LEAST_RESIDUAL)
+
+    def require_same_coding(self, view: View, classes: ClassCodes) -> None:
+        values = view.values()
+        usable = ~np.isnan(values).all(axis=1) & (self.spread > 0)
+        if not usable.any():
+            return
+        known = ExpressionProfile(self.means[:, usable], self.spread[usable])
+        fault = known._out_of_range(values[usable])
+        if not fault and len(classes) >= FEWEST_IN_A_BATCH:
+            residuals = self._residuals(view, classes)[usable]
+            fault = known._wrong_width(values[usable]) or _common_shift(residuals)
+        if fault:
+            raise SnpselectError(
+                f"{view.dataset.name} seems to be on another scale than the training data: "
+                f"{fault}. Give values prepared the same way (logged or not, the same units). "
+                f"{OVERRULE_BATCH_CHECK}"
+            )
+
+    def _out_of_range(self, values: Floats) -> str | None:
+        samples = values.shape[1]
+        middle = np.nanmedian(values, axis=1)
+        # Two standard deviations, and two standard errors of the batch's middle.
+        margin = self.spread * (2 + 2 / np.sqrt(samples))
+        below = middle < self.means.min(axis=0) - margin
+        outside = below | (middle > self.means.max(axis=0) + margin)
+        share = _OUTSIDE_SHARE if samples >= FEWEST_IN_A_BATCH else _OUTSIDE_SHARE_IF_FEW
+        if outside.mean() > share:
+            return f"{outside.sum()} of {len(outside)} genes lie outside the range of every class"
+        return None
+
+    def _wrong_width(self, values: Floats) -> str | None:
+        width = np.median(np.nanstd(values, axis=1) / self.spread)
+        # A batch of the two furthest classes, half and half, is this much wider than one class.
+        mixed = np.median(np.sqrt(1 + np.ptp(self.means, axis=0) ** 2 / (4 * self.spread**2)))
+        if _NARROWEST < width < _WIDEST * mixed:
+            return None
+        return f"its genes vary {width:.2g} times as much as in training"
+
+    def value_sizes(self) -> Floats:
+        return np.asarray(np.abs(self.means).max(axis=0) + self.spread)
+
+    def to_json(self) -> Plain:
+        return arrays_to_json(**vars(self))
+
+    @classmethod
+    def from_json(cls, stored: Section, classes: int, markers: int) -> Self:
+        means = stored.numbers("means", (classes, markers))
+        return cls(means, stored.numbers("spread", (markers,), low=0))
+
+
+def _common_shift(residuals: Floats) -> str | None:
+    shifts = row_means(residuals)
+    shift = np.median(shifts)
+    large = abs(shift) > _SHIFT + 1.5 / np.sqrt(residuals.shape[1])
+    if len(shifts) >= _FEWEST_SHIFTED and large and abs(np.sign(shifts).mean()) > _ONE_WAY:
+        return f"its genes are shifted together, by {shift:+.1f} standard deviations"
+    return None
+
+
+class ExpressionSpace:
+    """A class is its standardised mean over √8, so squared distance is Bhattacharyya's."""
+
+    def __init__(self, view: View, cohort: Cohort) -> None:
+        self.view = view
+        self.cohort = cohort
+        self.block = min(BLOCK_POINTS // len(cohort.names), next(view.dataset.blocks()).stop)
+        self.efficiency: Floats = np.ones((len(cohort.names), len(cohort.names)))
+        variances = self._moments(view.markers)[2]
+        self.usual_variance = float(np.median(variances[variances > 0])) if variances.any() else 1.0
+
+    def points(self, markers: MarkerRows) -> ClassPoints:
+        called, means, variances, freedom = self._moments(markers)
+        # The typical variance only ever adds doubt: unlogged genes differ too much in scale.
+        prior = np.maximum(self.usual_variance, variances)
+        moderated = (freedom * variances + _PRIOR_FREEDOM * prior) / (freedom + _PRIOR_FREEDOM)
+        centre = ratio((called * means).sum(axis=0), called.sum(axis=0))
+        places = ((means - centre) / np.sqrt(8 * moderated))[None]
+        call_rates = called / self.cohort.sizes[:, None]
+        return ClassPoints(places.astype(np.float32), call_rates.astype(np.float32))
+
+    def evidence(self, separation: Floats) -> Floats:
+        return separation * self.efficiency
+
+    def _moments(self, markers: MarkerRows) -> tuple[Floats, Floats, Floats, Floats]:
+        """Counts and means by class; then the variance within classes, and its freedom."""
+        values = self.view.of_markers(markers).values()
+        values -= np.fmin.reduce(values, axis=1, keepdims=True)  # So a constant is exactly zero.
+        cohort = self.cohort
+        called, means, residuals = class_moments(values, cohort.classes, len(cohort.names))
+        freedom = called.sum(axis=0) - np.count_nonzero(called, axis=0)
+        return called, means, ratio(np.einsum("ij,ij->i", residuals, residuals), freedom), freedom

@@ -1,0 +1,1 @@
+"""A file per classifier; calibration, the saved model and its calls."""

@@ -1,0 +1,42 @@
+"""`bayes`: each class's likelihood under the locus type's model of inheritance."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self, cast
+
+from snpselect.models.classifier import Classifier, StoredShape, TrainingSet
+
+if TYPE_CHECKING:
+    from snpselect.core.arrays import Floats
+    from snpselect.core.locus_type import Likelihoods
+    from snpselect.core.stored import Plain, Section
+    from snpselect.core.view import View
+
+
+@dataclass(frozen=True, eq=False)
+class Bayes(Classifier):
+    wording = "an allele-frequency Bayes classifier"
+    holds_sample_values = False
+
+    likelihoods: Likelihoods
+
+    @classmethod
+    def train(cls, training: TrainingSet) -> Self:
+        dataset = training.view.dataset
+        dataset.loci.require_alleles(dataset, "bayes", "Try --classifier logistic.")
+        view, cohort, settings, context = training
+        profile = dataset.loci.profile.train(view, cohort, cohort.priors(settings.priors), context)
+        return cls(cast("Likelihoods", profile))
+
+    def scores(self, view: View) -> Floats:
+        return self.likelihoods.log_likelihoods(view)
+
+    def to_json(self) -> Plain:
+        return self.likelihoods.to_json()
+
+    @classmethod
+    def from_json(cls, stored: Section, shape: StoredShape) -> Self:
+        stored.require("frequencies", shape.loci.inherited, "those of genotypes")
+        profile = shape.loci.profile.from_json(stored, shape.classes, len(shape.sizes))
+        return cls(cast("Likelihoods", profile))

@@ -1,0 +1,132 @@
+"""From scores to probabilities, and the bar for `unknown`, both learned from held-out samples."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from snpselect.core.arrays import ClassCodes, Floats, Ints, softmax
+
+# These settle the log of the sharpness to about 0.02.
+_GRID_POINTS = 7
+_GRID_ROUNDS = 6
+# A class's own figures are averaged with this many samples' worth of everyone's.
+_LEVEL_PRIOR = 2
+_SPREAD_PRIOR = 10
+_MEAN_OVER_MEDIAN = 1.18  # Of a normal curve's absolute values.
+# The prior standard deviation of a class's own log sharpness.
+_CLASS_LEEWAY = 0.3
+# A gap past this marks a class that a fold lacked.
+_ABSENT_CLASS = 1e20
+# More than enough for two parameters.
+_MOST_SCORES = 2**18
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A class's probability falls as exp(-sharpness × gap ^ power), with its gap to the best."""
+
+    # By the best class: a gap means less where its rival is a close relative.
+    sharpness: tuple[float, ...]
+    power: float
+    # A sample is unknown when it is stranger than this, for the class that it is nearest.
+    unknown_above: tuple[float, ...]
+    # The protocol that gave the held-out scores.
+    protocol: str
+
+    def probabilities(self, scores: Floats) -> Floats:
+        sharpness = np.array(self.sharpness)[scores.argmax(axis=1), None]
+        return softmax(-sharpness * _gaps(scores) ** self.power)
+
+    @classmethod
+    def learn(
+        cls,
+        scores: Floats,
+        classes: ClassCodes,
+        weights: Floats,
+        atypicality: Floats,
+        unknown_rate: float,
+        protocol: str,
+        mislabelled: float = 0.0,
+    ) -> Self:
+        """Allowing for a `mislabelled` share keeps wrong labels from flattening the curve."""
+        bars = _unknown_bars(atypicality, scores.argmax(axis=1), scores.shape[1], unknown_rate)
+        step = -(-scores.size // _MOST_SCORES)
+        return cls(
+            *_fit_curve(_gaps(scores)[::step], classes[::step], weights[::step], mislabelled),
+            tuple(bars.tolist()),
+            protocol,
+        )
+
+
+def _gaps(scores: Floats) -> Floats:
+    return np.asarray(scores.max(axis=1, keepdims=True) - scores)
+
+
+def _fit_curve(
+    gaps: Floats, classes: ClassCodes, weights: Floats, mislabelled: float
+) -> tuple[tuple[float, ...], float]:
+    """Minimise the log loss on a grid that closes in, then let each class depart a little.
+
+    SciPy's optimisers would add 0.23 s of imports to a `fit` that takes 0.65 s.
+    """
+    rivals = np.where(np.eye(gaps.shape[1], dtype=bool)[classes], np.inf, gaps).argmin(axis=1)
+    usual = gaps[(gaps > 0) & (gaps < _ABSENT_CLASS)]
+    unit = float(np.median(usual)) if len(usual) else 1.0
+    rows = np.arange(len(gaps))
+    gaps = np.minimum(gaps / unit, 1e6)
+    # As in Platt's method: a run of right calls is not proof that none can be wrong.
+    doubt = 1 / (len(gaps) + 2)
+
+    def losses(log_sharpness: float, log_power: float) -> Floats:
+        probabilities = softmax(-np.exp(log_sharpness) * gaps ** np.exp(log_power))
+        logs = np.log(probabilities * (1 - mislabelled) + mislabelled / gaps.shape[1] + 1e-13)
+        return np.asarray(
+            -weights * ((1 - doubt) * logs[rows, classes] + doubt * logs[rows, rivals])
+        )
+
+    best = (1.0, 0.0)
+    reach = np.array([6.0, 0.9])
+    for _ in range(_GRID_ROUNDS):
+        steps = np.linspace(-1, 1, _GRID_POINTS)[:, None] * reach
+        points = ((best[0] + a, best[1] + b) for a in steps[:, 0] for b in steps[:, 1])
+        best = min(points, key=lambda point: losses(*point).sum() + point[1] ** 2)
+        reach /= 2.5
+    shifts = np.linspace(-1.5, 1.5, 31)
+    called = gaps.argmin(axis=1)
+    by_class = np.array(
+        [np.bincount(called, losses(best[0] + shift, best[1]), gaps.shape[1]) for shift in shifts]
+    )
+    own = shifts[(by_class + (shifts[:, None] / _CLASS_LEEWAY) ** 2 / 2).argmin(axis=0)]
+    power = float(np.exp(best[1]))
+    return tuple((np.exp(best[0] + own) / unit**power).tolist()), power
+
+
+def _unknown_bars(atypicality: Floats, called: Ints, n_classes: int, rate: float) -> Floats:
+    """Each class's own level and spread, and one multiple of it that the wanted share exceeds.
+
+    Classes differ widely: a landrace varies far more than an inbred line.
+    """
+    if rate == 0:
+        return np.full(n_classes, 1e30)
+    sizes = np.bincount(called, minlength=n_classes)
+    middle = np.median(atypicality)
+    own = np.array(
+        [
+            np.median(atypicality[called == code]) if size else middle
+            for code, size in enumerate(sizes)
+        ]
+    )
+    levels = middle + (own - middle) * sizes / (sizes + _LEVEL_PRIOR)
+    excess = atypicality - levels[called]
+    usual = np.median(np.abs(excess)) * _MEAN_OVER_MEDIAN + 1e-9
+    spreads = (np.bincount(called, np.abs(excess), n_classes) + _SPREAD_PRIOR * usual) / (
+        sizes + _SPREAD_PRIOR
+    )
+    # With too few samples to see so far into the tail, a normal curve stands in for it.
+    normal = NormalDist().inv_cdf(1 - rate) * np.sqrt(np.pi / 2) * (1 + _SPREAD_PRIOR / len(called))
+    return np.asarray(
+        levels
+        + spreads * max(normal, np.quantile(excess / spreads[called], 1 - rate, method="higher"))
+    )

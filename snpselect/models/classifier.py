@@ -1,0 +1,69 @@
+"""What a classifier declares, what it is given, and what it offers.
+
+A classifier's file is imported for `--help`, so it imports NumPy only inside its methods.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+from snpselect.core.context import Context
+from snpselect.core.settings.base import Settings
+
+if TYPE_CHECKING:
+    from snpselect.core.arrays import Floats
+    from snpselect.core.dataset import Cohort
+    from snpselect.core.locus_type import LocusType
+    from snpselect.core.stored import Plain, Section
+    from snpselect.core.view import View
+
+
+class TrainingSet(NamedTuple):
+    # It has the cohort's rows, in their order.
+    view: View
+    cohort: Cohort
+    # The command's settings, which include the classifier's own.
+    settings: Any
+    context: Context
+
+    @property
+    def class_weights(self) -> Floats:
+        return self.cohort.weights(self.settings.priors)
+
+
+class StoredShape(NamedTuple):
+    """What the rest of a stored model says that its parameters must fit."""
+
+    loci: LocusType
+    classes: int
+    # By marker: how large its values get.
+    sizes: Floats
+
+
+class Classifier(ABC):
+    # Its own flags, if it has any.
+    settings: ClassVar[type[Settings]] = Settings
+    # For the methods paragraph, after "with".
+    wording: ClassVar[str]
+    # Whether its model holds training samples' values. Unless it says not, it is taken to.
+    holds_sample_values: ClassVar[bool] = True
+    # Whether it holds all of its training values in memory at once.
+    dense: ClassVar[bool] = False
+    # Whether it splits its training samples, to tune itself.
+    tunes: ClassVar[bool] = False
+
+    @classmethod
+    @abstractmethod
+    def train(cls, training: TrainingSet) -> Self: ...
+
+    @abstractmethod
+    def scores(self, view: View) -> Floats:
+        """Samples × classes. The highest is the call, and gaps grow with certainty."""
+
+    @abstractmethod
+    def to_json(self) -> Plain: ...
+
+    @classmethod
+    @abstractmethod
+    def from_json(cls, stored: Section, shape: StoredShape) -> Self: ...

@@ -1,0 +1,131 @@
+"""A trained classifier with all that assigning new samples takes, and its form as plain JSON."""
+
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from snpselect.catalogue import CLASSIFIERS, LOCUS_TYPES
+from snpselect.core.arrays import Array, hash_texts, hashes_from_text, hashes_to_text
+from snpselect.core.context import Context
+from snpselect.core.dataset import Dataset
+from snpselect.core.locus_type import Profile
+from snpselect.core.markers import ANNOTATIONS
+from snpselect.core.messages import Caveat, caveats_from_json, caveats_to_json
+from snpselect.core.recipe import Recipe
+from snpselect.core.sample_prints import SamplePrints
+from snpselect.core.selection import Selection
+from snpselect.core.settings.base import Settings
+from snpselect.core.settings.inputs import Kind
+from snpselect.core.stored import Plain, Section
+from snpselect.core.view import Transform, View
+from snpselect.models.calibration import Calibration
+from snpselect.models.classifier import StoredShape
+from snpselect.models.model_checks import check_model
+from snpselect.models.training import TrainedClassifier
+
+
+class HeldOut(Settings):
+    """On the scores that calibrated the model: a value, and its interval."""
+
+    accuracy: tuple[float, float, float]
+    balanced_accuracy: tuple[float, float, float]
+
+
+class Facts(Settings):
+    class_sizes: dict[str, int]
+    markers_in_data: int
+    build: str | None
+    held_out: HeldOut
+    settings: Plain
+    # Its markers had no record, and looked chosen on the training samples.
+    doubtful_markers: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    kind: Kind
+    markers: pa.Table
+    classifier: TrainedClassifier
+    profile: Profile
+    calibration: Calibration
+    recipe: Recipe | None
+    # Hashes of the samples that had a part in the model, so that scoring them is noticed.
+    seen: Array
+    about: Facts
+    prints: tuple[SamplePrints, ...] = ()
+    caveats: tuple[Caveat, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        dataset: Dataset,
+        selection: Selection,
+        classifier: TrainedClassifier,
+        calibration: Calibration,
+        about: Facts,
+        caveats: tuple[Caveat, ...],
+    ) -> Self:
+        """`selection` is one run on the markers of `dataset`, which trained `classifier`."""
+        cohort = dataset.cohort()
+        markers = selection.single_run().markers
+        view = View(dataset, markers, cohort.rows, classifier.transform)
+        priors = cohort.priors(about.settings.get("priors", "equal"))
+        profile = dataset.loci.profile.train(view, cohort, priors, Context())
+        ties = [hash_texts(filter(None, keys[cohort.rows])) for keys in dataset.ties.values()]
+        seen = np.unique(np.concatenate([selection.seen, cohort.hashes, *ties]))
+        prints = dict.fromkeys([*SamplePrints.of(dataset, cohort.rows, markers), *selection.prints])
+        table = dataset.markers.take(markers)
+        parts = (classifier, profile, calibration, selection.recipe, seen, about)
+        model = cls(dataset.kind, table, *parts, tuple(prints), caveats)
+        # Through its stored form, so that a model in memory and one from a file call alike.
+        return cls.from_json(model.to_json())
+
+    @property
+    def holds_sample_values(self) -> bool:
+        return self.classifier.engine.holds_sample_values
+
+    def to_json(self) -> Plain:
+        return {
+            "kind": self.kind,
+            "classifier": self.classifier.name,
+            "classes": self.classifier.classes,
+            "holds_sample_values": self.holds_sample_values,
+            "about": self.about.model_dump(),
+            "calibration": asdict(self.calibration),
+            "transform": asdict(self.classifier.transform),
+            "recipe": self.recipe.to_json() if self.recipe else None,
+            "markers": self.markers.to_pydict(),
+            "parameters": self.classifier.engine.to_json(),
+            "profile": self.profile.to_json(),
+            "sample_hashes": hashes_to_text(self.seen),
+            "sample_prints": [prints.to_json() for prints in self.prints],
+            "caveats": caveats_to_json(self.caveats),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Plain) -> Self:
+        check_model(stored)
+        name = stored["classifier"]
+        classes = tuple(stored["classes"])
+        columns = stored["markers"].items()
+        markers = pa.table({key: pa.array(column, ANNOTATIONS[key]) for key, column in columns})
+        loci = LOCUS_TYPES[stored["kind"]]
+        model = Section(stored)
+        profile = loci.profile.from_json(model.section("profile"), len(classes), len(markers))
+        shape = StoredShape(loci, len(classes), profile.value_sizes())
+        engine = CLASSIFIERS[name].from_json(model.section("parameters"), shape)
+        calibration = Calibration(**stored["calibration"])
+        return cls(
+            stored["kind"],
+            markers,
+            TrainedClassifier(name, classes, Transform(**stored["transform"]), engine),
+            profile,
+            calibration,
+            Recipe.from_json(stored["recipe"]) if stored["recipe"] else None,
+            hashes_from_text(stored["sample_hashes"]),
+            Facts.parse(stored["about"]),
+            SamplePrints.all_from_json(stored),
+            caveats_from_json(stored),
+        )

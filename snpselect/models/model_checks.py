@@ -1,0 +1,98 @@
+"""The structure of a stored model. Its profile and parameters check themselves."""
+
+import base64
+import math
+
+from snpselect.catalogue import CLASSIFIERS, LOCUS_TYPES
+from snpselect.core.markers import ANNOTATIONS
+from snpselect.core.stored import PROBABILITY_MARGIN, SMALLEST_DIVISOR, Plain, Section
+
+# Calibration's search stays under 5; far above that, gaps overflow.
+_HIGHEST_POWER = 10
+_HASH_BYTES = 8
+_LARGEST_POSITION = 2**63 - 1
+_NULL = type(None)
+
+
+def check_model(stored: Plain) -> None:
+    model = Section(stored)
+    genotypes = LOCUS_TYPES[model.choice("kind", tuple(LOCUS_TYPES))].inherited
+    model.choice("classifier", tuple(CLASSIFIERS))
+    classes = len(model.names("classes"))
+    model.require("classes", classes > 1, "two or more")
+    markers = _count_markers(model.section("markers"))
+    model.typed("holds_sample_values", "true or false", bool)
+    _check_about(model.section("about"), classes, markers)
+    _check_calibration(model.section("calibration"), classes)
+    _check_transform(model.section("transform"), genotypes)
+    _check_hashes(model)
+    if model.value("recipe") is not None:
+        _check_recipe(model.section("recipe"))
+
+
+def _count_markers(markers: Section) -> int:
+    count = len(markers.names("marker"))
+    for key in markers.stored:
+        if key not in ANNOTATIONS:
+            markers.refuse(key, "is not a fact of a marker")
+        column = markers.typed(key, "a list", list)
+        markers.require(key, len(column) == count, f"{count} long")
+        present = [cell for cell in column if cell is not None]
+        if key == "position":
+            whole = all(type(cell) is int and abs(cell) <= _LARGEST_POSITION for cell in present)
+            markers.require(key, whole, "whole numbers")
+        else:
+            markers.require(key, all(type(cell) is str for cell in present), "text")
+    if "ref" in markers.stored or "alt" in markers.stored:
+        markers.value("ref")
+        markers.value("alt")
+    return count
+
+
+def _check_about(about: Section, classes: int, markers: int) -> None:
+    sizes = about.section("class_sizes")
+    about.require("class_sizes", len(sizes.stored) == classes, f"of {classes} classes")
+    for name in sizes.stored:
+        sizes.numbers(name, (), low=1, whole=True)
+    about.numbers("markers_in_data", (), low=markers, whole=True)
+    about.typed("build", "text or null", str, _NULL)
+    about.section("settings")
+    for metric in ("accuracy", "balanced_accuracy"):
+        about.section("held_out").numbers(metric, (3,), 0, 1)
+
+
+def _check_calibration(calibration: Section, classes: int) -> None:
+    calibration.numbers("sharpness", (classes,), SMALLEST_DIVISOR, math.inf)
+    calibration.numbers("power", (), PROBABILITY_MARGIN, _HIGHEST_POWER)
+    calibration.numbers("unknown_above", (classes,))
+    calibration.require("protocol", calibration.typed("protocol", "text", str), "a name")
+
+
+def _check_transform(transform: Section, genotypes: bool) -> None:
+    cpm = transform.typed("cpm", "true or false", bool)
+    transform.require("cpm", not (cpm and genotypes), "false for genotypes")
+    if transform.value("log_knee") is not None:
+        transform.require("log_knee", not genotypes, "null for genotypes")
+        transform.numbers("log_knee", (), low=SMALLEST_DIVISOR)
+
+
+def _check_hashes(model: Section) -> None:
+    text = model.typed("sample_hashes", "text", str)
+    try:
+        size = len(base64.b64decode(text, validate=True))
+    except ValueError:
+        size = 0
+    model.require("sample_hashes", size and size % _HASH_BYTES == 0, "whole hashes, in base64")
+
+
+def _check_recipe(recipe: Section) -> None:
+    """Its steps' settings check themselves."""
+    recipe.typed("step", "text", str)
+    recipe.section("settings")
+    sources = recipe.section("sources")
+    for key in sources.stored:
+        sources.typed(key, "text", str)
+    inputs = recipe.typed("inputs", "a list", list)
+    recipe.require("inputs", all(type(each) is dict for each in inputs), "a list of steps")
+    for upstream in inputs:
+        _check_recipe(Section(upstream, f"{recipe.prefix}inputs."))

@@ -1,0 +1,1 @@
+"""Frequencies, likelihoods and kinship: NumPy on plain arrays."""

@@ -1,0 +1,55 @@
+"""The likelihood of genotypes under class allele frequencies.
+
+Dosages are markers × samples: copies of `alt`, or -1 for no call. Tables of probabilities and of
+their logarithms are dosage × classes × markers.
+"""
+
+import numpy as np
+
+from snpselect.core.arrays import ClassCodes, Floats, Ints, ratio, softmax
+
+# Before any evidence, this share of markers is thought to count the other allele.
+_REVERSED_PRIOR = 0.1
+_REVERSAL_ROUNDS = 5
+
+
+def genotype_probabilities(alt: Floats, inbreeding: Floats, marker_inbreeding: Floats) -> Floats:
+    """Hardy-Weinberg's, less the heterozygotes lost by class and by marker.
+
+    `alt` is the frequency of that allele, classes × markers.
+    """
+    heterozygous = 2 * alt * (1 - alt) * (1 - inbreeding[:, None]) * (1 - marker_inbreeding)
+    return np.array([1 - alt - heterozygous / 2, heterozygous, alt - heterozygous / 2])
+
+
+def sum_by_dosage(dosages: Ints, terms: Floats) -> Floats:
+    """Samples × classes: the sum over called markers of `terms[dosage, class, marker]`."""
+    sums = (terms[dosage] @ (dosages == dosage).astype(terms.dtype) for dosage in range(3))
+    return np.asarray(sum(sums)).T
+
+
+def standardised_deficit(dosages: Ints, probabilities: Floats, classes: ClassCodes) -> Floats:
+    """By sample: how many standard deviations less likely it is than its class expects."""
+    logs = np.log(probabilities)
+    surprise = (probabilities * logs).sum(axis=0) - logs
+    variance = np.broadcast_to((probabilities * surprise**2).sum(axis=0), surprise.shape)
+    own = np.arange(len(classes)), classes
+    deviation = np.sqrt(sum_by_dosage(dosages, variance)[own])
+    return ratio(sum_by_dosage(dosages, surprise)[own], deviation)
+
+
+def reversal_evidence(dosages: Ints, probabilities: Floats) -> Floats:
+    """By marker: the log-likelihood ratio that these samples count the other allele."""
+    logs = np.log(probabilities)
+    odds_against = (1 - _REVERSED_PRIOR) / _REVERSED_PRIOR
+    # Classes are judged with either coding allowed, or reversed markers would mislead them.
+    flipped = np.full(len(dosages), _REVERSED_PRIOR)
+    for _ in range(_REVERSAL_ROUNDS):
+        blended = np.logaddexp(logs + np.log1p(-flipped), logs[::-1] + np.log(flipped))
+        membership = softmax(sum_by_dosage(dosages, blended))
+        evidence = sum(
+            ((dosages == dosage) @ membership * (logs[2 - dosage] - logs[dosage]).T).sum(axis=1)
+            for dosage in (0, 2)
+        )
+        flipped = 1 / (1 + odds_against * np.exp(-np.clip(evidence, -20, 20)))
+    return np.asarray(evidence)

@@ -1,0 +1,86 @@
+"""Figures as text, and the small tables of a summary."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from snpselect.core.messages import Caveat
+
+MARKER_SETS = {
+    "selected": "selected",
+    "all": "all markers",
+    "random": "random, same size",
+    "top": "top by gain, same size",
+}
+METRIC_NAMES = {
+    "ppv": "PPV",
+    "npv": "NPV",
+    "roc_auc": "ROC AUC",
+    "assigned_accuracy": "right if assigned",
+}
+_TARGETS = {"overall": "accuracy", "balanced": "balanced accuracy", "every-class": "in every class"}
+
+
+@dataclass(frozen=True)
+class TextTable:
+    header: list[str]
+    rows: list[list[str]]
+
+
+Summary = list[str | TextTable | Caveat]
+
+
+def percent(value: float | None) -> str:
+    return "" if value is None else f"{value:.1%}"
+
+
+def interval(value: float | None, low: float | None, high: float | None) -> str:
+    return percent(value) + (
+        "" if low is None or high is None else f" ({low * 100:.1f}-{high * 100:.1f})"
+    )
+
+
+def with_interval(row: dict[str, Any], key: str = "value") -> str:
+    return interval(row[key], row["low"], row["high"])
+
+
+def span(values: list[Any], form: str = ",") -> str:
+    return f"{min(values):{form}}" + (
+        f" to {max(values):{form}}" if max(values) > min(values) else ""
+    )
+
+
+def class_table(sizes: dict[str, int]) -> TextTable:
+    return TextTable(["class", "samples"], [[name, f"{size:,}"] for name, size in sizes.items()])
+
+
+def metrics_table(rows: list[dict[str, Any]]) -> TextTable:
+    """A row per marker set and classifier; turned round when there are many metrics."""
+    arms: dict[tuple[str, ...], dict[str, str]] = {}
+    for row in rows:
+        if row["metric"] != "stability":
+            arms.setdefault(
+                (MARKER_SETS[row["markers"]], row["classifier"], f"{row['size']:,}"), {}
+            )[row["metric"]] = with_interval(row)
+    metrics = list(next(iter(arms.values())))
+    cells = [
+        [
+            "markers",
+            "classifier",
+            "size",
+            *(METRIC_NAMES.get(name, name.replace("_", " ")) for name in metrics),
+        ],
+        *([*arm, *figures.values()] for arm, figures in arms.items()),
+    ]
+    if len(metrics) > 2 and len(arms) <= 4:
+        cells = [list(column) for column in zip(*cells, strict=True)]
+    return TextTable(cells[0], cells[1:])
+
+
+def target_sentence(target: dict[str, Any]) -> str:
+    wanted = f"{target['accuracy']:.1%} {_TARGETS[target['for']]}"
+    if target["size"]:
+        return f"The smallest size whose lower bound reaches {wanted} is {target['size']:,}."
+    return (
+        f"No size reaches {wanted}: the best lower bound is {target['best_low']:.1%}. "
+        "More markers, or more samples, may."
+    )

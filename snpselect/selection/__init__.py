@@ -1,0 +1,1 @@
+"""Choosing markers: pure functions from data and selections to a selection."""

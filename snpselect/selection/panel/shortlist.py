@@ -1,0 +1,51 @@
+"""One pass over all candidates, which keeps those worth weighing at every turn."""
+
+import numpy as np
+
+from snpselect.core.arrays import Floats, Ints, MarkerRows, best_first, ratio, spans, spread
+from snpselect.core.context import Context
+from snpselect.core.locus_type import ClassSpace
+from snpselect.selection.panel.separation import separation, weighted_separation
+
+_POOL = 5000
+_POOL_PER_SLOT = 10
+# Only a class's nearest rivals get markers of their own, so the cost is linear in classes.
+_NEAREST_CLASSES = 6
+# A pair's separations are put on one scale by a high quantile of this many markers'.
+_SAMPLED_MARKERS = 4000
+_HIGH_QUANTILE = 0.995
+# One marker in this many is kept for being good in general.
+_GENERAL_SHARE = 3
+
+
+def shortlist(space: ClassSpace, candidates: MarkerRows, size: int, context: Context) -> MarkerRows:
+    """The markers that are best for some close pair of classes, or good for many pairs."""
+    wanted = max(_POOL, _POOL_PER_SLOT * size)
+    if len(candidates) <= wanted:
+        return candidates
+    sample = space.points(candidates[spread(len(candidates), _SAMPLED_MARKERS)])
+    codes = np.arange(len(space.efficiency))
+    rows = (separation(sample, np.full(len(codes), code), codes) for code in codes)
+    typical = np.array([row.mean(axis=1) for row in rows])
+    first, second = _close_pairs(typical)
+    high = np.quantile(separation(sample, first, second), _HIGH_QUANTILE, axis=1, keepdims=True)
+    units = ratio(1, high).astype(np.float32)
+    weights = ratio(1, np.sqrt(typical))
+
+    def merits(part: slice) -> Floats:
+        points = space.points(candidates[part])
+        for_one_pair = (separation(points, first, second) * units).max(axis=0)
+        return np.array([for_one_pair, weighted_separation(points)(weights)])
+
+    blocks = spans(len(candidates), space.block)
+    special, general = np.concatenate(context.map(merits, blocks), axis=1)
+    special[best_first(general)[: wanted // _GENERAL_SHARE]] = np.inf
+    return candidates[np.sort(best_first(special)[:wanted])]
+
+
+def _close_pairs(typical: Floats) -> Ints:
+    """2 × pairs: each class with its nearest others, once."""
+    nearest = np.argsort(typical, axis=1)[:, : 1 + _NEAREST_CLASSES]
+    own = np.repeat(np.arange(len(typical)), nearest.shape[1])
+    pairs = np.unique(np.sort([own, nearest.ravel()], axis=0), axis=1)
+    return pairs[:, pairs[0] != pairs[1]]

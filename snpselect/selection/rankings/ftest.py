@@ -1,0 +1,46 @@
+"""The one-way ANOVA F statistic."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from snpselect.core.context import Context
+from snpselect.selection.rankings.ranking import Ranking
+
+if TYPE_CHECKING:
+    from snpselect.core.arrays import Floats, MarkerRows
+    from snpselect.core.dataset import Cohort, Dataset
+
+
+class FTest(Ranking):
+    wording = "the ANOVA F statistic"
+
+    @staticmethod
+    def score(
+        dataset: Dataset,
+        cohorts: Sequence[Cohort],
+        markers: MarkerRows,
+        settings: Any,
+        context: Context,
+    ) -> list[Floats]:
+        from snpselect.loci.scoring import score_values
+
+        return score_values(dataset, cohorts, markers, settings, _f_statistic, context)
+
+
+def _f_statistic(values: Floats, cohort: Cohort) -> Floats:
+    import numpy as np
+
+    from snpselect.core.arrays import ratio
+    from snpselect.core.moments import class_moments
+
+    # Shifting by one of the values makes a constant marker exactly zero.
+    values = values.astype(float) - np.fmin.reduce(values, axis=1, keepdims=True)
+    counts, means, residuals = class_moments(values, cohort.classes, len(cohort.names))
+    n = counts.sum(axis=0)
+    classes = np.count_nonzero(counts, axis=0)
+    between = (counts * (means - ratio((counts * means).sum(axis=0), n)) ** 2).sum(axis=0)
+    # The floor keeps a perfect split finite, and first.
+    within = np.maximum(np.einsum("ij,ij->i", residuals, residuals), between * 1e-12)
+    return ratio(between * (n - classes), within * (classes - 1))

@@ -1,0 +1,69 @@
+"""Minimum redundancy, maximum relevance (Ding and Peng 2005): F over mean correlation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+from snpselect.core.context import Context
+from snpselect.core.settings.base import Settings
+from snpselect.core.settings.steps import MAX_PANEL
+from snpselect.selection.rankings.ftest import FTest
+from snpselect.selection.rankings.ranking import Ranking
+
+if TYPE_CHECKING:
+    from snpselect.core.arrays import Floats, MarkerRows
+    from snpselect.core.dataset import Cohort, Dataset
+
+
+# Markers further down by F are all but never picked.
+_POOL = 10_000
+# So that an uncorrelated marker's quotient is finite.
+_LEAST_CORRELATION = 0.001
+
+
+class MrmrSettings(Settings):
+    depth: int = Field(
+        default=200, ge=1, le=MAX_PANEL, description="mrmr: how many markers to order."
+    )
+
+
+class Mrmr(Ranking):
+    settings = MrmrSettings
+    wording = "minimum redundancy and maximum relevance"
+
+    @staticmethod
+    def score(
+        dataset: Dataset,
+        cohorts: Sequence[Cohort],
+        markers: MarkerRows,
+        settings: Any,
+        context: Context,
+    ) -> list[Floats]:
+        """The first marker picked scores `depth`, and the last 1. The others get NaN."""
+        import numpy as np
+
+        from snpselect.core.arrays import best_first
+        from snpselect.core.moments import unit_rows
+        from snpselect.core.view import view_of
+
+        def order(cohort: Cohort) -> Floats:
+            [relevance] = FTest.score(dataset, [cohort], markers, settings, context)
+            pool = best_first(relevance)[: max(_POOL, settings.depth)]
+            pool = pool[relevance[pool] > 0]
+            unit = unit_rows(
+                view_of(dataset, markers[pool], cohort.rows, settings).values()
+            ).astype(np.float32)
+            relevance = relevance[pool]
+            redundancy = np.zeros(len(pool))
+            scores = np.full(len(markers), np.nan)
+            for turn in range(min(settings.depth, len(pool))):
+                best = np.argmax(relevance / redundancy if turn else relevance)
+                scores[pool[best]] = settings.depth - turn
+                relevance[best] = -1
+                redundancy += np.maximum(np.abs(unit @ unit[best]), _LEAST_CORRELATION)
+            return scores
+
+        return context.map(order, cohorts)

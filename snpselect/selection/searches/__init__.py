@@ -1,0 +1,1 @@
+"""Searches for a subset, and their fitness."""

@@ -1,0 +1,74 @@
+"""The SVM's fitness."""
+
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from snpselect.core.arrays import Bools, ClassCodes, Floats, Ints
+from snpselect.core.view import View
+from snpselect.kernels.distances import add_distances
+from snpselect.kernels.svm import LINEAR_SCALE, Solver, c_grid, gamma_grid, kernel_matrix
+from snpselect.loci.features import Scaling
+from snpselect.models.distances import distance_matrix, pairwise_memory, spare_columns
+from snpselect.selection.searches.settings import SearchSettings
+
+_KEEP_BUFFERS_UP_TO = 2000
+
+
+class SvmFitness:
+    """The best cross-validated accuracy over the grid."""
+
+    batch = 1
+
+    def __init__(
+        self,
+        view: View,
+        scaling: Scaling,
+        classes: ClassCodes,
+        fold_of: Ints,
+        settings: SearchSettings,
+        seed: int,
+    ) -> None:
+        self.order = np.argsort(classes, kind="stable")
+        self.classes, self.fold_of = classes[self.order], fold_of[self.order]
+        self.values = scaling.dense(
+            view.of_rows(view.rows[self.order]), spare_columns(len(classes))
+        )
+        self.variance = scaling.variance
+        self.settings = settings
+        self.grid = c_grid(settings.c, settings.kernel)
+        self.needed = np.arange(1, len(classes) + 1)
+        self.local = threading.local()
+
+    def __call__(self, subsets: Bools) -> Floats:
+        return np.array(
+            [
+                max((calls == self.classes).sum(axis=1).max() for calls in self.calls(subset))
+                for subset in subsets
+            ]
+        ) / len(self.classes)
+
+    def calls(self, subset: Bools) -> Iterator[Ints]:
+        """For each gamma, the held-out calls (C × samples in `order`)."""
+        markers = np.flatnonzero(subset)
+        settings = self.settings
+        with pairwise_memory(len(self.classes)):
+            solver, linear, scratch = self._buffers()
+            add_distances(
+                self.values, self.values, markers, self.needed, LINEAR_SCALE, True, True, linear
+            )
+            for gamma in gamma_grid(settings.gamma, settings.kernel, self.variance[markers].sum()):
+                yield solver.held_out_calls(kernel_matrix(linear, gamma, scratch), self.grid)
+
+    def _buffers(self) -> Any:
+        """This thread's solver and matrices. Large ones are given back after each subset."""
+        if hasattr(self.local, "buffers"):
+            return self.local.buffers
+        samples = len(self.classes)
+        solver = Solver(self.classes, self.fold_of, np.ones(self.classes.max() + 1))
+        buffers = solver, distance_matrix(samples, samples), distance_matrix(samples, samples)
+        if samples <= _KEEP_BUFFERS_UP_TO:
+            self.local.buffers = buffers
+        return buffers

@@ -1,1 +1,0 @@
-"""What the user can set, and the record of what was set."""

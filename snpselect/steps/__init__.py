@@ -1,1 +1,0 @@
-"""The selection steps: pure functions from data and selections to a selection."""

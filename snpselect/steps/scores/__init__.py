@@ -1,1 +1,0 @@
-"""Ranking methods. Each takes the same candidates in several cohorts, and scores them in each."""
