@@ -10,7 +10,7 @@ import numpy as np
 from snpselect.core.arrays import Floats
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
-from snpselect.core.messages import warn
+from snpselect.core.messages import SnpselectError, listing, warn
 from snpselect.core.result import Result, table_of, with_caveats
 from snpselect.core.selection import Selection
 from snpselect.evaluation.evaluate import mean_size
@@ -132,6 +132,8 @@ def _entries(
         for name in settings.baselines
         if name != "none"
     }
+    if taken := baselines.keys() & entries.keys():
+        raise SnpselectError(f"{listing(taken)} is the name of a baseline. Rename that selection.")
     return baselines | entries
 
 

@@ -13,7 +13,7 @@ from snpselect.core.splits import assign_folds
 from snpselect.evaluation.metrics import Calls
 from snpselect.evaluation.protocols import Plan, Split
 from snpselect.evaluation.trials import Arm, run_trials
-from snpselect.loci.likeness import Likeness
+from snpselect.loci.likeness import Likeness, Links
 from snpselect.models.calibration import Calibration
 from snpselect.models.settings import ClassifierSettings
 from snpselect.models.training import default_classifier
@@ -36,15 +36,7 @@ def flag_samples(
     likeness = Likeness(dataset, np.arange(len(call_rate)))
     background = np.full(len(likeness.names), likeness.usual_kinship())
     links = likeness.links(min_kinship, background, context)
-    duplicate_of, relative_of = np.full((2, len(call_rate)), None, object)
-    kinship = np.full(len(call_rate), np.nan)
-    for at in np.argsort(links.kinship):  # The closest is written last.
-        for own, other in (
-            (links.first[at], links.second[at]),
-            (links.second[at], links.first[at]),
-        ):
-            (duplicate_of if links.twins[at] else relative_of)[own] = dataset.samples[other]
-            kinship[own] = kinship[own] if links.twins[at] else links.kinship[at]
+    duplicate_of, relative_of, kinship = _closest(dataset.samples, links)
     twins = links[links.twins]
     relatives = links[~links.twins]
     leaders = families.joined(families.leaders_of(dataset.groups), twins.first, twins.second)
@@ -63,6 +55,10 @@ def flag_samples(
         "relative": relative_of.astype(bool),
         "mislabel": suggested.astype(bool),
     }
+    raised_by_sample = [
+        " ".join(flag for flag, raised in flags.items() if raised[row]) or None
+        for row in range(len(failed))
+    ]
     table = pa.table(
         {
             "sample": pa.array(dataset.samples, pa.string()),
@@ -73,13 +69,7 @@ def flag_samples(
             "relative_of": pa.array(relative_of, pa.string()),
             "kinship": pa.array(kinship.round(4), mask=np.isnan(kinship)),
             "likely_label": pa.array(suggested, pa.string()),
-            "flags": pa.array(
-                [
-                    " ".join(flag for flag, raised in flags.items() if raised[row]) or None
-                    for row in range(len(failed))
-                ],
-                pa.string(),
-            ),
+            "flags": pa.array(raised_by_sample, pa.string()),
         }
     )
     return Result(
@@ -87,6 +77,20 @@ def flag_samples(
         table,
         about={"flags": {flag: int(raised.sum()) for flag, raised in flags.items()}},
     )
+
+
+def _closest(samples: Texts, links: Links) -> tuple[Texts, Texts, Floats]:
+    """By sample: its closest duplicate and relative, or None, and its kinship with the latter."""
+    duplicate_of, relative_of = np.full((2, len(samples)), None, object)
+    kinship = np.full(len(samples), np.nan)
+    for at in np.argsort(links.kinship):  # The closest is written last.
+        pair = np.array([links.first[at], links.second[at]])
+        if links.twins[at]:
+            duplicate_of[pair] = samples[pair[::-1]]
+        else:
+            relative_of[pair] = samples[pair[::-1]]
+            kinship[pair] = links.kinship[at]
+    return duplicate_of, relative_of, kinship
 
 
 def _call_rates(dataset: Dataset, context: Context) -> Floats:

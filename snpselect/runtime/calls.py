@@ -7,12 +7,14 @@ from typing import Any, TypeVar
 
 from snpselect.catalogue import COMMANDS
 from snpselect.core.context import Context
+from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError
 from snpselect.core.selection import Selection
 from snpselect.core.settings.base import Settings
 from snpselect.core.settings.execution import ExecutionSettings
 from snpselect.core.settings.steps import MARKER_LIST_FIELDS
-from snpselect.runtime.command import Analysis, Inputs, Options, Step
+from snpselect.models.model import Model
+from snpselect.runtime.command import Analysis, Inputs, Options
 from snpselect.runtime.options import take
 from snpselect.runtime.session import session
 
@@ -34,9 +36,13 @@ def api_function(command: Analysis) -> Callable[..., Any]:
     signature = _signature(command)
 
     def function(*arguments: Any, **keywords: Any) -> Any:
+        # Settings may come straight after the last input that is given.
+        if arguments and isinstance(arguments[-1], Settings) and "settings" not in keywords:
+            keywords["settings"] = arguments[-1]
+            arguments = arguments[:-1]
         given = signature.bind(*arguments, **keywords).arguments
         options = dict(given.get("options", {}))
-        run = options.pop("run", None) if command.by_run or isinstance(command, Step) else None
+        run = options.pop("run", None) if command.by_run else None
         inputs = _inputs(command, given, options)
         with calling(command.settings, given.get("settings"), options) as (settings, context):
             inputs, context = command.for_run(run, inputs, context)
@@ -66,11 +72,27 @@ def _signature(command: Analysis) -> Signature:
 
 def _inputs(command: Analysis, given: dict[str, Any], options: Options) -> Inputs:
     """Takes any Selection that is given for a list of markers out of `options`."""
-    sources = given.get("sources") or list(filter(None, [given.get("source")]))
+    sources = given["sources"] if "sources" in given else [given.get("source")]
+    if not isinstance(sources, Mapping):
+        listed = sources if isinstance(sources, list | tuple) else [sources]
+        sources = dict(enumerate((each for each in listed if each is not None), 1))
     if not sources and command.sources in ("one", "many"):
         raise SnpselectError(f"{command.name} needs at least one selection.")
-    by_name = sources if isinstance(sources, Mapping) else dict(enumerate(sources, 1))
+    for source in sources.values():
+        _require(command, source, Selection, "`marker_list` or `load`")
+    if command.reads_data:
+        _require(command, given["data"], Dataset, "`dataset` or `read`")
+    if command.takes_model:
+        _require(command, given["model"], Model, "`fit` or `load`")
     fields = set(MARKER_LIST_FIELDS) & command.settings.model_fields.keys()
     lists = take(options, sorted(key for key in fields if isinstance(options.get(key), Selection)))
-    names = list(map(str, by_name))
-    return Inputs(given.get("data"), list(by_name.values()), names, lists, given.get("model"))
+    names = list(map(str, sources))
+    return Inputs(given.get("data"), list(sources.values()), names, lists, given.get("model"))
+
+
+def _require(command: Analysis, given: object, wanted: type, makers: str) -> None:
+    if not isinstance(given, wanted):
+        raise SnpselectError(
+            f"{command.name} needs a {wanted.__name__}, and was given a {type(given).__name__}. "
+            f"Make one with {makers}."
+        )

@@ -32,7 +32,7 @@ def apply_step(
         with collecting(caveat for each in upstream for caveat in each.caveats) as caveats:
             selection = _on_selections(step, upstream, settings, context)
     else:
-        assert isinstance(settings, RunSettings)
+        assert isinstance(settings, RunSettings), "a step that reads data needs RunSettings"
         with collecting(dataset.caveats) as caveats:
             selection = _on_data(step, dataset, upstream, settings, lists or {}, context)
     # Only a single list can be embedded, and only by a step that goes on to read data.
@@ -134,8 +134,14 @@ def _with_samples(
     outside = Choosers.together(
         [*(each.choosers for each in lists), *filter(None, [dataset.chosen_by])]
     )
-    runs = tuple(replace(run, seen=np.union1d(run.seen, outside.ids)) for run in selection.runs)
-    used = np.flatnonzero(np.isin(dataset.sample_hashes, selection.seen))
+    # A step that doesn't say which samples it used is taken to have used them all.
+    everyone = dataset.sample_hashes[dataset.labelled]
+    seen = [run.seen if len(run.seen) else everyone for run in selection.runs]
+    runs = tuple(
+        replace(run, seen=np.union1d(own, outside.ids))
+        for run, own in zip(selection.runs, seen, strict=True)
+    )
+    used = np.flatnonzero(np.isin(dataset.sample_hashes, np.concatenate(seen)))
     prints = (
         *SamplePrints.of(dataset, used, runs[0].markers),
         *outside.prints,

@@ -13,6 +13,7 @@ TOYS = Path(__file__).parent / "toys"
 # Each toy's place in the package, and its line.
 ADDITIONS = {
     "tally": ("commands", 'COMMANDS.add("tally", "tally.Tally", "Count each class.")'),
+    "thin": ("commands", 'COMMANDS.add("thin", "thin.Thin", "Space markers out.")'),
     "anneal": ("commands", 'COMMANDS.add("anneal", "anneal.Anneal", "Search by shaking.")'),
     "spread": ("selection/rankings", 'RANKINGS.add("spread", "spread.Spread")'),
     "centroid": ("models", 'CLASSIFIERS.add("centroid", "centroid.Centroid")'),
@@ -24,6 +25,7 @@ labels: {labels}
 out: out
 steps:
   - tally: {{times: 3}}
+  - thin: {{every: 3}}
   - rank: {{method: spread, power: 2}}
   - cutoff: {{size: 30}}
   - anneal: {{population: 4, generations: 2, heat: 0.2}}
@@ -104,6 +106,7 @@ def test_additions_are_in_a_run_and_its_report(extended, herd_stem):
     page = (extended / "out/report.html").read_text()
     phrases = [
         "The samples of each class were counted.",
+        "One marker in 3 was kept.",
         "ranked by the spread of their values",
         "Shaking at a heat of 0.2",
         "with the nearest class mean",

@@ -115,44 +115,42 @@ def decode_blocks(sheet: Sheet, decode: Callable[[Cells], Outcome]) -> Iterator[
         yield from (future.result() for future in pending)
 
 
+def _without_summaries(sheet: Sheet, cells: Cells, id_column: int) -> Cells:
+    names = pc.ascii_lower(cells.column(id_column))
+    sums = np.flatnonzero(numbers(pc.is_in(names, pa.array(SUMMARY_NAMES))))
+    if not len(sums):
+        return cells
+    notice(f"{sheet.path}: line {cells.line_numbers[sums[0]]} sums up the others, and is left out.")
+    return cells.without(sums)
+
+
+def _decode_values(sheet: Sheet, layout: Layout, builder: MatrixBuilder, cells: Cells) -> Array:
+    values = cells.columns(layout.values)
+    try:
+        return builder.decode(values, len(cells))
+    except BadCellError as error:
+        row, column = divmod(max(pc.index(values, error.cell).as_py(), 0), len(layout.values))
+        place = f"line {cells.line_numbers[row]}, column {sheet.header[layout.values[column]]!r}"
+        raise SnpselectError(
+            f"{sheet.path}, {place}: {error.cell[:40]!r} {error.problem}."
+        ) from None
+
+
 def _stream(sheet: Sheet, layout: Layout, builder: MatrixBuilder) -> Grid:
     side = np.setdiff1d(np.arange(len(sheet.header)), layout.values).tolist()
     label_rows: list[list[str]] = []
 
     def decode(cells: Cells) -> tuple[list[pa.StringArray], Array | None]:
-        if not layout.samples_in_rows and layout.id_column is not None:
-            for row in np.flatnonzero(
-                numbers(pc.is_in(cells.column(layout.id_column), _LABEL_ROWS))
-            )[:1]:
-                label_rows.append(cells.flat.take(row * cells.width + layout.values).to_pylist())
-                cells = cells.without(np.array([row]))
         if layout.id_column is not None:
-            sums = np.flatnonzero(
-                numbers(
-                    pc.is_in(
-                        pc.ascii_lower(cells.column(layout.id_column)), pa.array(SUMMARY_NAMES)
-                    )
-                )
-            )
-            if len(sums):
-                notice(
-                    f"{sheet.path}: "
-                    f"line {cells.line_numbers[sums[0]]} sums up the others, and is left out."
-                )
-                cells = cells.without(sums)
-        values = cells.columns(layout.values)
-        try:
-            return [cells.column(at) for at in side], builder.decode(values, len(cells)) if len(
-                cells
-            ) else None
-        except BadCellError as error:
-            row, column = divmod(max(pc.index(values, error.cell).as_py(), 0), len(layout.values))
-            place = (
-                f"line {cells.line_numbers[row]}, column {sheet.header[layout.values[column]]!r}"
-            )
-            raise SnpselectError(
-                f"{sheet.path}, {place}: {error.cell[:40]!r} {error.problem}."
-            ) from None
+            if not layout.samples_in_rows:
+                is_label = numbers(pc.is_in(cells.column(layout.id_column), _LABEL_ROWS))
+                for row in np.flatnonzero(is_label)[:1]:
+                    labels = cells.flat.take(row * cells.width + layout.values)
+                    label_rows.append(labels.to_pylist())
+                    cells = cells.without(np.array([row]))
+            cells = _without_summaries(sheet, cells, layout.id_column)
+        decoded = _decode_values(sheet, layout, builder, cells) if len(cells) else None
+        return [cells.column(at) for at in side], decoded
 
     parts = []
     for columns, decoded in decode_blocks(sheet, decode):
