@@ -38,8 +38,8 @@ def compare_recipes(
     named = [replace(selection, name=method) for method, selection in selections.items()]
     plan = make_plan(dataset, named, settings.protocol, settings.repeats, settings, context)
     arms = [arm for entries in contests.values() for arm in entries.values()]
-    for arm in arms:
-        dataset.loci.state_preparation(dataset, arm.settings)
+    for distinct in dict.fromkeys(arm.settings for arm in arms):
+        dataset.loci.state_preparation(dataset, distinct)
     trials = run_trials(plan, arms, "compare", context)
     cohort = plan.dataset.cohort()
     calls = {arm: Calls.of(trials[arm], cohort) for arm in arms}

@@ -17,6 +17,7 @@ from snpselect.io.records import (
     is_parquet,
     new_record,
     read_record,
+    record_head,
     record_kind,
     sidecar,
     write_json,
@@ -59,7 +60,7 @@ def with_export_record(dataset: Dataset, path: Path) -> Dataset:
     if is_parquet(path) or not sidecar(path).is_file():
         return dataset
     # Other tools keep a JSON file beside their data too.
-    if b"snpselect-export" not in sidecar(path).read_bytes()[:200]:
+    if b"snpselect-export" not in record_head(sidecar(path)):
         return dataset
     record = read_record(path)
     if not record or record_kind(record) != EXPORT:

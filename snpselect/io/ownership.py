@@ -10,6 +10,7 @@ from snpselect.io.records import (
     file_digest,
     is_parquet,
     read_record,
+    record_head,
     record_kind,
     sidecar,
 )
@@ -60,8 +61,7 @@ def require_own_records(files: Collection[Path]) -> None:
 
 
 def _is_sidecar(path: Path) -> bool:
-    with path.open("rb") as stream:
-        head = stream.read(200)
+    head = record_head(path)
     return b"snpselect-" in head and b"snpselect-model" not in head
 
 

@@ -66,6 +66,12 @@ def parse_record(text: bytes, path: Path) -> Record:
     return dict(record, format=kind)
 
 
+def record_head(path: Path) -> bytes:
+    """Enough of a JSON file to hold our `format` key, without reading another tool's whole."""
+    with path.open("rb") as stream:
+        return stream.read(200)
+
+
 def read_record(path: Path) -> Record | None:
     """None for a file that has no record."""
     with reading(path):

@@ -1,6 +1,6 @@
 """One command on files: what it reads and what it writes."""
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -47,12 +47,13 @@ class Job:
 
     def outputs(self) -> list[Path]:
         """Every file that it may write."""
-        tables = [*self.companions(), *filter(None, [self.history])]
-        return [
-            *self.command.files(self.output, self.settings),
-            *(file for table in tables for file in table_files(table)),
-            *([plot_file(self.plot)] if self.plot else ()),
-        ]
+        named = self.command.files(self.output, self.settings)
+        plots = [plot_file(self.plot)] if self.plot else []
+        return [*named, *self._table_files(self.companions()), *plots]
+
+    def _table_files(self, companions: Iterable[Path]) -> list[Path]:
+        tables = [*companions, *filter(None, [self.history])]
+        return [file for table in tables for file in table_files(table)]
 
     @property
     def main_file(self) -> Path:
@@ -68,8 +69,7 @@ class Job:
             self.companions() if labelled or not self.command.companions_need_labels else {}
         )
         main, *others = self.command.files(self.output, self.settings)
-        tables = [*companions, *filter(None, [self.history])]
-        files = [main, *others, *(file for table in tables for file in table_files(table))]
+        files = [main, *others, *self._table_files(companions)]
         require_unclaimed(filter(None, [main, self.history]))
         require_own_records([file for file in files if file.resolve() not in own])
         require_own_companions(

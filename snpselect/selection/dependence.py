@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Ints, Texts, texts
+from snpselect.core.arrays import Bools, Ints, Texts, texts
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.markers import plain_chromosome
@@ -24,7 +24,7 @@ def with_dependents_grouped(
     """Its own groups, joined by columns such as `patient`, by twins and by close relatives."""
     cohort = dataset.cohort()
     leaders = given = families.leaders_of(dataset.groups[cohort.rows])
-    if grouped := _grouped(leaders):
+    if grouped := int(_grouped(leaders).sum()):
         remark(f"{counted(grouped, 'sample')} are in the given groups, each kept in one fold.")
     if settings.group_relatives:
         for name, keys in dataset.ties.items():
@@ -42,9 +42,9 @@ def with_dependents_grouped(
     return replace(dataset, groups=groups)
 
 
-def _grouped(leaders: Ints) -> int:
-    """How many samples share their group."""
-    return int((np.bincount(leaders)[leaders] > 1).sum())
+def _grouped(leaders: Ints) -> Bools:
+    """By sample: whether it shares its group."""
+    return np.bincount(leaders)[leaders] > 1
 
 
 def _class_names(cohort: Cohort, codes: Ints) -> str:
@@ -63,7 +63,7 @@ def _joined_by_column(leaders: Ints, name: str, keys: Texts, cohort: Cohort) -> 
             f"{name!r}, so that can't be kept in one fold. The accuracy is that of knowing the "
             f"same {name!r} again, and may not hold for another."
         )
-    if not _grouped(own):
+    if not _grouped(own).any():
         return leaders
 
     # Two columns that cross, as sires and dams do, can chain a whole class together.
@@ -79,7 +79,7 @@ def _joined_by_column(leaders: Ints, name: str, keys: Texts, cohort: Cohort) -> 
             "may be in different folds, since keeping them together would chain too many groups "
             "into one. That can flatter the accuracy."
         )
-    if kept := int((np.bincount(own)[own] > 1)[~chained].sum()):
+    if kept := int(_grouped(own)[~chained].sum()):
         remark(
             f"{counted(kept, 'sample')} share their {name!r} with another, and are grouped in "
             "one fold with it."
