@@ -3,12 +3,13 @@ BIN = .venv/bin
 
 .PHONY: demo test test-slow lint bench
 
-# The pig paper's chain with a shorter search, then IG-BBO-KNN on the colon set, then `panel`.
+# The recommended chain, and the pig paper's with a shorter search; IG-BBO-KNN on the colon set; `panel`.
 demo: .venv/.installed
+	$(BIN)/snpselect run configs/chain.yaml --out results/demo_chain
 	$(BIN)/snpselect run configs/pig_recipe.yaml --set ga.population=16 --set ga.generations=8 --out results/demo_pig
 	$(BIN)/snpselect run configs/colon_bbo.yaml --out results/demo_colon
 	$(BIN)/snpselect run configs/panel.yaml --out results/demo_panel
-	@echo "Plots (*.png) and report.html are in results/demo_pig, results/demo_colon and results/demo_panel."
+	@echo "Plots (*.png) and report.html are in results/demo_chain, demo_pig, demo_colon and demo_panel."
 
 test: .venv/.test
 	$(BIN)/pytest -q -n 2 -m "not slow"
@@ -22,8 +23,9 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The peers get an environment of their own. ARGS="--only commands --sizes usual" narrows the run.
-bench: .venv/.test .venv-peers/.installed
+# The peers get environments of their own: the lasso needs an older NumPy.
+# ARGS="--only commands --sizes usual" narrows the run.
+bench: .venv/.test .venv-peers/.installed .venv-selectors/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
 
 .venv/.installed: pyproject.toml
@@ -38,4 +40,9 @@ bench: .venv/.test .venv-peers/.installed
 .venv-peers/.installed: benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install -q -r $<
+	touch $@
+
+.venv-selectors/.installed: benchmarks/peers/selectors.txt
+	$(PYTHON) -m venv .venv-selectors
+	.venv-selectors/bin/pip install -q -r $<
 	touch $@

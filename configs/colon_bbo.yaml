@@ -5,6 +5,10 @@ out: ../results/colon_bbo
 steps:
   - rank: {method: ig, normalize: none}
   - cutoff: {method: nonzero}
-  - bbo: {classifier: knn, log: none, scale: none, runs: 10, subsample: 1}
+  - bbo: {runs: 10, subsample: 1,
+          classifier: knn, neighbors: 1, folds: 2, ties: smaller,
+          normalize: none, log: none, scale: none,
+          start: random, population: 50, generations: 50, patience: 0, elite: 2,
+          migration: 1, mutation_rate: 0.005}
   - evaluate: {name: metrics, positive: tumor}
   - pca:

@@ -13,10 +13,26 @@ steps:
   - cutoff: {name: pearson_kept, method: top, size: 500}
 
   # k-NN sees the values as they are. A network can't learn from those, so it gets them scaled.
-  - bbo: {name: IG-BBO-KNN, from: ig_kept, classifier: knn, normalize: none, log: none, scale: none, runs: 10, subsample: 1}
-  - bbo: {name: IG-BBO-ANN, from: ig_kept, classifier: ann, normalize: none, log: none, scale: standard, runs: 10, subsample: 1}
-  - bbo: {name: Pearson-BBO-KNN, from: pearson_kept, classifier: knn, normalize: none, log: none, scale: none, runs: 10, subsample: 1}
-  - bbo: {name: Pearson-BBO-ANN, from: pearson_kept, classifier: ann, normalize: none, log: none, scale: standard, runs: 10, subsample: 1}
+  - bbo: {name: IG-BBO-KNN, from: ig_kept, runs: 10, subsample: 1,
+          classifier: knn, neighbors: 1, folds: 2, ties: smaller,
+          normalize: none, log: none, scale: none,
+          start: random, population: 50, generations: 50, patience: 0, elite: 2,
+          migration: 1, mutation_rate: 0.005}
+  - bbo: {name: IG-BBO-ANN, from: ig_kept, runs: 10, subsample: 1,
+          classifier: ann, hidden: 16, epochs: 100, learning_rate: 0.01, folds: 2, ties: smaller,
+          normalize: none, log: none, scale: standard,
+          start: random, population: 50, generations: 50, patience: 0, elite: 2,
+          migration: 1, mutation_rate: 0.005}
+  - bbo: {name: Pearson-BBO-KNN, from: pearson_kept, runs: 10, subsample: 1,
+          classifier: knn, neighbors: 1, folds: 2, ties: smaller,
+          normalize: none, log: none, scale: none,
+          start: random, population: 50, generations: 50, patience: 0, elite: 2,
+          migration: 1, mutation_rate: 0.005}
+  - bbo: {name: Pearson-BBO-ANN, from: pearson_kept, runs: 10, subsample: 1,
+          classifier: ann, hidden: 16, epochs: 100, learning_rate: 0.01, folds: 2, ties: smaller,
+          normalize: none, log: none, scale: standard,
+          start: random, population: 50, generations: 50, patience: 0, elite: 2,
+          migration: 1, mutation_rate: 0.005}
 
   - compare:
       name: table

@@ -13,16 +13,16 @@ $(OUT)/report.html: $(OUT)/metrics.csv $(OUT)/pca.csv
 	snpselect report $(OUT) -o $@
 
 $(OUT)/rank.csv: $(INPUTS)
-	snpselect rank $(READ) --runs 10 -o $@
+	snpselect rank $(READ) --method ig --runs 10 -o $@
 
 $(OUT)/cut.csv: $(OUT)/rank.csv
 	snpselect cutoff $< --method elbow -o $@
 
 $(OUT)/ga_linear.csv $(OUT)/ga_rbf.csv: $(OUT)/ga_%.csv: $(OUT)/cut.csv $(INPUTS)
-	snpselect ga $(READ) --from $< --kernel $* $(GA_FLAGS) -o $@
+	snpselect ga $(READ) --from $< --kernel $* --start random --ties smaller $(GA_FLAGS) -o $@
 
 $(OUT)/panel.csv: $(OUT)/ga_linear.csv $(OUT)/ga_rbf.csv
-	snpselect ffs $^ -o $@
+	snpselect ffs $^ --min-frequency 0.8 -o $@
 
 $(OUT)/metrics.csv: $(OUT)/panel.csv $(INPUTS)
 	snpselect evaluate $(READ) --from $< -o $@

@@ -41,7 +41,7 @@ COMMANDS.add("info", "info.Info", "Say what a data file, selection or model hold
 COMMANDS.add("convert", "convert.Convert", "Store any input, with its labels, as Parquet.")
 COMMANDS.add("qc", "qc.Qc", "Keep sound markers, and report doubtful samples.")
 COMMANDS.add("panel", "panel.Panel", "Choose a panel of a given size, best marker first.")
-COMMANDS.add("rank", "rank.Rank", "Score markers one by one.")
+COMMANDS.add("rank", "rank.Rank", "Put markers in order, best first.")
 COMMANDS.add("cutoff", "cutoff.Cutoff", "Keep the head of a ranking.")
 COMMANDS.add("ga", "ga.Ga", "Search for a subset with a genetic algorithm.")
 COMMANDS.add("bbo", "bbo.Bbo", "Search for a subset by biogeography-based optimisation.")
@@ -56,6 +56,7 @@ COMMANDS.add("report", "report.Report", "Make one HTML page from a folder of res
 COMMANDS.add("run", "run.RunConfig", "Run a whole chain from a YAML config.")
 
 RANKINGS = Catalogue("snpselect.selection.rankings")
+RANKINGS.add("conditional", "conditional.Conditional")
 RANKINGS.add("ig", "ig.InformationGain")
 RANKINGS.add("fst", "fst.Fst")
 RANKINGS.add("pearson", "pearson.Pearson")

@@ -31,7 +31,7 @@ from snpselect.models.training import (
     train_classifier,
 )
 from snpselect.runtime.session import session
-from snpselect.selection.dependence import with_dependents_grouped
+from snpselect.selection.dependence import grouped_for, with_dependents_grouped, with_families_known
 from snpselect.selection.execute import replay
 
 Options = dict[str, Any] | None
@@ -83,11 +83,10 @@ class _Selector(SelectorMixin, _Estimator):
 
     def _select(self, data: Dataset) -> Self:
         with session(ExecutionSettings(threads=self.threads)) as context:
-            recipe = self.to_recipe()
-            for step in recipe.walk():
-                if isinstance(step.settings, RunSettings) and step.settings.splits_samples:
-                    data = with_dependents_grouped(data, step.settings, context)
-                    break
+            recipe = self.to_recipe().settled(data)
+            steps = [each.settings for each in recipe.walk()]
+            on_data = [each for each in steps if isinstance(each, RunSettings)]
+            data = grouped_for(data, on_data, context)
             self.selection_: Selection = replay([recipe], data, context)[0]
         self.selection_.single_run()
         return self
@@ -220,6 +219,8 @@ class PanelClassifier(ClassifierMixin, _Estimator):
         with session(ExecutionSettings(threads=self.threads)) as context:
             if CLASSIFIERS[name].tunes:
                 data = with_dependents_grouped(data, settings, context)
+            elif CLASSIFIERS[name].weighs_families:
+                data = with_families_known(data, settings, context)
             self.classifier_ = train_classifier(
                 name, data, self.markers_, inherit_settings(settings, name, recipe), context
             )

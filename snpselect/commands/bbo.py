@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from snpselect.core.settings.base import AnyCase, Share
+from snpselect.core.settings.base import Share
 from snpselect.runtime.command import Search
-from snpselect.selection.searches.settings import SearchSettings
+from snpselect.selection.searches.settings import FitnessName, SearchSettings
 
 if TYPE_CHECKING:
     from snpselect.selection.searches.search import Strategy
 
 
 class BboSettings(SearchSettings):
-    classifier: Annotated[Literal["svm", "knn", "ann"], AnyCase] = Field(
-        default="knn", description="Whose cross-validated accuracy is the fitness."
+    usual_classifier = "knn"
+
+    classifier: FitnessName = Field(
+        default="auto",
+        description="Whose cross-validated score is the fitness; auto: bayes for genotypes, knn "
+        "for expression, or the one whose flags are given.",
     )
     folds: int = Field(default=2, ge=2, le=50, description="Folds of the fitness.")
     population: int = Field(default=50, ge=2, le=10_000, description="Islands.")

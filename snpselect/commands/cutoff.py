@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from snpselect.core.context import Context
 from snpselect.core.settings.base import AnyCase
-from snpselect.core.settings.steps import StepSettings
+from snpselect.core.settings.steps import ELBOW_WINDOW, StepSettings
 from snpselect.runtime.command import Step
 
 if TYPE_CHECKING:
@@ -26,7 +26,9 @@ class CutoffSettings(StepSettings):
     size: int | None = Field(
         default=None, ge=1, description="top: markers to keep. Others: the most."
     )
-    window: int = Field(default=2000, ge=3, description="elbow: look among this many best markers.")
+    window: int = Field(
+        default=ELBOW_WINDOW, ge=3, description="elbow: look among this many best markers."
+    )
     z: float = Field(default=2.0, description="zscore: standard deviations above the mean score.")
 
     @model_validator(mode="before")

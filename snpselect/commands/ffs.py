@@ -20,8 +20,12 @@ if TYPE_CHECKING:
 class FfsSettings(StepSettings):
     merges_runs = True
 
-    min_frequency: float = Field(
-        default=0.8, gt=0, le=1, description="Least share of a recipe's runs that chose a marker."
+    size: int | None = Field(default=None, ge=1, description="Keep so many, the most frequent.")
+    min_frequency: float | None = Field(
+        default=None,
+        gt=0,
+        le=1,
+        description="Keep those chosen in this share of a recipe's runs; the pig paper's is 0.8.",
     )
     combine: Annotated[Literal["union", "intersection"], AnyCase] = Field(
         default="union", description="How the lists of several recipes (kernels) are joined."
@@ -30,26 +34,36 @@ class FfsSettings(StepSettings):
     def select(
         self, dataset: Dataset, upstream: Sequence[Selection], context: Context
     ) -> Selection:
-        from snpselect.selection.ffs import by_frequency
+        from snpselect.selection.ffs import VoteRule, by_frequency
 
-        return by_frequency(upstream, self.min_frequency, union=self.combine == "union")
+        return by_frequency(
+            upstream, VoteRule(self.min_frequency, self.size, self.combine == "union")
+        )
 
     def sentence(self) -> str:
-        return (
-            f"Markers chosen in at least {self.min_frequency:.0%} of a search's runs were kept, "
-            f"and the searches' lists joined by {self.combine}."
-        )
+        kept = "The markers that most runs chose were kept, with those of the most typical run"
+        if self.min_frequency:
+            most = f", up to {self.size:,}" if self.size else ""
+            kept = (
+                f"Markers chosen in at least {self.min_frequency:.0%} of the runs were kept{most}"
+            )
+        elif self.size:
+            kept = f"The {self.size:,} markers that most runs chose were kept"
+        return f"{kept}; any searches' lists were joined by {self.combine}."
 
 
 class Ffs(Step):
     """Keep the markers that most runs of SEL chose.
+
+    With neither --size nor --min-frequency, it keeps as many as a usual run has, and the whole of
+    the most typical run.
 
     Runs are counted within each recipe, whichever files they are in, and the recipes' lists are
     then joined. A missing or repeated run is an error.
 
     \b
     Example:
-      snpselect ffs ga_linear.csv ga_rbf.csv --min-frequency 0.8 -o panel.csv
+      snpselect ffs ga.csv --size 96 -o panel.csv
     """
 
     settings = FfsSettings

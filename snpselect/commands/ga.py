@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 
 class GaSettings(SearchSettings):
+    usual_classifier = "svm"
+
     mutation: Annotated[Literal["flip", "biased"], AnyCase] = Field(
         default="biased", description="A picked bit is inverted, or set with probability Pm."
     )
@@ -42,7 +44,7 @@ class Ga(Search):
 
     \b
     Example:
-      snpselect ga herd.bed --labels breeds.csv --from cut.csv --kernel rbf -o ga_rbf.csv
+      snpselect ga herd.bed --labels breeds.csv --from cut.csv --size 48 -o ga.csv
     """
 
     settings = GaSettings

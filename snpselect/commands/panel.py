@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from snpselect.core.context import Context
-from snpselect.core.messages import SnpselectError, counted, listing, warn
+from snpselect.core.messages import SnpselectError, counted, listing, remark, warn
 from snpselect.core.settings.steps import MAX_PANEL, RunSettings
 from snpselect.core.settings.values import TransformSettings
 from snpselect.runtime.command import Step
@@ -38,17 +37,34 @@ class PanelSettings(TransformSettings, RunSettings):
     def select(
         self, dataset: Dataset, upstream: Sequence[Selection], context: Context
     ) -> Selection:
-        from snpselect.selection.panel.greedy import choose_panel
+        from snpselect.selection.panel.greedy import NO_DIFFERENCE, greedy_order, space_of
         from snpselect.selection.runs import each_run
 
         required = self._required(dataset)
         allowed = self.fit_for_stand_ins(dataset)
 
         def choose(start: RunInput) -> Run:
-            start = replace(start, candidates=start.candidates[allowed[start.candidates]])
-            return choose_panel(dataset, start, self.size, required, self, context)
+            space = space_of(dataset, start.cohort, self)
+            candidates = start.candidates[allowed[start.candidates]]
+            order = greedy_order(space, candidates, self.size, context, required)
+            if not len(order.chosen):
+                return start.with_markers(order.chosen, order.gains, why_empty=NO_DIFFERENCE)
+            if len(order.chosen) < self.size:
+                remark(
+                    f"Fewer than {self.size:,} candidates differ between the classes, so the "
+                    "panel is smaller."
+                )
+            return start.with_markers(order.chosen, order.gains.round(9))
 
         return each_run(choose, dataset, upstream, self, context)
+
+    @property
+    def conditional(self) -> bool:
+        return True
+
+    @property
+    def weighs_families(self) -> bool:
+        return True
 
     def _required(self, dataset: Dataset) -> MarkerRows:
         from snpselect.core.markers import positions_in

@@ -33,6 +33,9 @@ if TYPE_CHECKING:
     from snpselect.core.locus_type import LocusType
 
 BLOCK_VALUES = 2**21
+# In all, and in each class that has so many.
+_REPRESENTATIVES = 1500
+_FEWEST_REPRESENTATIVES = 20
 Markers = slice | Ints
 Learned = TypeVar("Learned")
 
@@ -224,6 +227,15 @@ class Cohort:
 
     def priors(self, priors: str) -> Floats:
         return self.weights(priors) * self.sizes / len(self)
+
+    def representatives(self) -> Ints:
+        """The positions of enough samples to show what each class is like, in any file order."""
+        most = max(_REPRESENTATIVES // len(self.names), _FEWEST_REPRESENTATIVES)
+        if len(self) <= _REPRESENTATIVES:
+            return np.arange(len(self))
+        order = np.lexsort((self.hashes, self.classes))
+        places = np.arange(len(self)) - np.repeat(self.sizes.cumsum() - self.sizes, self.sizes)
+        return np.sort(order[places < most])
 
     def seed(self, seed: int, *purpose: object) -> int:
         """A seed for these very samples: each fold and run gets its own, wherever it runs."""

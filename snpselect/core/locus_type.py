@@ -71,7 +71,7 @@ class Moments(NamedTuple):
 class ClassPoints(NamedTuple):
     """Each marker as a point per class, so that distance is evidence between classes."""
 
-    # Dimensions × classes × markers.
+    # Dimensions × classes × markers. The first dimension rises with the marker's values.
     places: Floats
     # Classes × markers: the share of a class that has a value.
     call_rates: Floats
@@ -84,13 +84,15 @@ class ClassSpace(Protocol):
     cohort: Cohort
     # Classes × classes: how much of a separation is independent evidence.
     efficiency: Floats
+    # Whether the type's usual classifier weighs markers jointly, and not as if independent.
+    weighed_jointly: bool
     # How many markers to ask for at once.
     block: int
 
     def points(self, markers: MarkerRows) -> ClassPoints: ...
 
     def evidence(self, separation: Floats) -> Floats:
-        """The Bhattacharyya distance that a separation (classes × classes) stands for."""
+        """The Bhattacharyya distance that each separation stands for, at full efficiency."""
 
 
 class Profile(Protocol):
@@ -119,6 +121,13 @@ class Likelihoods(Profile, Protocol):
 
     def log_likelihoods(self, view: View) -> Floats:
         """Samples × classes, with the classes' log priors."""
+
+    def log_probabilities(self) -> Floats:
+        """Genotypes × classes × markers."""
+
+    @staticmethod
+    def genotypes(view: View) -> Ints:
+        """Markers × samples: each call's place among the genotypes, or -1 for no call."""
 
 
 class Alignment(NamedTuple):
@@ -152,6 +161,7 @@ class LocusType(ABC):
     # Whether learners give each marker unit variance by default.
     scaled: bool
     default_classifier: str
+    default_ranking: str
     # The usual sizes of a panel.
     panel_sizes: tuple[int, ...]
     # What an assay table calls a class's mean value, and the factor that gives it.

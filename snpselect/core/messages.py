@@ -33,6 +33,17 @@ class Caveats(set[Caveat]):
 
 
 _collected: ContextVar[Caveats | None] = ContextVar("caveats", default=None)
+_unheard: ContextVar[bool] = ContextVar("unheard", default=False)
+
+
+@contextmanager
+def unheard() -> Iterator[None]:
+    """Drop the remarks and warnings of work whose caller says what matters in its own words."""
+    token = _unheard.set(True)
+    try:
+        yield
+    finally:
+        _unheard.reset(token)
 
 
 @contextmanager
@@ -67,19 +78,20 @@ def alert(message: str) -> None:
 
 def remark(message: str) -> None:
     """Say something that whoever reads the result needs to know."""
-    _keep(Caveat("note", message))
-    log.info(message)
+    _state(Caveat("note", message), logging.INFO)
 
 
 def warn(message: str) -> None:
     """Say something that bears on how far a result can be trusted."""
-    _keep(Caveat("warning", message))
-    log.warning(message)
+    _state(Caveat("warning", message), logging.WARNING)
 
 
-def _keep(caveat: Caveat) -> None:
+def _state(caveat: Caveat, level: int) -> None:
+    if _unheard.get():
+        return
     if (caveats := _collected.get()) is not None:
         caveats.add(caveat)
+    log.log(level, caveat.text)
 
 
 def listing(names: Iterable[object], most: int = 5) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -78,6 +78,11 @@ class Recipe:
             yield from upstream.walk()
         yield self
 
+    def settled(self, dataset: Dataset) -> Self:
+        """With the defaults of every step settled for this data."""
+        inputs = tuple(upstream.settled(dataset) for upstream in self.inputs)
+        return replace(self, settings=self.settings.settled(dataset), inputs=inputs)
+
     def outside_lists(self) -> Iterator[OutsideList]:
         """The lists that a replay holds constant."""
         for step in self.walk():
@@ -114,6 +119,13 @@ class Recipe:
         own = self.settings.ordered
         return self.inputs[0].ordered if own is None else own
 
+    @property
+    def conditional(self) -> bool:
+        """Whether its markers are still in the order of a step that aimed each at what was left."""
+        if self.settings.ordered or self.settings.merges_runs or not self.inputs:
+            return self.settings.conditional
+        return self.inputs[0].conditional
+
     def last_searches(self) -> list[StepSettings]:
         """The searches whose choice this is; several after `ffs` over kernels."""
         if self.settings.classifier_name:
@@ -141,7 +153,7 @@ class Recipe:
         origins = {role: Origin(origin) for role, origin in record.get("origins", {}).items()}
         if role := sources.pop(_CIRCULAR, None):
             origins["markers" if role == LIST else role] = Origin.HERE
-        settings = model.parse(record["settings"])
+        settings = model.parse({**model.formerly, **record["settings"]})
         return cls(step, settings, inputs, sources, origins, record.get("code", ""))
 
 

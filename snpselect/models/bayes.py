@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Bayes(Classifier):
     wording = "an allele-frequency Bayes classifier"
     holds_sample_values = False
+    weighs_families = True
 
     likelihoods: Likelihoods
 

@@ -52,6 +52,8 @@ class Classifier(ABC):
     dense: ClassVar[bool] = False
     # Whether it splits its training samples, to tune itself.
     tunes: ClassVar[bool] = False
+    # Whether it counts related samples for less than as many unrelated ones.
+    weighs_families: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

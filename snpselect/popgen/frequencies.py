@@ -1,146 +1,203 @@
 """Allele frequencies by class, shrunk toward related classes (empirical Bayes).
 
 The covariance between classes is learned from markers across the genome, so a small class
-borrows from those that resemble it. That covariance comes at several scales, and each marker's
-own counts decide among them: a marker that truly differs is shrunk less than the rest.
+borrows from those that resemble it. Each marker's own counts say how far it departs from that:
+it may have drifted more or less than most, or stand out in one class. A marker that truly
+differs is then shrunk less than the rest. docs/methods.md has the equations.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from snpselect.core.arrays import Floats, GenotypeCounts, ratio
+from snpselect.popgen import noise
+from snpselect.popgen.drift import Drift
 
-# From markers that have drifted less than most, to those under strong selection.
-_SCALES = np.array([0.25, 0.5, 1, 2, 4, 8, 16])
-_MIXTURE_ROUNDS = 20
-# Frequencies near 0 and 1 are less noisy than the average says, so a little less is shrunk.
-_NOISE_SHARE = 0.85
 # So that no one call, which may be an error, can rule a class out.
 _RAREST = 0.005
-# Likewise for one heterozygous call in an inbred line.
-_MOST_INBRED = 0.98
-# Heterozygotes credited to every marker, so that a few missing by chance count for little.
-_BENEFIT_OF_DOUBT = 10
+# Added to p(1 − p), so that the rarest alleles don't outweigh the rest in the covariance.
+_LEAST_SPREAD = 0.01
+# A class of clones has no noise, which has no inverse.
+_LEAST_NOISE = 1e-6
+# The scales of drift double, from a quarter of the usual until classes are as good as fixed.
+_LOWEST_POWER = -2
+_LEAST_HIGHEST_POWER = 3
+# The Fst that a marker may have in one class alone, as after a sweep.
+_OUTLIER_VARIANCE = 0.2
+_MIXTURE_ROUNDS = 40
+# Every kind of marker is credited with so many, so that a kind too rare to be sampled can be found.
+_UNSEEN_MARKERS = 0.1
+# Where chips were merged, so many markers in common show how classes are related.
+_FEWEST_SHARED = 200
+_LACKING_SHARE = 0.1
+_TINY = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
 class FrequencyPrior:
-    # By class.
+    # By class. The noise is the variance of a standardised deviation, with the usual calls.
     inbreeding: Floats
     usual_calls: Floats
-    # In `basis` the classes' deviations are independent, with these precisions at each scale.
-    basis: Floats
-    precisions: Floats
+    independent_alleles: Floats
     noise: Floats
-    log_weights: Floats
+    drift: Drift
+    # The mean of p(1 − p) in the units of the noise.
+    unit: float
+    scales: Floats
+    # The share of markers at each scale, and last of those that stand out in one class.
+    weights: Floats
 
     @classmethod
-    def learn(cls, counts: GenotypeCounts) -> Self:
-        """From markers across the genome."""
-        counts = _polymorphic(counts)
-        inbreeding = _class_inbreeding(counts)
-        usual_calls = np.maximum(counts.sum(axis=0).mean(axis=1), 0.5)
-        centre, scale, deviations = _deviations(counts, usual_calls)
-        noise = _sampling_noise(centre + scale * deviations, scale, inbreeding, usual_calls)
-        signal = _class_covariance(deviations, noise)
-        noise = noise * _NOISE_SHARE
-        basis, precisions = _independent_basis(signal, noise)
-        weights = _scale_weights(_likelihoods(basis @ deviations, precisions, 0.0))
-        parts = (inbreeding, usual_calls, basis, precisions, noise, np.log(weights))
-        return cls(*(part.astype(np.float32) for part in parts))
+    def learn(cls, counts: GenotypeCounts, relatedness: Floats) -> Self:
+        """From markers across the genome, and each class's `noise.relatedness`."""
+        counts = _informative(counts)
+        called, observed, centre = _observed(counts)
+        inbreeding = noise.class_inbreeding(counts)
+        usual_calls = np.maximum(called.mean(axis=1), 0.5)
+        families = noise.design_effect(usual_calls, relatedness)
 
-    def marker_inbreeding(self, counts: GenotypeCounts) -> Floats:
-        """The share of heterozygotes that each marker lacks, beyond what its classes explain.
+        spread = centre * (1 - centre) + _LEAST_SPREAD
+        variances = noise.sampling_variance(counts, centre, inbreeding) / spread
+        class_noise = np.maximum(variances.mean(axis=1, dtype=float) * families, _LEAST_NOISE)
+        drift = Drift.learn((observed - centre) / np.sqrt(spread), class_noise)
 
-        On a sex chromosome or an organelle, or with a null allele, two alleles are not two draws.
+        highest = max(_LEAST_HIGHEST_POWER, np.ceil(-np.log2(drift.usual_variance)))
+        scales = 2.0 ** np.arange(_LOWEST_POWER, highest + 1)
+        # Until the markers say otherwise, few are far from the usual.
+        weights = np.append(np.minimum(scales, 1 / scales) ** 2, 0.01)
+        prior = cls(
+            inbreeding.astype(np.float32),
+            usual_calls.astype(np.float32),
+            (2 * usual_calls / (1 + inbreeding) / families).astype(np.float32),
+            class_noise.astype(np.float32),
+            drift,
+            float((1 - _LEAST_SPREAD / spread).mean()),
+            scales,
+            weights / weights.sum(),
+        )
+        # A rare allele's few copies say little of how far it has drifted.
+        common = counts.compress(spread >= np.median(spread), axis=2)
+        return replace(prior, weights=prior._fitted_weights(common))
+
+    def estimate(self, counts: GenotypeCounts) -> tuple[Floats, Floats]:
+        """The frequencies of `alt` (classes × markers), and each marker's own inbreeding."""
+        marker_inbreeding = noise.marker_inbreeding(counts, self.inbreeding)
+        observed, centre = self._trusted(counts)
+        at_scale, outlying = self._likelihoods(observed, centre, marker_inbreeding)
+        weights = self.weights.astype(np.float32)
+        at_scale *= weights[:-1, None]
+        outlying *= weights[-1]
+        any_outlier = outlying.sum(axis=0)
+        total = at_scale.sum(axis=0) + any_outlier
+        at_scale[-_LOWEST_POWER] += any_outlier
+
+        # Given the kind of marker, the posterior mean is linear in the observed frequencies.
+        deviations = observed - centre
+        pull = self._basis.T @ (self._basis @ deviations * (self._precisions.T @ at_scale))
+        spared = outlying * self._outlier_gains
+        pull -= self._precision @ (self._precision @ deviations * spared)
+        pull *= self.noise[:, None]
+        pull /= total
+        return np.clip(observed - pull, _RAREST, 1 - _RAREST), marker_inbreeding
+
+    @cached_property
+    def _basis(self) -> Floats:
+        return self.drift.basis.astype(np.float32)
+
+    @cached_property
+    def _precision(self) -> Floats:
+        return self.drift.precision.astype(np.float32)
+
+    @cached_property
+    def _precisions(self) -> Floats:
+        """Scales × contrasts."""
+        return (1 / (1 + self.scales[:, None] * self.drift.variances)).astype(np.float32)
+
+    @cached_property
+    def _outlier_gains(self) -> Floats:
+        """Classes × 1: the factor in Sherman and Morrison's update of the precision."""
+        return 1 / (1 / _OUTLIER_VARIANCE + self._precision.diagonal()[:, None])
+
+    def _trusted(self, counts: GenotypeCounts) -> tuple[Floats, Floats]:
+        """Observed frequencies and their centre, where each is as noisy as is usual in its class.
+
+        A class that lacks calls is drawn to what the others predict: failing is not a genotype.
         """
-        expected = (1 - self.inbreeding) @ _expected_heterozygotes(counts)
-        lacking = 1 - (counts[1].sum(axis=0) + _BENEFIT_OF_DOUBT) / (expected + _BENEFIT_OF_DOUBT)
-        return np.clip(lacking - 0.5 / np.sqrt(expected + 1), 0, _MOST_INBRED).astype(np.float32)
+        called, observed, centre = _observed(counts)
+        own_precision = np.maximum(self._precision.diagonal(), _TINY)[:, None]
+        surprise = self._precision / own_precision @ (observed - centre)
+        noise_share = self.noise[:, None] * own_precision
+        shortfall = np.maximum(self.usual_calls[:, None] - called, 0) * noise_share
+        trust = np.sqrt(called / (called + shortfall + _TINY))
+        return np.clip(observed - (1 - trust) * surprise, 0, 1), centre
 
-    def frequencies(self, counts: GenotypeCounts) -> Floats:
-        """Of the `alt` allele: classes × markers."""
-        centre, scale, deviations = _deviations(counts, self.usual_calls)
-        rotated = self.basis @ deviations
-        posterior = _likelihoods(rotated, self.precisions, self.log_weights[:, None])
-        rotated *= self.precisions.T @ (posterior / posterior.sum(axis=0))
-        deviations -= self.noise[:, None] * self.basis.T @ rotated
-        return np.clip(centre + scale * deviations, _RAREST, 1 - _RAREST)
+    def _residuals(self, observed: Floats, centre: Floats, marker_inbreeding: Floats) -> Floats:
+        """Signed roots of the binomial deviance, with Williams's correction.
 
+        Their tails are normal even for a rare allele in a small class, where one copy is many
+        standard deviations of the frequency itself.
+        """
+        centre = np.clip(centre, 1e-6, 1 - 1e-6)
+        other = 1 - observed
+        deviance = observed * np.log(observed / centre + _TINY)
+        deviance += other * np.log(other / (1 - centre) + _TINY)
+        spread = centre * (1 - centre)
+        williams = 1 + (1 - spread) / (6 * spread) / self.independent_alleles[:, None]
+        deviance *= 2 * self.unit / (1 + marker_inbreeding)
+        return np.copysign(np.sqrt(np.abs(deviance) / williams), observed - centre)
 
-def _polymorphic(counts: GenotypeCounts) -> GenotypeCounts:
-    totals = counts.sum(axis=1)
-    varies = (totals[1] > 0) | (totals[0] * totals[2] > 0)
-    return counts[..., varies] if varies.any() else counts
+    def _likelihoods(
+        self, observed: Floats, centre: Floats, marker_inbreeding: Floats
+    ) -> tuple[Floats, Floats]:
+        """Up to a factor for each marker: scales × markers, and outlying classes × markers."""
+        residuals = self._residuals(observed, centre, marker_inbreeding)
+        at_scale = np.log(self._precisions).sum(axis=1, keepdims=True) / 2
+        at_scale = at_scale - self._precisions / 2 @ (self._basis @ residuals) ** 2
 
+        gains = self._outlier_gains
+        outlying = gains / 2 * (self._precision @ residuals) ** 2
+        # Any class may be the outlier, so they share its weight.
+        outlying += np.log(np.sqrt(gains / _OUTLIER_VARIANCE) / len(gains))
+        usual = at_scale[-_LOWEST_POWER]
+        highest = np.maximum(at_scale.max(axis=0), outlying.max(axis=0) + usual)
+        outlying += usual - highest
+        return _exp(at_scale - highest), _exp(outlying)
 
-def _class_inbreeding(counts: GenotypeCounts) -> Floats:
-    """By class: the share of Hardy-Weinberg's heterozygotes that it lacks."""
-    expected = _expected_heterozygotes(counts).sum(axis=1)
-    return np.clip(1 - ratio(counts[1].sum(axis=1), expected, 1), 0, _MOST_INBRED)
-
-
-def _sampling_noise(
-    frequencies: Floats, scale: Floats, inbreeding: Floats, usual_calls: Floats
-) -> Floats:
-    """By class: the variance of a deviation. An inbred line carries one independent allele."""
-    observed = np.clip(frequencies, _RAREST, 1 - _RAREST)
-    binomial = (observed * (1 - observed) / scale**2).mean(axis=1)
-    return np.asarray(binomial * (1 + inbreeding) / (2 * usual_calls))
-
-
-def _class_covariance(deviations: Floats, noise: Floats) -> Floats:
-    """Classes × classes: that of the deviations less the noise, with no negative variance."""
-    centring = np.eye(len(noise)) - 1 / len(noise)
-    observed = deviations @ deviations.T / deviations.shape[1]
-    values, vectors = np.linalg.eigh(observed - centring * noise @ centring)
-    return np.asarray(vectors * np.maximum(values, 0) @ vectors.T)
-
-
-def _independent_basis(signal: Floats, noise: Floats) -> tuple[Floats, Floats]:
-    """The basis (classes × classes) that parts both, and the precisions (scales × classes)."""
-    # The 1 leaves the classes' common mean free.
-    whitening = np.linalg.inv(np.linalg.cholesky(np.diag(noise) + 1))
-    values, vectors = np.linalg.eigh(whitening @ signal @ whitening.T)
-    return vectors.T @ whitening, 1 / (1 + _SCALES[:, None] * np.maximum(values, 0))
-
-
-def _scale_weights(likelihoods: Floats) -> Floats:
-    """By scale: the share of markers that are at it, by EM."""
-    weights = np.full(len(_SCALES), 1 / len(_SCALES))
-    for _ in range(_MIXTURE_ROUNDS):
-        responsibility = likelihoods @ (1 / (weights @ likelihoods))
-        weights = weights * responsibility / likelihoods.shape[1] + 1e-9
-    return weights
+    def _fitted_weights(self, counts: GenotypeCounts) -> Floats:
+        """By EM."""
+        marker_inbreeding = noise.marker_inbreeding(counts, self.inbreeding)
+        at_scale, outlying = self._likelihoods(*self._trusted(counts), marker_inbreeding)
+        likelihoods = np.vstack([at_scale, outlying.sum(axis=0)])
+        weights = self.weights.astype(np.float32)
+        for _ in range(_MIXTURE_ROUNDS):
+            markers = weights * (likelihoods @ (1 / (weights @ likelihoods))) + _UNSEEN_MARKERS
+            weights = markers / markers.sum()
+        return weights
 
 
-def _expected_heterozygotes(counts: GenotypeCounts) -> Floats:
-    """Classes × markers, under Hardy-Weinberg."""
+def _exp(logs: Floats) -> Floats:
+    """In place, and short of the denormal numbers, which are slow."""
+    return np.exp(np.maximum(logs, -50, out=logs), out=logs)
+
+
+def _observed(counts: GenotypeCounts) -> tuple[Floats, Floats, Floats]:
+    """Calls and frequencies by class, and the pooled frequency, which stands in for no call."""
     none, one, two = counts.astype(np.float32)
-    return np.asarray(
-        (one + 2 * two) * (one + 2 * none) / np.maximum(2 * (none + one + two) - 1, 1)
-    )
-
-
-def _deviations(counts: GenotypeCounts, usual_calls: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each class's distance from the marker's centre, in binomial units.
-
-    A class with few calls at a marker is drawn to the centre: failing is not a genotype.
-    """
-    none, one, two = counts.astype(usual_calls.dtype)
     called = none + one + two
-    observed = (one + 2 * two) / np.maximum(2 * called, 1)
-    trust = np.sqrt(np.minimum(called / usual_calls[:, None], 1))
-    centre = ratio((observed * trust).sum(axis=0), trust.sum(axis=0), 0.5)
-    scale = np.sqrt(centre * (1 - centre) + 0.01)
-    return centre, scale, (observed - centre) * trust / scale
+    copies = one / 2 + two
+    centre = ratio(copies.sum(axis=0), called.sum(axis=0), 0.5)
+    return called, np.where(called > 0, copies / np.maximum(called, 1), centre), centre
 
 
-def _likelihoods(rotated: Floats, precisions: Floats, log_weights: Floats | float) -> Floats:
-    """Scales × markers, up to a factor for each marker."""
-    logs = (
-        log_weights + (np.log(precisions).sum(axis=1, keepdims=True) - precisions @ rotated**2) / 2
-    )
-    return np.exp(np.maximum(logs - logs.max(axis=0), -50))
+def _informative(counts: GenotypeCounts) -> GenotypeCounts:
+    """The markers that vary and, if there are enough, that nearly all classes have calls at."""
+    totals = counts.sum(axis=1)
+    varies = (totals[1] > 0) | ((totals[0] > 0) & (totals[2] > 0))
+    called = counts.sum(axis=0)
+    lacking = 2 * called < called.mean(axis=1, keepdims=True)
+    shared = varies & (lacking.mean(axis=0) < _LACKING_SHARE)
+    kept = shared if shared.sum() >= _FEWEST_SHARED else varies
+    return counts.compress(kept, axis=2) if kept.any() else counts

@@ -50,9 +50,13 @@ def cut_plot(runs: Details) -> Figure:
                 alpha=alpha,
                 label=None if number else f"chord over the best {window:,}",
             )
+    if bars := [run["bar"] for run in runs if run.get("bar")]:
+        axes.axhline(np.mean(bars), color=GREY, ls="--", lw=0.8, label="mean gain in the window")
+        axes.set_yscale("log")
+        axes.set_ylim(bottom=min(bars) / 10)
     axes.set(
         xlabel="rank",
-        ylabel="score",
+        ylabel="gain given those above" if bars else "score",
         title=(
             "The ranking and its cut "
             f"({runs[0]['method']}{(f', {len(runs)} runs' if len(runs) > 1 else '')})"
@@ -100,23 +104,31 @@ def history_plot(searches: Mapping[str, Details]) -> Figure:
 
 @styled
 def frequency_plot(
-    frequencies: Sequence[float], markers: Sequence[int], bar: float | None, among: str
+    frequencies: Sequence[float],
+    markers: Sequence[int],
+    bar: float | None,
+    among: str,
+    kept: Sequence[int] | None = None,
 ) -> Figure:
+    """`kept` is how many were kept at each frequency, if not all from the `bar` on."""
     figure = Figure(figsize=(7.5, 3.4))
     axes = figure.subplots()
     levels = np.array(frequencies)
-    kept = levels >= (bar or 0) - 1e-9
+    passing = levels >= (bar or 0) - 1e-9
     width = 0.8 * np.diff(levels).min(initial=0.1)
-    bars = axes.bar(levels, markers, width, color=[BLUE if flag else "#c4c4c4" for flag in kept])
+    bars = axes.bar(levels, markers, width, color="#c4c4c4")
+    label = f"kept: {sum(kept):,}" if kept else None
+    axes.bar(levels, kept or passing * markers, width, color=BLUE, label=label)
     if len(levels) <= 20:
         axes.bar_label(bars, fmt="{:,.0f}")
     if bar:
         axes.axvline(
-            min(levels[kept], default=bar) - width / 1.6,
+            min(levels[passing], default=bar) - width / 1.6,
             color=RED,
             lw=1,
             label=f"kept from {bar:.0%}",
         )
+    if bar or kept:
         axes.legend(loc="upper right")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.margins(y=0.2)

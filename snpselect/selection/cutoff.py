@@ -37,7 +37,11 @@ def _cut(run: Run, rule: CutRule) -> Run:
     scores = run.scores
     positive = int((scores > 0).sum())
     details: dict[str, Any] = {}
-    if rule.method == "elbow":
+    if rule.method == "elbow" and run.details.get("gains_add_up"):
+        # The running total of the gains is farthest from its chord where they fall below the mean.
+        details["bar"] = float(scores[: rule.window].sum() / rule.window)
+        kept = int((scores[: rule.window] > details["bar"] * (1 - _STRAIGHT)).sum())
+    elif rule.method == "elbow":
         details["window"] = min(positive, rule.window)
         kept = _elbow(scores[: details["window"]])
     elif rule.method == "zscore":

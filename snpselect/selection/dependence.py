@@ -1,5 +1,6 @@
 """Keeping samples that are not independent on one side of every split, and saying so."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,8 @@ from snpselect.core.arrays import Bools, Ints, Texts, texts
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.markers import plain_chromosome
-from snpselect.core.messages import counted, listing, remark, warn
+from snpselect.core.messages import counted, listing, remark, unheard, warn
+from snpselect.core.settings.steps import RunSettings
 from snpselect.core.settings.values import GroupingSettings
 from snpselect.loci.likeness import SECOND_DEGREE, Likeness, Links
 from snpselect.popgen import families
@@ -40,6 +42,33 @@ def with_dependents_grouped(
     groups = dataset.groups.copy()
     groups[cohort.rows] = texts(dataset.samples[cohort.rows[leaders]])
     return replace(dataset, groups=groups)
+
+
+def with_families_known(dataset: Dataset, settings: GroupingSettings, context: Context) -> Dataset:
+    """For work that splits nothing, but counts relatives for less. A sample of a herd will do."""
+    if not dataset.loci.inherited:
+        return dataset
+    cohort = dataset.cohort()
+    sampled = dataset.restricted_to(cohort.rows[cohort.representatives()])
+    with unheard():
+        sampled = with_dependents_grouped(sampled, settings, context)
+    if _grouped(sampled.cohort().groups).any():
+        remark(
+            "Some samples are relatives, or in one group. Together they count for less than as "
+            "many unrelated ones."
+        )
+    return replace(dataset, groups=sampled.groups)
+
+
+def grouped_for(dataset: Dataset, steps: Sequence[RunSettings], context: Context) -> Dataset:
+    """With the groups that these steps need."""
+    for step in steps:
+        if step.splits_samples:
+            return with_dependents_grouped(dataset, step, context)
+    for step in steps:
+        if step.weighs_families:
+            return with_families_known(dataset, step, context)
+    return dataset
 
 
 def _grouped(leaders: Ints) -> Bools:

@@ -16,7 +16,7 @@ from snpselect.core.settings.steps import RunSettings, StepSettings
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.version import code_digest
 from snpselect.selection.class_sizes import require_class_sizes
-from snpselect.selection.dependence import with_dependents_grouped
+from snpselect.selection.dependence import grouped_for
 
 
 def apply_step(
@@ -76,6 +76,7 @@ def _on_data(
         del sources["labels"]
         dataset = dataset.all_labelled()
 
+    settings = settings.settled(dataset)
     names = {role: tuple(each.marker_ids()) for role, each in lists.items()}
     recipe = Recipe(
         step,
@@ -88,10 +89,7 @@ def _on_data(
     require_class_sizes(dataset, [recipe])
     if isinstance(settings, TransformSettings):
         dataset.loci.state_preparation(dataset, settings.in_effect())
-    grouped = (
-        with_dependents_grouped(dataset, settings, context) if settings.splits_samples else dataset
-    )
-    selection = _run(recipe, grouped, upstream, context)
+    selection = _run(recipe, grouped_for(dataset, [settings], context), upstream, context)
     return _with_samples(selection, dataset, upstream, lists.values())
 
 

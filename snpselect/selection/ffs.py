@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,15 +10,24 @@ import pyarrow.compute as pc
 
 from snpselect.core.arrays import Floats, Ints, MarkerRows
 from snpselect.core.markers import numbers, positions_in
-from snpselect.core.messages import SnpselectError, listing
+from snpselect.core.messages import SnpselectError, listing, warn
 from snpselect.core.selection import Run, Selection
 
 # So that a frequency which equals its limit on paper passes.
 _SLACK = 1e-9
 _FREQUENCIES_SHOWN = 10
+# For a panel of a given size, a run in conditional order votes with its first so many panels'
+# worth. Its later markers are aimed at errors that so small a panel has yet to reach.
+_VOTING_PLACES = 2
 
 
-def by_frequency(upstream: Sequence[Selection], min_frequency: float, union: bool) -> Selection:
+class VoteRule(NamedTuple):
+    min_frequency: float | None
+    size: int | None
+    union: bool
+
+
+def by_frequency(upstream: Sequence[Selection], rule: VoteRule) -> Selection:
     """Count within each recipe (seeds aside), then join the recipes' lists."""
     markers = _shared_markers(upstream)
     sources = [selection.on(markers) for selection in upstream]
@@ -26,18 +36,33 @@ def by_frequency(upstream: Sequence[Selection], min_frequency: float, union: boo
     for source in sources:
         by_recipe[source.recipe.key(seeds=False) if source.recipe else ""] += source.runs
     runs = [run for key in sorted(by_recipe) for run in by_recipe[key]]
-
     chosen = np.unique(np.concatenate([run.markers for run in runs]))
-    shares = np.array([_times(own, len(markers))[chosen] / len(own) for own in by_recipe.values()])
-    frequency = shares.max(axis=0) if union else shares.min(axis=0)
-    order = _best_first(chosen, frequency, runs, markers)
-    kept = order[frequency[order] >= min_frequency - _SLACK]
 
-    levels, counts = np.unique(frequency[frequency > 0], return_counts=True)
-    histogram = {"frequencies": levels.tolist(), "markers": counts.tolist(), "bar": min_frequency}
-    details: dict[str, object] = {"frequencies": histogram}
+    def frequency_in_first(places: int | None) -> Floats:
+        shares = [
+            _times(own, len(markers), places)[chosen] / len(own) for own in by_recipe.values()
+        ]
+        return np.asarray(np.max(shares, axis=0) if rule.union else np.min(shares, axis=0))
+
+    frequency = frequency_in_first(None)
+    eligible = (frequency > 0) & (frequency >= (rule.min_frequency or 0) - _SLACK)
+    if rule.size and all(source.recipe and source.recipe.conditional for source in sources):
+        frequency = frequency_in_first(_VOTING_PLACES * rule.size)
+    order = _best_first(chosen, frequency, runs, markers)
+    kept = order[eligible[order]][: rule.size]
+    if not rule.size and not rule.min_frequency:
+        own = [np.searchsorted(chosen, run.markers) for run in runs]
+        kept = _consensus(order, frequency, own)
+        kept = kept[eligible[kept]]
+
+    details: dict[str, object] = {"frequencies": _histogram(frequency, kept, rule)}
     if not len(kept):
-        details["why_empty"] = _why_empty(frequency, min_frequency)
+        details["why_empty"] = _why_empty(frequency_in_first(None), rule.min_frequency)
+    elif len(kept) < (rule.size or 0):
+        warn(
+            f"The runs offer fewer than {rule.size:,} markers, so the panel is smaller. Keep more "
+            "of the ranking, as with `cutoff --size N`."
+        )
     samples = np.unique(np.concatenate([run.samples for run in runs]))
     seen = np.unique(np.concatenate([run.seen for run in runs]))
     splits = {np.sort(run.samples).tobytes(): run.samples for run in runs if len(run.samples)}
@@ -46,8 +71,38 @@ def by_frequency(upstream: Sequence[Selection], min_frequency: float, union: boo
     return Selection(markers, (run,), groups=upstream[0].groups)
 
 
-def _times(runs: Sequence[Run], markers: int) -> Ints:
-    return np.bincount(np.concatenate([run.markers for run in runs]), minlength=markers)
+def _consensus(order: Ints, frequency: Floats, runs: Sequence[Ints]) -> Ints:
+    """As many of the most frequent as a usual run has, and the whole of the most typical run.
+
+    Runs share their votes among markers that do the same job, and then none of those is frequent.
+    Each run has one of them, so with a whole run no job is left undone.
+    """
+    runs = [run for run in runs if len(run)]
+    if not runs:
+        return order
+    usual = int(np.median([len(run) for run in runs]))
+    places = np.argsort(order)
+
+    def typicality(run: Ints) -> tuple[float, list[int]]:
+        """Places break ties, so the order of the files does not matter."""
+        return round(frequency[run].mean(), 9), (-np.sort(places[run])).tolist()
+
+    typical = max((run for run in runs if len(run) >= usual), key=typicality)
+    return order[(np.arange(len(order)) < usual) | np.isin(order, typical)]
+
+
+def _histogram(frequency: Floats, kept: Ints, rule: VoteRule) -> dict[str, object]:
+    levels, counts = np.unique(frequency[frequency > 0], return_counts=True)
+    return {
+        "frequencies": levels.tolist(),
+        "markers": counts.tolist(),
+        "bar": rule.min_frequency,
+        "kept": (frequency[kept] == levels[:, None]).sum(axis=1).tolist(),
+    }
+
+
+def _times(runs: Sequence[Run], markers: int, places: int | None = None) -> Ints:
+    return np.bincount(np.concatenate([run.markers[:places] for run in runs]), minlength=markers)
 
 
 def _best_first(chosen: MarkerRows, frequency: Floats, runs: list[Run], markers: pa.Table) -> Ints:
@@ -93,13 +148,15 @@ def _require_whole(sources: Sequence[Selection]) -> None:
             )
 
 
-def _why_empty(frequency: Floats, min_frequency: float) -> str:
+def _why_empty(frequency: Floats, min_frequency: float | None) -> str:
     levels = np.unique(frequency[frequency > 0])[::-1][:_FREQUENCIES_SHOWN]
     offers = ", ".join(
         f"{np.floor(level * 1000 + _SLACK) / 1000:g} keeps {(frequency >= level).sum():,}"
         for level in levels
     )
-    advice = (
-        f"A lower --min-frequency would do: {offers}." if offers else "The inputs share no marker."
+    if not offers:
+        return "the inputs share no marker."
+    return (
+        f"no marker was chosen in {min_frequency:g} of the runs. "
+        f"A lower --min-frequency would do: {offers}."
     )
-    return f"no marker was chosen in {min_frequency:g} of the runs. {advice}"

@@ -1,5 +1,7 @@
 """`rank`: score every candidate, and put the best first."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from snpselect.core.arrays import Floats, Ints, best_first
@@ -7,7 +9,6 @@ from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
 from snpselect.core.selection import Run
 from snpselect.core.settings.base import Settings
-from snpselect.selection.rankings.ranking import Ranking
 from snpselect.selection.runs import RunInput
 
 # Rounding turns what is zero or a tie on paper into exactly that.
@@ -15,7 +16,11 @@ _DECIMALS = 12
 
 
 def rank_runs(
-    dataset: Dataset, starts: list[RunInput], ranking: Ranking, settings: Settings, context: Context
+    dataset: Dataset,
+    starts: list[RunInput],
+    score: Callable[..., list[Floats]],
+    settings: Settings,
+    context: Context,
 ) -> list[Run]:
     # Runs with the same candidates share one pass over the data.
     shared = all(start.candidates is starts[0].candidates for start in starts)
@@ -24,7 +29,7 @@ def rank_runs(
         cohorts = [start.cohort for start in batch]
         candidates = batch[0].candidates
         if len(candidates):
-            scores += ranking.score(dataset, cohorts, candidates, settings, context)
+            scores += score(dataset, cohorts, candidates, settings, context)
         else:
             scores += [np.empty(0)] * len(batch)
     return context.map(lambda at: starts[at].finish(*ordered(scores[at])), range(len(starts)))

@@ -26,10 +26,11 @@ class RunInput:
     def finish(self, chosen: Ints, scores: Floats | None = None, **details: Any) -> Run:
         """The run that keeps these positions among the candidates."""
         scores = self.scores[chosen] if scores is None else scores
+        return self.with_markers(self.candidates[chosen], scores, **details)
+
+    def with_markers(self, markers: MarkerRows, scores: Floats, **details: Any) -> Run:
         seen = np.union1d(self.seen_upstream, self.cohort.hashes)
-        return Run(
-            self.number, self.candidates[chosen], scores, self.cohort.hashes, seen, (), details
-        )
+        return Run(self.number, markers, scores, self.cohort.hashes, seen, (), details)
 
 
 def start_runs(

@@ -146,7 +146,7 @@ def test_qc_leaves_out_sex_chromosomes_and_counts_them(name):
 def test_sexes_do_not_pass_for_classes_even_in_the_baselines():
     def scored(seed, **settings):
         data = sexed(seed, "X")
-        ranking = snpselect.rank(data, snpselect.qc(data, **settings))
+        ranking = snpselect.rank(data, snpselect.qc(data, **settings), method="ig")
         return snpselect.evaluate(data, snpselect.cutoff(ranking, size=48))
 
     results = [scored(seed) for seed in SEEDS]

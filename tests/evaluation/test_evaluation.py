@@ -129,7 +129,7 @@ def test_the_curve_is_what_smaller_panels_score_and_finds_the_target(herd):
 
 
 def test_the_top_baseline_is_the_ranking_inside_each_fold(herd):
-    result = snpselect.evaluate(herd, snpselect.cutoff(snpselect.rank(herd), size=20))
+    result = snpselect.evaluate(herd, snpselect.cutoff(snpselect.rank(herd, method="ig"), size=20))
     assert figure(result) == figure(result, "top") > figure(result, "random")
 
 
@@ -158,7 +158,7 @@ def test_the_default_classifier_is_the_recipes_in_evaluate_and_fit(herd):
 
 
 def test_compare_agrees_with_evaluate_and_scipy_and_shares_steps(herd, monkeypatch):
-    ranking = snpselect.rank(herd)
+    ranking = snpselect.rank(herd, method="ig")
     selections = {
         "few": snpselect.cutoff(ranking, size=4),
         "more": snpselect.cutoff(ranking, size=40),

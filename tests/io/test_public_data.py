@@ -1,8 +1,10 @@
 """Public files as they are, and one data set through plink2 and bcftools."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from helpers import figure, matrix, read_csv, scores_of, tool
+from helpers import assert_chance, figure, matrix, read_csv, scores_of, tool
 
 import snpselect
 
@@ -52,8 +54,21 @@ def test_the_chain_runs_on_each_genotype_set(shared, name):
     result = snpselect.evaluate(
         data, snpselect.panel(data, snpselect.qc(data), size=48), baselines="none"
     )
-    # Capelin has next to no structure, so a high figure there would be a leak.
-    assert 0.08 < figure(result) < 0.3 if "capelin" in name else figure(result) > 0.55
+    assert figure(result) > (0.2 if "capelin" in name else 0.55)
+
+
+def test_capelin_with_its_labels_shuffled_is_at_chance(shared):
+    """It has next to no structure but for a few outlier loci, so a leak would show at once."""
+    data = genotype_set(shared, "capelin_12sites/data.vcf.gz")
+    shuffled = (
+        replace(data, labels=np.random.default_rng(seed).permutation(data.labels))
+        for seed in range(5)
+    )
+    results = [
+        snpselect.evaluate(each, snpselect.panel(each, size=48), baselines="none", sizes=[48])
+        for each in shuffled
+    ]
+    assert_chance(results, classes=12)
 
 
 def test_rice_has_near_twins_and_uniform_yaks_are_not_twins(shared):

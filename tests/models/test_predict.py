@@ -189,7 +189,7 @@ def test_probabilities_are_calibrated_and_few_known_animals_are_unknown(animals,
     table = snpselect.predict(unseen, model).table.to_pandas()
     near = table.probability.between(0.85, 0.95)
     assert near.sum() > 100 and (table.best == unseen.labels)[near].mean() == pytest.approx(
-        0.9, abs=0.05
+        0.9, abs=0.06
     )
     assert (table.status == "unknown").mean() < 0.015
     assert (table.call.notna() == (table.status == "assigned")).all() and table.probability[

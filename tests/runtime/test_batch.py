@@ -53,8 +53,8 @@ def kill_after_a_checkpoint(line, number, delay):
 
 LONG_JOBS = {
     "ga": (
-        "ga {data} --from cut.csv --runs 4 --generations 130 --patience 0 --history "
-        "{out}.history.csv"
+        "ga {data} --from cut.csv --runs 4 --generations 130 --patience 0 --kernel linear "
+        "--history {out}.history.csv"
     ),
     "bbo": (
         "bbo {data} --from cut.csv --classifier ann --generations 90 --history {out}.history.csv"
@@ -75,7 +75,7 @@ LONG_JOBS = {
 )
 def test_a_killed_job_resumes_to_the_unbroken_result(cli, herd_flags, job, number):
     cli(f"panel {herd_flags} --size 200 -o cut.csv")
-    cli(f"ga {herd_flags} --from cut.csv --generations 25 --patience 0 -o searched.csv")
+    cli(f"ga {herd_flags} --from cut.csv --c 0.1,1 --generations 25 --patience 0 -o searched.csv")
     whole, broken = (
         f"{LONG_JOBS[job].format(data=herd_flags, out=out)} -o {out}.csv"
         for out in ("whole", "broken")
@@ -118,7 +118,7 @@ def test_a_checkpoint_saves_work_and_is_used_by_no_other_job(cli, herd, herd_ste
     labels = Path(shutil.copy(f"{herd_stem}_labels.csv", "l.csv"))
     line = (
         f"ga {herd_stem} --labels l.csv --population 12 --generations 6 --threads 1 -o ga.csv "
-        "--history h.csv"
+        "--classifier svm --history h.csv"
     )
     done, total = evaluations()
     assert done == total - 40

@@ -62,7 +62,7 @@ def test_runs_searches_and_tuning_keep_litters_whole(monkeypatch):
 
     monkeypatch.setattr(splits, "_deal_groups", watched)
     cut = snpselect.cutoff(snpselect.rank(data, runs=2), size=40)
-    search = snpselect.ga(data, cut, population=4, generations=1)
+    search = snpselect.ga(data, cut, classifier="svm", population=4, generations=1)
     assert dealt == [True] * 4
     snpselect.evaluate(data, search, baselines="none")
     # The outer folds; then in each, two runs, two searches and two tunings.

@@ -25,7 +25,9 @@ def filled(data, markers):
 
 def check_svm(data, candidates, kernel, densities):
     """Every call is the exact SVM's, unless one of that sample's duels is all but a tie."""
-    settings = snpselect.GaSettings(kernel=kernel, c=(0.01, 0.1, 1, 10), gamma=(0.003, 0.03))
+    settings = snpselect.GaSettings(
+        classifier="svm", kernel=kernel, c=(0.01, 0.1, 1, 10), gamma=(0.003, 0.03)
+    )
     cohort, values = data.cohort(), filled(data, candidates)
     fitness, fold_of = (
         make_fitness(data, cohort, candidates, settings, SEED),
@@ -86,7 +88,9 @@ def test_a_subsets_fitness_does_not_depend_on_what_came_before(herd):
 @pytest.mark.parametrize(("neighbors", "folds"), [(1, 2), (3, 2), (5, 4)])
 def test_neighbour_calls_equal_scikit_learns(colon, neighbors, folds):
     for data in (colon, expression(classes=4, missing=0.05)):
-        settings = snpselect.BboSettings(neighbors=neighbors, folds=folds, log="none", scale="none")
+        settings = snpselect.BboSettings(
+            classifier="knn", neighbors=neighbors, folds=folds, log="none", scale="none"
+        )
         cohort, candidates = data.cohort(), np.arange(250)
         fitness, fold_of = (
             make_fitness(data, cohort, candidates, settings, SEED),

@@ -55,7 +55,7 @@ def test_packed_counts_are_plain_counts(samples):
 
 def test_genotype_gain_is_the_slow_one_in_every_run(herd):
     data = subset(herd, markers=slice(60))
-    ranking = snpselect.rank(data, runs=3)
+    ranking = snpselect.rank(data, method="ig", runs=3)
     for run in ranking.runs:
         cohort = data.cohort(np.flatnonzero(np.isin(data.sample_hashes, run.samples)))
         assert np.abs(cohort.sizes - 0.8 * data.cohort().sizes).max() <= 0.5
@@ -69,7 +69,9 @@ def test_genotype_gain_is_the_slow_one_in_every_run(herd):
 def test_genotype_gain_is_wekas(shared):
     folder = shared / "genotypes" / "rice_44k"
     ours = scores_of(
-        snpselect.rank(snpselect.read(folder / "data.bed", labels=folder / "labels.csv"))
+        snpselect.rank(
+            snpselect.read(folder / "data.bed", labels=folder / "labels.csv"), method="ig"
+        )
     )
     theirs = weka(folder / "weka_infogain.csv")
     assert (

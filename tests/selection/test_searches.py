@@ -50,7 +50,14 @@ def test_every_candidate_meets_the_size_cap_and_the_search_still_climbs(
         "__call__",
         lambda self, subsets: (sizes.extend(subsets.sum(axis=1)), score(self, subsets))[1],
     )
-    found = search(expression(genes=3000), classifier="knn", max_size=20, patience=0, **settings)
+    found = search(
+        expression(genes=3000),
+        classifier="knn",
+        max_size=20,
+        patience=0,
+        start="random",
+        **settings,
+    )
     fitness = found.runs[0].details["history"]["best_fitness"]
     assert min(sizes) >= 1 and max(sizes) == 20 and fitness[-1] > fitness[0] + 0.05
 
@@ -58,9 +65,14 @@ def test_every_candidate_meets_the_size_cap_and_the_search_still_climbs(
 def test_ties_go_to_the_smaller_subset_and_patience_stops_a_flat_search():
     values = np.repeat([[0] * 30, [2] * 30], 10, axis=0)
     data = snpselect.dataset(values, [0] * 10 + [1] * 10)
-    history = snpselect.ga(data, patience=0, mutation="flip").runs[0].details["history"]
+    history = (
+        snpselect.ga(data, patience=0, mutation="flip", ties="smaller").runs[0].details["history"]
+    )
     assert set(history["best_fitness"]) == {1} and history["size"][-1] < history["size"][0] / 2
-    assert snpselect.ga(data, patience=4).runs[0].details["history"]["generation"][-1] == 4
+    assert (
+        snpselect.ga(data, patience=4, ties="smaller").runs[0].details["history"]["generation"][-1]
+        == 4
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +97,15 @@ def test_migration_follows_the_rates():
     )
 
 
-PAPER = {"normalize": "none", "log": "none", "scale": "none", "runs": 10, "subsample": 1}
+PAPER = {
+    "normalize": "none",
+    "log": "none",
+    "scale": "none",
+    "runs": 10,
+    "subsample": 1,
+    "start": "random",
+    "ties": "smaller",
+}
 
 
 def paper_fitness(data):
@@ -131,8 +151,15 @@ def kernels(herd):
 
 
 def test_ffs_counts_within_a_kernel_then_joins(kernels):
-    assert set(snpselect.ffs(*kernels).marker_ids()) == {"sim1", "sim2", "sim3", "sim5"}
-    assert snpselect.ffs(*kernels, combine="intersection").marker_ids() == ["sim2"]
+    assert set(snpselect.ffs(*kernels, min_frequency=0.8).marker_ids()) == {
+        "sim1",
+        "sim2",
+        "sim3",
+        "sim5",
+    }
+    assert snpselect.ffs(*kernels, combine="intersection", min_frequency=0.8).marker_ids() == [
+        "sim2"
+    ]
     with pytest.raises(snpselect.SnpselectError, match=r"0\.8 keeps 1, 0\.4 keeps 2"):
         snpselect.ffs(*kernels, combine="intersection", min_frequency=1)
 

@@ -68,7 +68,11 @@ snpselect init study --quiet
 cd study/examples
 quick=(--set ga.population=8 --set ga.generations=3)
 snpselect run ../configs/pig_recipe.yaml "${quick[@]}" --out ../plain --quiet
-snpselect ffs ../plain/ga_linear.csv -o ../plain/linear_only.csv --quiet
+pigs=(../sample_data/simulated_pigs.bed --labels ../sample_data/simulated_pigs_labels.csv)
+snpselect rank "${pigs[@]}" --runs 10 -o ../chain/rank.csv --quiet
+snpselect cutoff ../chain/rank.csv -o ../chain/cut.csv --quiet
+snpselect ga "${pigs[@]}" --from ../chain/cut.csv --population 8 --generations 3 -o ../chain/ga.csv --quiet
+snpselect ffs ../chain/ga.csv -o ../chain/panel.csv --quiet
 
 sbatch --wait one_node.sbatch "${quick[@]}" --out ../one_node
 bash job_array.sh --population 8 --generations 3
@@ -76,7 +80,7 @@ wait_until '[[ -z $(squeue -h) ]]'
 sbatch --wait dask.sbatch "${quick[@]}" --out ../dask --workers 2 --scheduler-host 127.0.0.1
 wait_until '[[ -z $(squeue -h) ]]'
 
-cmp ../plain/linear_only.csv ../results/array/panel.csv
+cmp ../chain/panel.csv ../results/array/panel.csv
 for table in ../plain/{ga_linear,ga_rbf,ffs,metrics,metrics.calls}.csv; do
     cmp "$table" "../one_node/${table##*/}"
     cmp "$table" "../dask/${table##*/}"
@@ -84,7 +88,7 @@ done
 [[ $(scontrol show job | grep -c 'JobName=snpselect$') -ge 3 ]]  # One node's job, and two workers.
 echo "Slurm: one node, a job array and Dask workers all gave the tables of a plain run."
 
-search=(snpselect ga ../sample_data/simulated_pigs.bed --labels ../sample_data/simulated_pigs_labels.csv
+search=(snpselect ga "${pigs[@]}"
     --from ../plain/ffs.csv --population 8 --generations 3 -o ../search.csv
     --scheduler slurm --workers 1 --scheduler-host 127.0.0.1)
 refused() {

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from pydantic import Field
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 DEFAULT_SUBSAMPLE = 0.8
 MAX_PANEL = 20_000
+# An elbow is sought among so many markers. That also sets the gain that a marker must earn.
+ELBOW_WINDOW = 2000
 
 
 class StepSettings(Settings):
@@ -29,6 +31,12 @@ class StepSettings(Settings):
     # Whether it makes one list of several runs.
     merges_runs: ClassVar[bool] = False
     needs_labels: ClassVar[bool] = True
+    # What a recipe that was stored before these settings existed did.
+    formerly: ClassVar[dict[str, object]] = {}
+
+    def settled(self, dataset: Dataset) -> Self:
+        """With each default that depends on the data filled in, as a recipe records it."""
+        return self
 
     def select(
         self, dataset: Dataset, upstream: Sequence[Selection], context: Context
@@ -44,6 +52,11 @@ class StepSettings(Settings):
     def classifier_name(self) -> str:
         """Of a search: the classifier that it chooses markers for."""
         return ""
+
+    @property
+    def conditional(self) -> bool:
+        """Whether it puts each marker where it adds most to those before it."""
+        return False
 
     @property
     def rounds(self) -> int:
@@ -89,6 +102,11 @@ class RunSettings(GroupingSettings, StepSettings):
     @property
     def splits_samples(self) -> bool:
         return self.share < 1
+
+    @property
+    def weighs_families(self) -> bool:
+        """Whether it counts related samples for less than as many unrelated ones."""
+        return False
 
     def runs_in_words(self) -> str:
         """To end a sentence with."""

@@ -16,11 +16,13 @@ from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset, Markers
 from snpselect.core.locus_type import CountScore
 from snpselect.popgen.frequencies import FrequencyPrior
+from snpselect.popgen.noise import relatedness
 
 # The frequency prior needs no more markers than this, and fewer with many classes.
 _BACKGROUND_MARKERS = 20_000
 _BACKGROUND_VALUES = 2**19
 _FEWEST_BACKGROUND_MARKERS = 2000
+_RELATEDNESS_MARKERS = 2000
 _BLOCK_COUNTS = 2**16
 _BLOCK_BYTES = 2**22
 
@@ -85,6 +87,21 @@ def frequency_prior(dataset: Dataset, cohort: Cohort) -> FrequencyPrior:
         affordable = _BACKGROUND_VALUES // len(cohort.names)
         most = min(_BACKGROUND_MARKERS, max(_FEWEST_BACKGROUND_MARKERS, affordable))
         [counts] = GenotypeCounter(dataset, [cohort])(spread(dataset.n_markers, most))
-        return FrequencyPrior.learn(counts)
+        return FrequencyPrior.learn(counts, _class_relatedness(dataset, cohort))
 
-    return dataset.learned("prior", (cohort.rows, cohort.classes), learn)
+    return dataset.learned("prior", (cohort.rows, cohort.classes, cohort.groups), learn)
+
+
+def _class_relatedness(dataset: Dataset, cohort: Cohort) -> Floats:
+    found = np.zeros(len(cohort.names))
+    sampled = cohort.representatives()
+    classes = cohort.classes[sampled]
+    groups = cohort.groups[sampled]
+    grouped = np.unique(classes[np.bincount(groups)[groups] > 1])
+    if len(grouped):
+        markers = spread(dataset.n_markers, _RELATEDNESS_MARKERS)
+        parts = dataset.blocks(len(markers))
+        dosages = np.vstack([dataset.values(markers[part], cohort.rows[sampled]) for part in parts])
+        for code in grouped:
+            found[code] = relatedness(dosages[:, classes == code], groups[classes == code])
+    return found

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from snpselect.core.arrays import ClassCodes, Floats, GenotypeCounts, MarkerRows
+from snpselect.core.arrays import ClassCodes, Floats, GenotypeCounts, Ints, MarkerRows
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort
 from snpselect.core.locus_type import (
@@ -50,7 +50,7 @@ class GenotypeProfile:
         prior = frequency_prior(view.dataset, cohort)
 
         def learn(counts: GenotypeCounts, _: object) -> Floats:
-            return np.vstack([prior.frequencies(counts), prior.marker_inbreeding(counts)])
+            return np.vstack(prior.estimate(counts))
 
         [learned] = score_counts(view.dataset, [cohort], view.markers, learn, context)
         return cls(learned[:-1], prior.inbreeding, learned[-1], np.log(priors))
@@ -66,6 +66,13 @@ class GenotypeProfile:
             dosages = dosages_of(view.dataset, view.markers[part], view.rows)
             totals += sum_by_dosage(dosages, np.log(self._probabilities(part)))
         return totals
+
+    def log_probabilities(self) -> Floats:
+        return np.log(self._probabilities())
+
+    @staticmethod
+    def genotypes(view: View) -> Ints:
+        return dosages_of(view.dataset, view.markers, view.rows)
 
     def atypicality(self, view: View, classes: ClassCodes) -> Floats:
         dosages = dosages_of(view.dataset, view.markers, view.rows)
@@ -110,6 +117,8 @@ class GenotypeProfile:
 class GenotypeSpace:
     """A class is the point (p, √(p(1 − p))), so squared distance is one less the affinity."""
 
+    weighed_jointly = False
+
     def __init__(self, view: View, cohort: Cohort) -> None:
         self.view = view
         self.cohort = cohort
@@ -121,11 +130,11 @@ class GenotypeSpace:
 
     def points(self, markers: MarkerRows) -> ClassPoints:
         [counts] = self.counter(markers)
-        alt = self.prior.frequencies(counts)
-        draws = np.sqrt(1 + self.prior.marker_inbreeding(counts))
+        alt, marker_inbreeding = self.prior.estimate(counts)
+        draws = np.sqrt(1 + marker_inbreeding)
         places = np.array([alt, np.sqrt(alt * (1 - alt))]) / draws
         call_rates = counts.sum(axis=0) / self.cohort.sizes[:, None]
         return ClassPoints(places.astype(np.float32), call_rates.astype(np.float32))
 
     def evidence(self, separation: Floats) -> Floats:
-        return np.asarray(-np.log1p(-np.minimum(separation, _MOST_SEPARATION)) * self.efficiency)
+        return np.asarray(-np.log1p(-np.minimum(separation, _MOST_SEPARATION)))

@@ -46,6 +46,7 @@ class BiallelicSnps(LocusType):
     inherited = True
     scaled = False
     default_classifier = "bayes"
+    default_ranking = "conditional"
     panel_sizes = (6, 12, 24, 48, 96, 192, 384, 768, 1536)
     class_mean = ("frequency", 0.5)
     invariant = "frequency"

@@ -59,6 +59,7 @@ class ExpressedGenes(LocusType):
     inherited = False
     scaled = True
     default_classifier = "logistic"
+    default_ranking = "ig"
     panel_sizes = (2, 4, 8, 16, 32, 64, 128, 256)
     class_mean = ("mean", 1)
     invariant = "constant"

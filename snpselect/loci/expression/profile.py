@@ -121,6 +121,8 @@ def _common_shift(residuals: Floats) -> str | None:
 class ExpressionSpace:
     """A class is its standardised mean over √8, so squared distance is Bhattacharyya's."""
 
+    weighed_jointly = True
+
     def __init__(self, view: View, cohort: Cohort) -> None:
         self.view = view
         self.cohort = cohort
@@ -140,7 +142,7 @@ class ExpressionSpace:
         return ClassPoints(places.astype(np.float32), call_rates.astype(np.float32))
 
     def evidence(self, separation: Floats) -> Floats:
-        return separation * self.efficiency
+        return separation
 
     def _moments(self, markers: MarkerRows) -> tuple[Floats, Floats, Floats, Floats]:
         """Counts and means by class; then the variance within classes, and its freedom."""

@@ -22,13 +22,24 @@ def all_separations(points: ClassPoints, marker: int) -> Floats:
     return np.asarray(squares * rates[:, None] * rates)
 
 
-def weighted_separation(points: ClassPoints) -> Callable[[Floats], Floats]:
-    """A function from pair weights (classes × classes) to each marker's weighted separation.
+def mean_separations(points: ClassPoints) -> Floats:
+    """Classes × classes, over the markers."""
+    left, right = _factors(points)
+    half = (left @ right.transpose(0, 2, 1)).sum(axis=0, dtype=float) / left.shape[2]
+    means = np.maximum(half + half.T, 0)
+    np.fill_diagonal(means, 0)
+    return np.asarray(means)
 
-    That sum is a quadratic form in the weights, so no pairs × markers array is needed.
-    """
+
+def weighted_separation(points: ClassPoints) -> Callable[[Floats], Floats]:
+    """A function from pair weights (classes × classes) to each marker's weighted separation."""
+    left, right = _factors(points)
+    return lambda weights: 2 * np.einsum("dkm,dkm->m", left, weights.astype(np.float32) @ right)
+
+
+def _factors(points: ClassPoints) -> tuple[Floats, Floats]:
+    """A pair's separation is a sum of products of these, so no pairs × markers array is needed."""
     centred = points.places - points.places.mean(axis=1, keepdims=True)
     scaled = centred * points.call_rates
-    right = np.concatenate([points.call_rates[None], scaled])
     left = np.concatenate([(scaled * centred).sum(axis=0, keepdims=True), -scaled])
-    return lambda weights: 2 * np.einsum("dkm,dkm->m", left, weights.astype(np.float32) @ right)
+    return left, np.concatenate([points.call_rates[None], scaled])

@@ -5,7 +5,7 @@ import numpy as np
 from snpselect.core.arrays import Floats, Ints, MarkerRows, best_first, ratio, spans, spread
 from snpselect.core.context import Context
 from snpselect.core.locus_type import ClassSpace
-from snpselect.selection.panel.separation import separation, weighted_separation
+from snpselect.selection.panel.separation import mean_separations, separation, weighted_separation
 
 _POOL = 5000
 _POOL_PER_SLOT = 10
@@ -18,15 +18,18 @@ _HIGH_QUANTILE = 0.995
 _GENERAL_SHARE = 3
 
 
-def shortlist(space: ClassSpace, candidates: MarkerRows, size: int, context: Context) -> MarkerRows:
-    """The markers that are best for some close pair of classes, or good for many pairs."""
+def shortlist(
+    space: ClassSpace, candidates: MarkerRows, size: int, context: Context
+) -> tuple[MarkerRows, MarkerRows]:
+    """The markers that are best for some close pair of classes, or good for many pairs.
+
+    Also all of the candidates, with those that are good for many pairs first.
+    """
+    if not len(candidates):
+        return candidates, candidates
     wanted = max(_POOL, _POOL_PER_SLOT * size)
-    if len(candidates) <= wanted:
-        return candidates
     sample = space.points(candidates[spread(len(candidates), _SAMPLED_MARKERS)])
-    codes = np.arange(len(space.efficiency))
-    rows = (separation(sample, np.full(len(codes), code), codes) for code in codes)
-    typical = np.array([row.mean(axis=1) for row in rows])
+    typical = mean_separations(sample)
     first, second = _close_pairs(typical)
     high = np.quantile(separation(sample, first, second), _HIGH_QUANTILE, axis=1, keepdims=True)
     units = ratio(1, high).astype(np.float32)
@@ -39,13 +42,19 @@ def shortlist(space: ClassSpace, candidates: MarkerRows, size: int, context: Con
 
     blocks = spans(len(candidates), space.block)
     special, general = np.concatenate(context.map(merits, blocks), axis=1)
-    special[best_first(general)[: wanted // _GENERAL_SHARE]] = np.inf
-    return candidates[np.sort(best_first(special)[:wanted])]
+    by_merit = best_first(general)
+    special[by_merit[: wanted // _GENERAL_SHARE]] = np.inf
+    return candidates[np.sort(best_first(special)[:wanted])], candidates[by_merit]
+
+
+def nearest_rivals(typical: Floats) -> Ints:
+    """Classes × rivals, from the classes' mean separations."""
+    others = typical + np.diag(np.full(len(typical), np.inf))
+    return np.argsort(others, axis=1)[:, : min(_NEAREST_CLASSES, len(typical) - 1)]
 
 
 def _close_pairs(typical: Floats) -> Ints:
     """2 × pairs: each class with its nearest others, once."""
-    nearest = np.argsort(typical, axis=1)[:, : 1 + _NEAREST_CLASSES]
+    nearest = nearest_rivals(typical)
     own = np.repeat(np.arange(len(typical)), nearest.shape[1])
-    pairs = np.unique(np.sort([own, nearest.ravel()], axis=0), axis=1)
-    return pairs[:, pairs[0] != pairs[1]]
+    return np.unique(np.sort([own, nearest.ravel()], axis=0), axis=1)

@@ -5,13 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from pydantic import Field
-
 from snpselect.core.context import Context
-from snpselect.core.settings.base import Settings
-from snpselect.core.settings.steps import MAX_PANEL
 from snpselect.selection.rankings.ftest import FTest
-from snpselect.selection.rankings.ranking import Ranking
+from snpselect.selection.rankings.ranking import DepthSettings, Ranking
 
 if TYPE_CHECKING:
     from snpselect.core.arrays import Floats, MarkerRows
@@ -20,18 +16,13 @@ if TYPE_CHECKING:
 
 # Markers further down by F are all but never picked.
 _POOL = 10_000
+_DEPTH = 200
 # So that an uncorrelated marker's quotient is finite.
 _LEAST_CORRELATION = 0.001
 
 
-class MrmrSettings(Settings):
-    depth: int = Field(
-        default=200, ge=1, le=MAX_PANEL, description="mrmr: how many markers to order."
-    )
-
-
 class Mrmr(Ranking):
-    settings = MrmrSettings
+    settings = DepthSettings
     wording = "minimum redundancy and maximum relevance"
 
     @staticmethod
@@ -49,9 +40,11 @@ class Mrmr(Ranking):
         from snpselect.core.moments import unit_rows
         from snpselect.core.view import view_of
 
+        depth = settings.depth or _DEPTH
+
         def order(cohort: Cohort) -> Floats:
             [relevance] = FTest.score(dataset, [cohort], markers, settings, context)
-            pool = best_first(relevance)[: max(_POOL, settings.depth)]
+            pool = best_first(relevance)[: max(_POOL, depth)]
             pool = pool[relevance[pool] > 0]
             unit = unit_rows(
                 view_of(dataset, markers[pool], cohort.rows, settings).values()
@@ -59,9 +52,9 @@ class Mrmr(Ranking):
             relevance = relevance[pool]
             redundancy = np.zeros(len(pool))
             scores = np.full(len(markers), np.nan)
-            for turn in range(min(settings.depth, len(pool))):
+            for turn in range(min(depth, len(pool))):
                 best = np.argmax(relevance / redundancy if turn else relevance)
-                scores[pool[best]] = settings.depth - turn
+                scores[pool[best]] = depth - turn
                 relevance[best] = -1
                 redundancy += np.maximum(np.abs(unit @ unit[best]), _LEAST_CORRELATION)
             return scores

@@ -9,6 +9,7 @@ from snpselect.core.messages import SnpselectError
 from snpselect.core.splits import assign_folds
 from snpselect.core.view import view_of
 from snpselect.loci.features import Scaling
+from snpselect.selection.searches.bayes_fitness import BayesFitness
 from snpselect.selection.searches.knn_fitness import NeighbourFitness
 from snpselect.selection.searches.network_fitness import NetworkFitness
 from snpselect.selection.searches.settings import SearchSettings
@@ -40,5 +41,7 @@ def make_fitness(
         raise SnpselectError(
             "a search's samples are all in one group, so it has no folds. Use more groups."
         )
+    if settings.classifier == "bayes":
+        return BayesFitness(view, cohort, fold_of)
     scaling = Scaling.learn(view, settings)
     return _FITNESSES[settings.classifier](view, scaling, cohort.classes, fold_of, settings, seed)

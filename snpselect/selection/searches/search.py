@@ -4,6 +4,8 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import xxhash
@@ -12,8 +14,14 @@ from snpselect.core.arrays import Bools, Floats, Ints, spans
 from snpselect.core.context import Context, State
 from snpselect.core.dataset import Dataset
 from snpselect.core.limits import MAX_DENSE_VALUES, check_limit
+from snpselect.core.locus_type import ClassSpace
+from snpselect.core.messages import warn
 from snpselect.core.selection import Run, Selection
+from snpselect.core.settings.steps import MAX_PANEL
+from snpselect.selection.panel.greedy import greedy_order, space_of
 from snpselect.selection.runs import RunInput, each_run
+from snpselect.selection.searches.margin import Margin
+from snpselect.selection.searches.population import Sizes, random_start, ranked_start, resized
 from snpselect.selection.searches.settings import SearchSettings
 
 HISTORY = ("generation", "best_fitness", "mean_fitness", "size", "evaluations")
@@ -29,6 +37,14 @@ class Strategy:
     breed: Callable[[Bools, float, np.random.Generator], Bools]
 
 
+class _Task(NamedTuple):
+    start: RunInput
+    # Whether the candidates come best first.
+    ranked: bool
+    settings: SearchSettings
+    strategy: Strategy
+
+
 def search(
     dataset: Dataset,
     upstream: Sequence[Selection],
@@ -36,9 +52,16 @@ def search(
     strategy: Strategy,
     context: Context,
 ) -> Selection:
+    ranked = bool(upstream and upstream[0].recipe and upstream[0].recipe.ordered)
+
     def one_run(start: RunInput) -> Run:
         if not len(start.candidates):
             return start.finish(np.empty(0, int))
+        if settings.size and settings.size > len(start.candidates):
+            warn(
+                f"There are fewer than {settings.size:,} candidates, so all are kept. Keep more of "
+                "the ranking, as with `cutoff --size N`."
+            )
         bits = settings.population * len(start.candidates)
         check_limit(
             bits,
@@ -47,9 +70,8 @@ def search(
             "Use `rank` and `cutoff` first.",
         )
         with context.within(start.number).portion(settings.generations + 1) as here:
-            found = here.remember(
-                lambda: here.within("search").run(_search, dataset, (start, settings, strategy))
-            )
+            task = _Task(start, ranked, settings, strategy)
+            found = here.remember(lambda: here.within("search").run(_search, dataset, task))
         columns = zip(HISTORY, (int, float, float, int, int), found["history"].T, strict=True)
         history = {name: column.astype(kind).tolist() for name, kind, column in columns}
         return start.finish(found["best"], fitness=history["best_fitness"][-1], history=history)
@@ -63,55 +85,78 @@ def pick_bits(population: Bools, rate: float, random: np.random.Generator) -> In
 
 
 def flip_bits(population: Bools, rate: float, density: float, random: np.random.Generator) -> None:
-    """Invert bits. Under a size cap, as few are set as cleared, so that heredity survives."""
+    """Invert bits. At any density, as many are set as cleared, so that heredity survives."""
     picked = pick_bits(population, rate, random)
-    sets = random.random(len(picked)) < density / (1 - density)
-    population.flat[picked] = ~population.flat[picked] & sets
+    was_set = population.flat[picked]
+    draws = random.random(len(picked))
+    population.flat[picked] = np.where(
+        was_set, draws * density >= 1 - density, draws * (1 - density) < density
+    )
 
 
-def _search(
-    dataset: Dataset, task: tuple[RunInput, SearchSettings, Strategy], context: Context
-) -> State:
-    start, settings, strategy = task
-    seed = start.cohort.seed(settings.seed, strategy.name, settings.classifier_name, start.number)
-    return _Search(dataset, start, settings, strategy, seed, context).finish()
+def _search(dataset: Dataset, task: _Task, context: Context) -> State:
+    return _Search(dataset, task, context).finish()
 
 
 class _Search:
     """Each generation draws from its own seed, so a resumed search goes the same way."""
 
-    def __init__(
-        self,
-        dataset: Dataset,
-        start: RunInput,
-        settings: SearchSettings,
-        strategy: Strategy,
-        seed: int,
-        context: Context,
-    ) -> None:
+    def __init__(self, dataset: Dataset, task: _Task, context: Context) -> None:
         from snpselect.selection.searches.fitness import make_fitness
 
+        start, self.ranked, settings, self.strategy = task
+        self.dataset = dataset
+        self.start = start
         self.settings = settings
-        self.strategy = strategy
-        self.seed = seed
         self.context = context
-        self.fitness = make_fitness(dataset, start.cohort, start.candidates, settings, seed)
+        purpose = self.strategy.name, settings.classifier_name, start.number
+        self.seed = start.cohort.seed(settings.seed, *purpose)
+        self.fitness = make_fitness(dataset, start.cohort, start.candidates, settings, self.seed)
+        self.margin = Margin(self.space, start.candidates) if settings.ties == "margin" else None
         self.bits = len(start.candidates)
-        self.cap = settings.max_size or self.bits
-        self.density = min(strategy.density, self.cap / self.bits)
-        self.lock, self.saved_at = threading.Lock(), time.monotonic()
+        most = min(settings.size or settings.max_size or self.bits, self.bits)
+        self.sizes = Sizes(most if settings.size else 1, most)
+        self.density = most / self.bits
+        if not settings.size:
+            self.density = min(self.density, self.strategy.density)
+        self.lock = threading.Lock()
+        self.saved_at = time.monotonic()
         if state := context.load():
             self.population = state["population"]
             self.history = state["history"].tolist()
+            self.last_gain = int(state["last_gain"])
             self.known = dict(
                 zip(state["subsets"].tolist(), state["fitness"].tolist(), strict=True)
             )
         else:
-            random = np.random.default_rng(seed)
-            first = random.random((settings.population, self.bits), np.float32) < self.density
-            self.population = self._repaired(first, random)
+            random = np.random.default_rng(self.seed)
+            self.population = resized(self._first_generation(random), self.sizes, random)
             self.history = []
+            self.last_gain = 0
             self.known = {}
+
+    @cached_property
+    def space(self) -> ClassSpace:
+        return space_of(self.dataset, self.start.cohort, self.settings)
+
+    def _first_generation(self, random: np.random.Generator) -> Bools:
+        count = self.settings.population
+        most = self.sizes.most
+        capped = most < self.bits
+        if self.settings.start == "random" or not (self.ranked or capped):
+            return random_start(count, self.bits, self.density, random)
+        order = np.arange(self.bits)
+        seeds = [order[:most], order[: round(self.density * self.bits)]]
+        if capped:
+            candidates = self.start.candidates
+            greedy = greedy_order(self.space, candidates, min(most, MAX_PANEL), self.context)
+            by_row = np.argsort(candidates)
+            rows = np.concatenate([greedy.chosen, greedy.others])
+            places = by_row[np.searchsorted(candidates, rows, sorter=by_row)]
+            if not self.ranked:
+                order = places
+            seeds = [places[:most], order[:most]]
+        return ranked_start(count, order, self.density, seeds, random)
 
     def finish(self) -> State:
         settings = self.settings
@@ -119,33 +164,24 @@ class _Search:
         while True:
             scores = self._scores()
             sizes = np.count_nonzero(self.population, axis=1)
-            order = np.lexsort((sizes, -scores))  # Ties go to the smaller subset.
+            ties = -self.margin(self.population) if self.margin else sizes
+            order = np.lexsort((sizes, ties, -scores))
             generation = len(self.history)
+            # The last generation's best is still the first subset.
+            if scores[order[0]] > scores[0] or (self.margin and order[0]):
+                self.last_gain = generation
             ranked = self.population[order]
             self.history.append(
                 [generation, scores.max(), scores.mean(), sizes[order[0]], len(self.known)]
             )
-            if generation == settings.generations or self._stalled():
+            stalled = 0 < settings.patience <= generation - self.last_gain
+            if generation == settings.generations or stalled or self.sizes.least == self.bits:
                 return {"best": np.flatnonzero(ranked[0]), "history": np.array(self.history)}
             random = np.random.default_rng([self.seed, generation + 1])
             children = self.strategy.breed(ranked, self.density, random)
             elite = min(settings.elite, len(ranked) - 1)
             children[:elite] = ranked[:elite]
-            self.population = self._repaired(children, random)
-
-    def _stalled(self) -> bool:
-        wait = self.settings.patience
-        return 0 < wait < len(self.history) and self.history[-1][1] <= self.history[-1 - wait][1]
-
-    def _repaired(self, population: Bools, random: np.random.Generator) -> Bools:
-        """Every subset gets at least one marker, and at most the cap."""
-        sizes = np.count_nonzero(population, axis=1)
-        for row in np.flatnonzero(sizes > self.cap):
-            chosen = np.flatnonzero(population[row])
-            population[row, random.choice(chosen, len(chosen) - self.cap, replace=False)] = False
-        empty = np.flatnonzero(sizes == 0)
-        population[empty, random.integers(self.bits, size=len(empty))] = True
-        return population
+            self.population = resized(children, self.sizes, random)
 
     def _scores(self) -> Floats:
         keys = [xxhash.xxh3_64_intdigest(subset.data) for subset in self.population]
@@ -170,6 +206,7 @@ class _Search:
             {
                 "population": self.population,
                 "history": np.array(self.history),
+                "last_gain": np.array(self.last_gain),
                 "subsets": np.fromiter(self.known, np.uint64),
                 "fitness": np.fromiter(self.known.values(), float),
             }

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from snpselect.catalogue import CLASSIFIERS
 from snpselect.core.context import Context
@@ -22,11 +22,25 @@ if TYPE_CHECKING:
     from snpselect.selection.searches.search import Strategy
 
 
+FitnessName = Annotated[Literal["auto", "bayes", "svm", "knn", "ann"], AnyCase]
+_OWN_FLAGS = {
+    "svm": {"kernel", *SvmSettings.model_fields},
+    "knn": set(KnnSettings.model_fields),
+    "ann": set(NetworkSettings.model_fields),
+}
+
+
 class SearchSettings(SvmSettings, KnnSettings, NetworkSettings, ScaleSettings, RunSettings):
     """A search gives some of these other defaults, and declares how it breeds."""
 
-    classifier: Annotated[Literal["svm", "knn", "ann"], AnyCase] = Field(
-        default="svm", description="Whose cross-validated accuracy is the fitness."
+    formerly: ClassVar[dict[str, object]] = {"start": "random", "ties": "smaller"}
+    # What `auto` means where there are no alleles.
+    usual_classifier: ClassVar[str]
+
+    classifier: FitnessName = Field(
+        default="auto",
+        description="Whose cross-validated score is the fitness; auto: bayes for genotypes, svm "
+        "for expression, or the one whose flags are given.",
     )
     kernel: Annotated[Literal["linear", "rbf"], AnyCase] = Field(
         default="linear", description="The SVM's kernel."
@@ -44,6 +58,30 @@ class SearchSettings(SvmSettings, KnnSettings, NetworkSettings, ScaleSettings, R
     elite: int = Field(default=2, ge=1, description="Best subsets that survive unchanged.")
     mutation_rate: Share = Field(default=0.01, description="Share of bits picked for mutation.")
     max_size: int | None = Field(default=None, ge=1, description="Most markers in any subset.")
+    size: int | None = Field(default=None, ge=1, description="Exactly so many markers.")
+    start: Annotated[Literal["ranked", "random"], AnyCase] = Field(
+        default="ranked", description="Start from the ranking's best, or from random subsets."
+    )
+    ties: Annotated[Literal["margin", "smaller"], AnyCase] = Field(
+        default="margin",
+        description="Which subset wins at equal fitness: the one that parts classes more widely, "
+        "or the smaller.",
+    )
+
+    @model_validator(mode="after")
+    def _one_size(self) -> Self:
+        if self.size and self.max_size:
+            raise ValueError("give --size or --max-size, not both.")
+        return self
+
+    def settled(self, dataset: Dataset) -> Self:
+        if self.classifier != "auto":
+            return self
+        usual = "bayes" if dataset.loci.inherited else self.usual_classifier
+        named = [name for name, flags in _OWN_FLAGS.items() if flags & self.model_fields_set]
+        if named:
+            usual = self.usual_classifier if self.usual_classifier in named else named[0]
+        return self.model_copy(update={"classifier": usual})
 
     @property
     def splits_samples(self) -> bool:
@@ -76,8 +114,9 @@ class SearchSettings(SvmSettings, KnnSettings, NetworkSettings, ScaleSettings, R
         return search(dataset, upstream, self, self.strategy(), context)
 
     def sentence(self) -> str:
+        size = f" of {self.size:,}" if self.size else ""
         return (
             f"{self.subject()} ({self.population} subsets, up to {self.generations} generations) "
-            f"sought the subset with the best {self.folds}-fold fitness under "
+            f"sought the subset{size} with the best {self.folds}-fold fitness under "
             f"{CLASSIFIERS[self.classifier_name].wording}{self.runs_in_words()}."
         )
