@@ -7,7 +7,7 @@ out: ../results/chain
 
 steps:
   - qc:
-  - rank: {method: conditional, runs: 10}
+  - rank: {method: conditional, runs: 10, subsample: 0.9}
   - cutoff: {method: elbow}
   - ga: {classifier: bayes}
   - ffs: {size: 96}

@@ -27,7 +27,7 @@ class Drift:
         drift = observed - np.eye(count)
 
         # Where drift is faint its pattern is mostly noise, so it is drawn toward that of
-        # unrelated classes by the share that noise accounts for (Ledoit and Wolf 2004).
+        # unrelated classes by the share that noise accounts for: Ledoit and Wolf's rule.
         unrelated = whitening @ whitening.T
         unrelated *= ratio(max(np.trace(drift), 0), np.trace(unrelated))
         fourth_moment = ((contrasts**2).sum(axis=0, dtype=float) ** 2).mean()

@@ -78,9 +78,7 @@ class FrequencyPrior:
             scales,
             weights / weights.sum(),
         )
-        # A rare allele's few copies say little of how far it has drifted.
-        common = counts.compress(spread >= np.median(spread), axis=2)
-        return replace(prior, weights=prior._fitted_weights(common))
+        return replace(prior, weights=prior._fitted_weights(counts))
 
     def estimate(self, counts: GenotypeCounts) -> tuple[Floats, Floats]:
         """The frequencies of `alt` (classes × markers), and each marker's own inbreeding."""

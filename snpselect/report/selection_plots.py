@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
 from snpselect.core.markers import column_or_none
 from snpselect.report.figures import BLUE, GREY, RED, class_style, short, styled
@@ -53,6 +53,8 @@ def cut_plot(runs: Details) -> Figure:
     if bars := [run["bar"] for run in runs if run.get("bar")]:
         axes.axhline(np.mean(bars), color=GREY, ls="--", lw=0.8, label="mean gain in the window")
         axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter(NullFormatter())
         axes.set_ylim(bottom=min(bars) / 10)
     axes.set(
         xlabel="rank",
