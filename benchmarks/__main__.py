@@ -6,7 +6,7 @@ import platform
 import random
 from pathlib import Path
 
-from benchmarks import commands, intervals, quality, readers, searches
+from benchmarks import chains, commands, intervals, panels, quality, readers, searches
 from benchmarks.harness import ROOT, Bench
 
 SUITES = {
@@ -15,8 +15,11 @@ SUITES = {
     "commands": commands.commands,
     "growth": commands.growth,
     "readers": readers.readers,
-    "panels": quality.panels,
-    "gene-panels": quality.gene_panels,
+    "grid": panels.grid,
+    "panels": panels.panels,
+    "gene-panels": panels.gene_panels,
+    "chain": chains.default_chain,
+    "search-quality": chains.searches_and_greedy,
     "calibration": quality.calibration,
     "intervals": intervals.intervals,
     "papers": quality.papers,

@@ -77,7 +77,13 @@ def genotype_cases(stem, large):
         {} if large else {"scikit-learn": f"pca {file}"}
     )
     return [
-        ("`rank` (gain)", f"rank {data} -o rank.parquet", "ss.rank(read())", fst),
+        ("`rank` (conditional)", f"rank {data} -o rank.parquet", "ss.rank(read())", fst),
+        (
+            "`rank --method ig`",
+            f"rank {data} --method ig -o rank.parquet",
+            "ss.rank(read(), method='ig')",
+            fst,
+        ),
         (
             "`rank --method fst`",
             f"rank {data} --method fst -o rank.parquet",

@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 PEER_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
+SELECTOR_PYTHON = ROOT / ".venv-selectors" / "bin" / "python"
 WEKA = Path("/usr/share/java/weka.jar")
 PEER_SECONDS = 60
 _REPEAT_UNDER_SECONDS = 3
@@ -132,3 +133,7 @@ def beside_peer(ours, api_seconds, peer, name):
         f"{name}: {peer}" if peer else "",
         ratios,
     )
+
+
+def percents(values):
+    return [f"{100 * value:.1f}" for value in values]

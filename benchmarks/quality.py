@@ -1,19 +1,13 @@
-"""Panels beside the usual selectors on the same folds; calibration; the paper's fitness."""
-
-import json
+"""Calibration of probabilities, and the microarray paper's fitness."""
 
 import numpy as np
 import pandas as pd
 
 import snpselect
-from benchmarks import inputs
-from benchmarks.harness import PEER_PYTHON, ROOT, row, table
-from benchmarks.searches import genotype_sets
+from benchmarks.harness import ROOT, percents, row, table
+from benchmarks.searches import PAPERS, genotype_sets
 from snpselect.core.splits import assign_folds
-from snpselect.core.view import view_of
 
-FOLD_SEEDS = (0, 1, 2)
-SIZES = {"genotypes": (24, 48, 96, 192, 384), "expression": (4, 8, 16, 32)}
 # What is left out of training, and what is left out altogether. ADMIX is rice's catch-all.
 STRANGERS = [
     ("human_hapmap3", "CHB CHD JPT", ""),
@@ -24,78 +18,6 @@ STRANGERS = [
     ("cattle_6pops_chr7", "00YAK", ""),
     ("chinook_gsi", "CohoSp", ""),
 ]
-
-
-def percents(values):
-    return [f"{100 * value:.1f}" for value in values]
-
-
-def by_size(bench, data, seeds):
-    """Balanced accuracy at each size, by method. Peers get the values transformed as ours are."""
-    cohort, sizes = data.cohort(), SIZES[data.kind]
-    values = (
-        view_of(data, np.arange(data.n_markers), cohort.rows, snpselect.PanelSettings()).values().T
-    )
-    np.savez(bench.work / "set.npz", values=values, classes=cohort.classes)
-    peers = bench.time(
-        f"{PEER_PYTHON} {ROOT}/benchmarks/peers/usual_selectors.py {data.kind} set.npz "
-        f"{' '.join(map(str, seeds))}"
-    )
-    panel = snpselect.panel(data, size=sizes[-1])
-    results = (
-        snpselect.evaluate(
-            data,
-            panel,
-            seed=seed,
-            sizes=sizes,
-            baselines="none",
-            group_twins=False,
-            group_relatives=False,
-        )
-        for seed in seeds
-    )
-    ours = np.mean(
-        [
-            [point["value"] for point in result.rows("curve", metric="balanced_accuracy")]
-            for result in results
-        ],
-        axis=0,
-    )
-    return json.loads(peers.printed) | {"`panel`": ours}
-
-
-def panels(bench):
-    table("Balanced accuracy (%) by number of SNPs", "Set", "Selector", *SIZES["genotypes"], "Mean")
-    stem = bench.work / inputs.genotypes(bench, (600, 20_000, 12))
-    for name, (path, labels) in (
-        genotype_sets(bench) | {"simulated, 12 breeds": (f"{stem}.bed", f"{stem}_labels.csv")}
-    ).items():
-        scores = by_size(
-            bench, snpselect.read(path, labels=labels), range(10) if "goat" in name else FOLD_SEEDS
-        )
-        named = {
-            "Best peer": np.max([each for key, each in scores.items() if "," in key], axis=0),
-            "Prototype": scores["prototype"],
-            "`panel`": scores["`panel`"],
-        }
-        for selector, values in named.items():
-            row(name, selector, *percents([*values, np.mean(values)]))
-
-
-def gene_panels(bench):
-    paths = (
-        sorted(bench.public.glob("expression/*/data.csv.gz"))
-        if bench.public
-        else [ROOT / "sample_data/colon.csv.gz"]
-    )
-    table(
-        f"Balanced accuracy (%) by number of genes, mean of {len(paths)} sets",
-        "Selector",
-        *SIZES["expression"],
-    )
-    scores = [by_size(bench, snpselect.read(path, min_class_size=5), range(5)) for path in paths]
-    for selector in scores[0]:
-        row(selector, *percents(np.mean([each[selector] for each in scores], axis=0)))
 
 
 def held_out_calls(data, rows, size):
@@ -179,7 +101,9 @@ def papers(bench):
         data = snpselect.read(path)
         cut = snpselect.cutoff(snpselect.rank(data), method="nonzero")
         for values, folds in [*((each, 2) for each in choices), ("as they are", 10)]:
-            found = snpselect.bbo(data, cut, runs=10, subsample=1, folds=folds, **choices[values])
+            found = snpselect.bbo(
+                data, cut, runs=10, subsample=1, folds=folds, **PAPERS, **choices[values]
+            )
             nested = snpselect.evaluate(data, found, baselines="none").rows()[0]["value"]
             row(
                 name,

@@ -17,7 +17,8 @@ from benchmarks.harness import ROOT, row, table, times
 from snpselect.report.methods import flags
 from snpselect.selection.searches import fitness as choice
 
-SAMPLED = {"svm": 6, "knn": 200, "ann": 30}
+PAPERS = {"start": "random", "ties": "smaller"}
+SAMPLED = {"bayes": 30, "svm": 6, "knn": 200, "ann": 30}
 PLINK_SETS = ("rice_44k", "human_hapmap3", "goat_4breeds")
 
 
@@ -65,7 +66,7 @@ def peer_seconds(bench, search, path, data, cut, settings):
 
 def time_search(bench, search, name, path, labels, cutoff, settings):
     data = snpselect.read(path, labels=labels)
-    cut = snpselect.cutoff(snpselect.rank(data), **cutoff)
+    cut = snpselect.cutoff(snpselect.rank(data, method="ig"), **cutoff)
     snpselect.save(cut, bench.work / "cut.csv")
     peer, subsets = peer_seconds(bench, search, path, data, cut, settings)
     line = shlex.join(
@@ -126,12 +127,19 @@ def searches(bench):
             "kernel": kernel,
             "c": [0.01, 0.1, 1, 10, 100],
             "patience": 0,
+            **PAPERS,
         }
         ratios = [
             time_search(bench, "ga", name, *files, {"size": 328}, settings)
             for name, files in genotype_sets(bench).items()
         ]
         row("Geometric mean", kernel, "", "", "", times(geometric_mean(ratios)), "", "", "")
+
+    table("`ga` with its defaults on 328 SNPs, one thread", *header)
+    for name, files in genotype_sets(bench).items():
+        time_search(
+            bench, "ga", name, *files, {"size": 328}, {"classifier": "bayes", "patience": 0}
+        )
 
     table("`bbo` with the paper's settings, one thread", *header)
     sets = {"colon": ROOT / "sample_data/colon.csv.gz"} | (
@@ -146,6 +154,7 @@ def searches(bench):
                     "scale": scale,
                     "runs": runs,
                     "subsample": 1,
+                    **PAPERS,
                 }
                 time_search(
                     bench,

@@ -68,7 +68,9 @@ def test_a_pipeline_scores_the_same_and_can_be_tuned(herd):
     for data in (herd, expression(missing=0.05)):
         pipeline = make_pipeline(RankSelector(size=12), PanelClassifier("logistic"))
         result = snpselect.evaluate(
-            data, snpselect.cutoff(snpselect.rank(data), size=12), classifier="logistic"
+            data,
+            snpselect.cutoff(snpselect.rank(data, method="ig"), size=12),
+            classifier="logistic",
         )
         assert cross_val_score(pipeline, matrix(data), data.labels, cv=FOLDS) == pytest.approx(
             by_fold(result)

@@ -116,6 +116,7 @@ def predict(path, markers, model):
 
 def fitness(path, recorded, settings):
     """Seconds per subset, for the subsets and folds that a search used."""
+    from sklearn.naive_bayes import CategoricalNB
     from sklearn.neighbors import KNeighborsClassifier
     from sklearn.neural_network import MLPClassifier
     from sklearn.svm import SVC
@@ -139,6 +140,9 @@ def fitness(path, recorded, settings):
                 for c in settings["c"]
                 for gamma in gammas
             ]
+        elif settings["classifier"] == "bayes":
+            chosen = chosen.round()
+            models = [CategoricalNB(min_categories=3)]
         elif settings["classifier"] == "knn":
             models = [KNeighborsClassifier(1)]
         else:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class FfsSettings(StepSettings):
     merges_runs = True
 
-    size: int | None = Field(default=None, ge=1, description="Keep so many, the most frequent.")
+    size: int | None = Field(default=None, ge=1, description="Keep exactly so many.")
     min_frequency: float | None = Field(
         default=None,
         gt=0,

@@ -29,6 +29,8 @@ _MOST_RELATIVES = 20
 _LEAST_NOISE = 0.7
 # Unrelated samples show this kinship when half of their heterozygotes are lost to inbreeding.
 _INBRED_KINSHIP = -0.5
+# Each half of the genome must show this share of a link.
+_SHARE_IN_EACH_HALF = 0.5
 _CLASS_SAMPLE = 40
 _CLASSES_FOR_NOISE = 30
 # Fewer pairs do not show how a class varies.
@@ -123,7 +125,9 @@ class Likeness:
         """Twins, and pairs whose kinship is surely over the `background` of their classes."""
         differences = np.array([_quantile(pairs.difference, 0.5) for pairs in self.within])
         twin_bars = (_TWIN_SHARE * differences[self.classes]).astype(np.float32)
-        compare = self.comparer(np.arange(len(self.rows)), None)
+        everyone = np.arange(len(self.rows))
+        compare = self.comparer(everyone, None)
+        halves = [self.comparer(everyone, half) for half in (0, 1)]
 
         most = _MOST_RELATIVES * len(self.rows)
         least_certainty = self._certainty(most)
@@ -143,7 +147,11 @@ class Likeness:
             kinship = excess / (1 - 2 * usual)
             certainty = excess * np.sqrt(pairs.heterozygotes) / self.noise
             related = (certainty >= least_certainty) & (kinship >= min_kinship)
-            related &= pairs.heterozygotes >= _FEWEST_HETEROZYGOTES
+            related &= (pairs.heterozygotes >= _FEWEST_HETEROZYGOTES) & (later > earlier)
+            # Relatives are alike all over the genome, and carriers of one inversion in one place.
+            for half in halves if related.any() else ():
+                in_half = Pairs(*(figure[later - part.start, earlier] for figure in half(part)))
+                related &= in_half.kinship - usual >= _SHARE_IN_EACH_HALF * excess
             kept = (later > earlier) & (twins | related)
             ends = self.rows[earlier[kept]], self.rows[later[kept]]
             return *ends, twins[kept], kinship[kept], certainty[kept]

@@ -156,9 +156,10 @@ def _joined_by_kinship(leaders: Ints, links: Links, cohort: Cohort) -> Ints:
         )
     if not together.all():
         parted = links[~together]
+        classes = cohort.classes[np.union1d(parted.first, parted.second)]
         warn(
             f"{counted(len(parted.first), 'pair')} of relatives, in "
-            f"{_class_names(cohort, cohort.classes[parted.first])}, may be in different folds: "
+            f"{_class_names(cohort, classes)}, may be in different folds: "
             "they form chains too long for one fold. Unrelated samples may score lower."
         )
     return leaders

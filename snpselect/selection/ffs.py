@@ -8,17 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Floats, Ints, MarkerRows
+from snpselect.core.arrays import Floats, Ints, MarkerRows, best_first
 from snpselect.core.markers import numbers, positions_in
-from snpselect.core.messages import SnpselectError, listing, warn
+from snpselect.core.messages import SnpselectError, listing, remark, warn
 from snpselect.core.selection import Run, Selection
 
 # So that a frequency which equals its limit on paper passes.
 _SLACK = 1e-9
 _FREQUENCIES_SHOWN = 10
-# For a panel of a given size, a run in conditional order votes with its first so many panels'
-# worth. Its later markers are aimed at errors that so small a panel has yet to reach.
-_VOTING_PLACES = 2
+# To take the place of one in the most typical run, a marker needs so many more of the votes.
+_INCUMBENCY = 1 / 3
 
 
 class VoteRule(NamedTuple):
@@ -46,14 +45,18 @@ def by_frequency(upstream: Sequence[Selection], rule: VoteRule) -> Selection:
 
     frequency = frequency_in_first(None)
     eligible = (frequency > 0) & (frequency >= (rule.min_frequency or 0) - _SLACK)
-    if rule.size and all(source.recipe and source.recipe.conditional for source in sources):
-        frequency = frequency_in_first(_VOTING_PLACES * rule.size)
+    places = rule.size if all(_has_panels_of(rule.size, source) for source in sources) else None
+    if places:
+        frequency = frequency_in_first(places)
     order = _best_first(chosen, frequency, runs, markers)
-    kept = order[eligible[order]][: rule.size]
-    if not rule.size and not rule.min_frequency:
-        own = [np.searchsorted(chosen, run.markers) for run in runs]
-        kept = _consensus(order, frequency, own)
-        kept = kept[eligible[kept]]
+    order = order[eligible[order]]
+    voters = [np.searchsorted(chosen, run.markers[:places]) for run in runs if len(run.markers)]
+    if rule.min_frequency or not voters or (rule.size and not places):
+        kept = order[: rule.size]
+    else:
+        kept = _consensus(order, frequency, voters, rule.size)
+    if len(runs) == 1:
+        remark("There is only one run, and so no vote. Give --runs to the chain's first step.")
 
     details: dict[str, object] = {"frequencies": _histogram(frequency, kept, rule)}
     if not len(kept):
@@ -71,24 +74,33 @@ def by_frequency(upstream: Sequence[Selection], rule: VoteRule) -> Selection:
     return Selection(markers, (run,), groups=upstream[0].groups)
 
 
-def _consensus(order: Ints, frequency: Floats, runs: Sequence[Ints]) -> Ints:
-    """As many of the most frequent as a usual run has, and the whole of the most typical run.
+def _has_panels_of(size: int | None, source: Selection) -> bool:
+    """Whether the first so many markers of each run do every job that so many can."""
+    if not size or not source.recipe:
+        return False
+    searched = [getattr(search, "size", None) for search in source.recipe.last_searches()]
+    fitting = bool(searched) and all(each and each <= size for each in searched)
+    return source.recipe.conditional or fitting
+
+
+def _consensus(order: Ints, frequency: Floats, runs: Sequence[Ints], size: int | None) -> Ints:
+    """The most frequent markers, and those of the most typical run.
 
     Runs share their votes among markers that do the same job, and then none of those is frequent.
     Each run has one of them, so with a whole run no job is left undone.
     """
-    runs = [run for run in runs if len(run)]
-    if not runs:
-        return order
     usual = int(np.median([len(run) for run in runs]))
-    places = np.argsort(order)
+    places = np.full(len(frequency), len(order))
+    places[order] = np.arange(len(order))
 
     def typicality(run: Ints) -> tuple[float, list[int]]:
         """Places break ties, so the order of the files does not matter."""
         return round(frequency[run].mean(), 9), (-np.sort(places[run])).tolist()
 
-    typical = max((run for run in runs if len(run) >= usual), key=typicality)
-    return order[(np.arange(len(order)) < usual) | np.isin(order, typical)]
+    typical = np.isin(order, max((run for run in runs if len(run) >= usual), key=typicality))
+    if not size:
+        return order[typical | (np.arange(len(order)) < usual)]
+    return order[np.sort(best_first(frequency[order] + _INCUMBENCY * typical)[:size])]
 
 
 def _histogram(frequency: Floats, kept: Ints, rule: VoteRule) -> dict[str, object]:

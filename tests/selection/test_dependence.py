@@ -1,5 +1,6 @@
 """Relatives, and samples of one patient, stay on one side of every split."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -202,3 +203,13 @@ def test_a_second_visit_is_no_external_test(tmp_path):
     ):
         calls = snpselect.predict(data.restricted_to(rows), model, check_batch=False)
         assert calls.rows("metrics")[0]["protocol"] == protocol
+
+
+def test_carriers_of_one_inversion_are_seldom_taken_for_relatives():
+    linked = 0
+    for seed in range(6):
+        dosages, classes = unrelated(seed, markers=2000, fst=0.03)
+        dosages[:, :200] = np.random.default_rng(seed).binomial(2, 0.15 + 0.7 * classes)[:, None]
+        ranking = snpselect.rank(snpselect.dataset(dosages, classes), method="ig", runs=2)
+        linked += sum(map(int, re.findall(r"(\d+) samples have a close relative", said(ranking))))
+    assert linked <= 8

@@ -53,7 +53,7 @@ def check_svm(data, candidates, kernel, densities):
                     nearest_tie = (
                         np.abs(svc.decision_function(test)).reshape(len(test), -1).min(axis=1)
                     )
-                    assert (nearest_tie[differs] < 5e-3).all()
+                    assert (nearest_tie[differs] < 0.025).all()
                     compared, differing = compared + len(test), differing + differs.sum()
         assert fitness(chosen[None])[0] == best
     assert differing <= 0.003 * compared

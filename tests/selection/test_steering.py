@@ -151,7 +151,7 @@ def test_a_size_keeps_the_most_frequent(unranked):
 
 
 def test_runs_in_conditional_order_vote_with_their_heads(herd):
-    lists = [[run % 2, 20 + run, 9] for run in range(10)]
+    lists = [[run % 2, 9, 20 + run] for run in range(10)]
     ranking = snpselect.rank(herd, runs=10, depth=1)
     assert snpselect.ffs(runs_of(ranking, lists), size=1).runs[0].markers.tolist() == [0]
     by_gain = snpselect.rank(herd, runs=10, method="ig")
@@ -165,3 +165,24 @@ def test_the_chain_with_sizes_on_the_command_line(cli, herd_flags):
     cli("ffs bbo.csv --size 24 -o ffs.csv --plot ffs.png")
     assert (len(read_csv("bbo.csv")), len(read_csv("ffs.csv"))) == (60, 24)
     assert "--method conditional" in cli("info ffs.csv").out
+
+
+def test_a_panel_of_a_size_serves_every_class_where_markers_are_interchangeable():
+    random = np.random.default_rng(0)
+    classes = np.arange(240) % 12
+    private = np.where(np.arange(600) // 50 == classes[:, None], 0.98, 0.02)
+    data = snpselect.dataset(random.binomial(2, private), classes)
+    quick = {"population": 6, "generations": 2}
+    cut = snpselect.cutoff(snpselect.rank(data, runs=10, depth=60))
+    for runs in (snpselect.ga(data, cut, **quick), snpselect.ga(data, runs=10, size=12, **quick)):
+        assert len(set(snpselect.ffs(runs, size=12).runs[0].markers // 50)) >= 11
+
+
+@pytest.mark.parametrize("search", SEARCHES)
+def test_with_no_cut_a_search_still_finds_the_few_markers_that_matter(search):
+    values, classes = unrelated(0, samples=100, markers=2000)
+    values[:, [5, 700, 1500]] = (
+        np.random.default_rng(0).binomial(2, 0.1 + 0.8 * classes, (3, 100)).T
+    )
+    kept = search(snpselect.dataset(values, classes), generations=5, max_size=30).runs[0].markers
+    assert {5, 700, 1500} <= set(kept)

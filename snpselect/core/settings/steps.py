@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 DEFAULT_SUBSAMPLE = 0.8
 MAX_PANEL = 20_000
+# Of a conditional order: the most for which `panel` has the same shortlist, and so the same order.
+USUAL_DEPTH = 500
 # An elbow is sought among so many markers. That also sets the gain that a marker must earn.
 ELBOW_WINDOW = 2000
 

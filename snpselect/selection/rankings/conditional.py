@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from snpselect.core.context import Context
+from snpselect.core.settings.steps import USUAL_DEPTH
 from snpselect.selection.rankings.ranking import DepthSettings, Ordering
 
 if TYPE_CHECKING:
@@ -12,9 +13,6 @@ if TYPE_CHECKING:
     from snpselect.core.dataset import Dataset
     from snpselect.core.selection import Run
     from snpselect.selection.runs import RunInput
-
-# The most for which `panel` has the same shortlist, and so the same order.
-_DEPTH = 500
 
 
 class Conditional(Ordering):
@@ -34,7 +32,7 @@ class Conditional(Ordering):
 
         def rank_run(start: RunInput) -> Run:
             space = space_of(dataset, start.cohort, settings)
-            order = greedy_order(space, start.candidates, settings.depth or _DEPTH, context)
+            order = greedy_order(space, start.candidates, settings.depth or USUAL_DEPTH, context)
             gains = _never_rising(-np.diff(stabilised(order.errors)))
             return start.with_markers(
                 np.concatenate([order.chosen, order.others]),

@@ -7,6 +7,9 @@ import numpy as np
 
 from snpselect.core.arrays import Bools, Ints
 
+# A shorter head is too easily the fittest by luck. A search may still go below it.
+_SHORTEST_HEAD = 10
+
 
 class Sizes(NamedTuple):
     least: int
@@ -15,6 +18,14 @@ class Sizes(NamedTuple):
 
 def random_start(count: int, bits: int, density: float, random: np.random.Generator) -> Bools:
     return random.random((count, bits), np.float32) < density
+
+
+def heads(order: Ints, sizes: Sizes) -> list[Ints]:
+    """The longest that is allowed, half of that, and so on."""
+    found = [order[: sizes.most]]
+    while (length := len(found[-1]) // 2) >= max(sizes.least, _SHORTEST_HEAD):
+        found.append(order[:length])
+    return found
 
 
 def ranked_start(

@@ -17,11 +17,17 @@ from snpselect.core.limits import MAX_DENSE_VALUES, check_limit
 from snpselect.core.locus_type import ClassSpace
 from snpselect.core.messages import warn
 from snpselect.core.selection import Run, Selection
-from snpselect.core.settings.steps import MAX_PANEL
+from snpselect.core.settings.steps import MAX_PANEL, USUAL_DEPTH
 from snpselect.selection.panel.greedy import greedy_order, space_of
 from snpselect.selection.runs import RunInput, each_run
 from snpselect.selection.searches.margin import Margin
-from snpselect.selection.searches.population import Sizes, random_start, ranked_start, resized
+from snpselect.selection.searches.population import (
+    Sizes,
+    heads,
+    random_start,
+    ranked_start,
+    resized,
+)
 from snpselect.selection.searches.settings import SearchSettings
 
 HISTORY = ("generation", "best_fitness", "mean_fitness", "size", "evaluations")
@@ -141,22 +147,25 @@ class _Search:
 
     def _first_generation(self, random: np.random.Generator) -> Bools:
         count = self.settings.population
-        most = self.sizes.most
-        capped = most < self.bits
-        if self.settings.start == "random" or not (self.ranked or capped):
+        if self.settings.start == "random":
             return random_start(count, self.bits, self.density, random)
-        order = np.arange(self.bits)
-        seeds = [order[:most], order[: round(self.density * self.bits)]]
-        if capped:
-            candidates = self.start.candidates
-            greedy = greedy_order(self.space, candidates, min(most, MAX_PANEL), self.context)
-            by_row = np.argsort(candidates)
-            rows = np.concatenate([greedy.chosen, greedy.others])
-            places = by_row[np.searchsorted(candidates, rows, sorter=by_row)]
-            if not self.ranked:
-                order = places
-            seeds = [places[:most], order[:most]]
+        order: Ints = np.arange(self.bits)
+        seeds = []
+        if self.sizes.most < self.bits or not self.ranked:
+            greedy = self._greedy_order()
+            order = order if self.ranked else greedy
+            seeds = [greedy[: self.sizes.most]] if self.ranked else []
+        seeds += heads(order, self.sizes)[: max(count // 2, 1)]
         return ranked_start(count, order, self.density, seeds, random)
+
+    def _greedy_order(self) -> Ints:
+        """Positions among the candidates."""
+        candidates = self.start.candidates
+        depth = min(self.settings.size or USUAL_DEPTH, self.sizes.most, MAX_PANEL)
+        greedy = greedy_order(self.space, candidates, depth, self.context)
+        rows = np.concatenate([greedy.chosen, greedy.others])
+        by_row = np.argsort(candidates)
+        return by_row[np.searchsorted(candidates, rows, sorter=by_row)]
 
     def finish(self) -> State:
         settings = self.settings
