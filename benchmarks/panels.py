@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from itertools import chain
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from snpselect.models.settings import ClassifierSettings
 from snpselect.models.training import train_classifier
 
 SIZES = {"genotypes": (12, 24, 48, 96, 192, 384), "expression": (4, 8, 16, 32, 64)}
+# In seconds, ten times the usual. The lasso sometimes never ends where classes part perfectly.
+LIMITS = {"genotypes": 900, "expression": 30}
 SELECTORS = ROOT / "benchmarks/peers/usual_selectors.py"
 # The studies' values are already transformed.
 AS_THEY_ARE = {"normalize": "none", "log": "none"}
@@ -62,7 +65,11 @@ def peer_figures(bench, kind, split):
         stored = kept.with_suffix(".npz")
         np.savez(stored, **split._asdict())
         command = [SELECTOR_PYTHON, SELECTORS, kind, stored, *map(str, sizes_for(kind, split))]
-        kept.write_bytes(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+        try:
+            done = subprocess.run(command, stdout=subprocess.PIPE, check=True, timeout=LIMITS[kind])
+            kept.write_bytes(done.stdout)
+        except subprocess.TimeoutExpired:
+            kept.write_text("null")
         stored.unlink()
     return json.loads(kept.read_text())
 
@@ -87,8 +94,11 @@ def contest(bench, study):
     ours = []
     peers = []
     for split in study.splits():
-        ours.append(our_figures(study.kind, split))
-        peers.append(peer_figures(bench, study.kind, split))
+        if figures := peer_figures(bench, study.kind, split):
+            ours.append(our_figures(study.kind, split))
+            peers.append(figures)
+        else:
+            print(f"{study.name}: a peer did not finish, so a split is left out.", file=sys.stderr)
     shared = set.intersection(*map(set, peers))
     by_peer = {name: np.array([each[name] for each in peers]) for name in sorted(shared)}
     best = max(by_peer, key=lambda name: by_peer[name].mean())

@@ -23,7 +23,7 @@ def filled(data, markers):
     return np.where(np.isnan(values), np.nanmean(values, axis=0), values)
 
 
-def check_svm(data, candidates, kernel, densities):
+def check_svm(data, candidates, kernel, densities, tie=0.025, share=0.003):
     """Every call is the exact SVM's, unless one of that sample's duels is all but a tie."""
     settings = snpselect.GaSettings(
         classifier="svm", kernel=kernel, c=(0.01, 0.1, 1, 10), gamma=(0.003, 0.03)
@@ -53,10 +53,10 @@ def check_svm(data, candidates, kernel, densities):
                     nearest_tie = (
                         np.abs(svc.decision_function(test)).reshape(len(test), -1).min(axis=1)
                     )
-                    assert (nearest_tie[differs] < 0.025).all()
+                    assert (nearest_tie[differs] < tie).all()
                     compared, differing = compared + len(test), differing + differs.sum()
         assert fitness(chosen[None])[0] == best
-    assert differing <= 0.003 * compared
+    assert differing <= share * compared
 
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
@@ -71,9 +71,11 @@ def test_svm_calls_on_real_subsets(shared, name, kernel):
     data = snpselect.read(
         shared / "genotypes" / name / "data.bed", labels=shared / "genotypes" / name / "labels.csv"
     )
-    check_svm(
-        data, snpselect.cutoff(snpselect.rank(data), size=328).runs[0].markers, kernel, (0.6,)
-    )
+    # Where markers part the classes more widely, a pair stops sooner and further from its optimum.
+    for method, leeway in (("ig", ()), ("conditional", (0.1, 0.01))):
+        best = snpselect.rank(data, method=method).runs[0].markers[:328]
+        if method == "ig" or name == "rice_44k":
+            check_svm(data, best, kernel, (0.6,), *leeway)
 
 
 def test_a_subsets_fitness_does_not_depend_on_what_came_before(herd):
