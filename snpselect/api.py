@@ -21,8 +21,10 @@ from snpselect.core.settings.execution import ExecutionSettings
 from snpselect.core.settings.inputs import InputSettings, Kind
 from snpselect.io.datasets import read_dataset
 from snpselect.io.frames import as_frame, from_frame, with_given_labels
+from snpselect.io.request import KnownNames
+from snpselect.models.matching import known_names
 from snpselect.models.model import Model
-from snpselect.runtime.calls import calling
+from snpselect.runtime.calls import calling, paths_of
 from snpselect.runtime.command import File
 from snpselect.runtime.inspection import open_any
 from snpselect.runtime.session import session
@@ -34,10 +36,20 @@ if TYPE_CHECKING:
 Made = Dataset | Selection | Result | Model
 
 
-def read(path: File, settings: InputSettings | None = None, **options: Any) -> Dataset:
-    """Any supported data file: `read("herd.bed", labels="breeds.csv")`."""
+def read(
+    path: File | Sequence[File],
+    settings: InputSettings | None = None,
+    *,
+    model: Model | None = None,
+    **options: Any,
+) -> Dataset:
+    """Any supported data file: `read("herd.bed", labels="breeds.csv")`.
+
+    With a `model`, it is read as `predict` reads it: perhaps in part, and for nothing else.
+    Several files must hold expression, or be read for a model.
+    """
     with calling(InputSettings, settings, options) as (parsed, _):
-        return read_dataset(Path(path), parsed)
+        return read_dataset(paths_of(path), parsed, known_names(model) if model else KnownNames())
 
 
 def dataset(

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from helpers import write_csv
 
+import snpselect
+
 
 @dataclass
 class Calls:
@@ -98,6 +100,12 @@ def vcf(calls, folder):
         "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t" + "\t".join(calls.samples),
         *rows,
     )
+
+
+def bcf(calls, folder):
+    data = snpselect.read(vcf(calls, folder))
+    snpselect.export(data, snpselect.marker_list(calls.markers), folder / "d.bcf", format="vcf")
+    return folder / "d.bcf"
 
 
 def hapmap(calls, folder):

@@ -16,7 +16,7 @@ from snpselect.report.console import Console, console
 from snpselect.runtime.command import Analysis, Options, Utility
 
 _FILE_OPTIONS = ("data", "output", "model", "plot", "history", "run", "config")
-_FORMATS = f"Data may be in any of these formats: {', '.join(formats_that('read'))}."
+_FORMATS = f"Formats of data, and names for --input-format: {', '.join(formats_that('read'))}."
 
 
 def click_command(command: Analysis | Utility) -> click.Command:
@@ -42,7 +42,10 @@ def _file(*names: str, **details: Any) -> Flag:
 
 
 def _inputs(command: Analysis) -> Iterator[click.Parameter]:
-    if command.reads_data:
+    if command.several_files:
+        name = f"{command.data_name}..."
+        yield click.Argument(["data"], type=FILE, required=True, nargs=-1, metavar=name)
+    elif command.reads_data:
         yield click.Argument(["data"], type=FILE, metavar=command.data_name)
     if command.sources == "many":
         yield click.Argument(["sources"], type=FILE, required=True, nargs=-1, metavar="SEL...")
@@ -105,7 +108,9 @@ def _do_job(command: Analysis, options: Options, out: Console) -> None:
     execution = ExecutionSettings.parse(take(options, ExecutionSettings.model_fields), place)
     if not command.long:
         execution = execution.model_copy(update={"scheduler": None})
-    files["sources"] = (sources,) if isinstance(sources, Path) else sources
+    files["sources"] = sources
+    for key in files.keys() & {"sources", "data"}:
+        files[key] = (files[key],) if isinstance(files[key], Path) else files[key]
     job = make_job(command, options, place, **files)
 
     out.quiet = execution.quiet

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from os import PathLike
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from snpselect.core.context import Context
-from snpselect.core.messages import SnpselectError
 from snpselect.core.settings.base import Settings
 from snpselect.core.settings.inputs import InputSettings
 from snpselect.runtime.command import Analysis, File, Inputs, Options
@@ -18,32 +16,33 @@ if TYPE_CHECKING:
 
 
 def convert(
-    path: File, output: File, settings: InputSettings | None = None, **options: Any
+    path: File | Sequence[File], output: File, settings: InputSettings | None = None, **options: Any
 ) -> None:
     """`read`, then `save` as Parquet."""
     from snpselect.io.datasets import read_dataset
     from snpselect.io.files import check_outputs
-    from snpselect.runtime.calls import calling
+    from snpselect.runtime.calls import calling, paths_of
     from snpselect.runtime.storage import data_file, save_alone
 
-    if not isinstance(path, str | PathLike):
-        raise SnpselectError("convert takes a file's path. For data in memory, use save.")
-    check_outputs([data_file(Path(output))], [Path(path)])
+    paths = paths_of(path)
+    check_outputs([data_file(Path(output))], paths)
     with calling(InputSettings, settings, options) as (parsed, context):
-        save_alone(Path(output), read_dataset(Path(path), parsed), context)
+        save_alone(Path(output), read_dataset(paths, parsed), context)
 
 
 class Convert(Analysis):
     """Store DATA, with its labels and groups, as Parquet.
 
     Every command reads every format, so this is never required. It saves parsing a large text
-    file again, and repeating the flags that say how to read it.
+    file again, and repeating the flags that say how to read it. Several files of expression,
+    such as one for each sample, are joined.
 
     \b
     Example:
       snpselect convert FinalReport.txt --labels breeds.xlsx -o herd.parquet
     """
 
+    several_files = True
     sources = "none"
     reported = False
 

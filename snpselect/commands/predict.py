@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
 from snpselect.core.context import Context
 from snpselect.core.messages import collecting, counted, remark
-from snpselect.core.settings.base import Settings, Share
+from snpselect.core.settings.base import AnyCase, Settings, Share
 from snpselect.models.settings import USUAL_MIN_CALL_RATE
 from snpselect.report.grids import Summary, class_table, metrics_table
 from snpselect.runtime.command import Analysis, Inputs
@@ -26,6 +26,9 @@ class PredictSettings(Settings):
     build: str | None = Field(
         default=None, description="Genome build of NEW; if it is the model's, positions match too."
     )
+    absent: Annotated[Literal["auto", "ref", "missing"], AnyCase] = Field(
+        default="auto", description="What a marker is that a VCF has no record of."
+    )
     check_batch: bool = Field(
         default=True,
         description="Refuse a batch whose coding or scale seems not to be the model's.",
@@ -33,7 +36,7 @@ class PredictSettings(Settings):
 
 
 class Predict(Analysis):
-    """Assign the samples of NEW to a model's classes.
+    """Assign the samples of NEW, which may be several files, to a model's classes.
 
     Markers are matched by name and alleles by letter. Each sample's status is assigned,
     uncertain, unknown or low_call_rate. Where NEW has labels, the model is scored too.
@@ -48,27 +51,32 @@ class Predict(Analysis):
     companions = ("metrics", "classes", "confusion")
     companions_need_labels = True
     data_name = "NEW"
+    several_files = True
     sources = "none"
     takes_model = True
 
     def compute(self, inputs: Inputs, settings: PredictSettings, context: Context) -> Result:
         from snpselect.core.result import Result
         from snpselect.evaluation.external import external_scores, state_model_doubts
-        from snpselect.models.assign import assign
+        from snpselect.models.assign import assign, batches_to_check, side_by_side
         from snpselect.models.matching import align
 
         dataset = inputs.data
         model = inputs.model
         with collecting(dataset.caveats) as caveats:
-            aligned, vouched = align(dataset, model, settings.build)
-            if not settings.check_batch and not vouched:
+            files = dataset.files()
+            matched = [align(file, model, settings.build, settings.absent) for file in files]
+            aligned = side_by_side(dataset, [file for file, _ in matched])
+            sizes = [len(file.samples) for file in files]
+            batches = batches_to_check(sizes, [not vouched for _, vouched in matched])
+            if batches and not settings.check_batch:
                 remark(
                     "Nothing checked that this batch is coded as the model's was "
                     "(--no-check-batch)."
                 )
-            check = settings.check_batch and not vouched
+                batches = []
             table, scores = assign(
-                aligned, model, settings.min_probability, settings.min_call_rate, check
+                aligned, model, settings.min_probability, settings.min_call_rate, batches
             )
             state_model_doubts(model)
             dataset.loci.state_transform(model.classifier.transform)

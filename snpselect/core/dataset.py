@@ -75,8 +75,12 @@ class Dataset:
     caveats: tuple[Caveat, ...] = ()
     # Its file's format, if it had one.
     format: str | None = None
+    # Of a table: the names of its columns in each role.
+    roles: dict[str, list[str]] = field(default_factory=dict, repr=False)
     # The settings for reading it that were not the default, for a report's methods.
     read_with: dict[str, Any] = field(default_factory=dict)
+    # Of several files that were read for a model: each one's. It then has no markers of its own.
+    parts: tuple["Dataset", ...] = field(default=(), repr=False)
     # What has been worked out from the matrix, shared by every relabelled copy.
     memo: dict[object, Any] = field(default_factory=dict, repr=False)
 
@@ -114,6 +118,14 @@ class Dataset:
         if key not in self.memo:
             self.memo[key] = learn()
         return cast(Learned, self.memo[key])
+
+    def files(self) -> list["Dataset"]:
+        """Its parts, with the labels that it has for them; or else itself."""
+        if not self.parts:
+            return [self]
+        ends = np.cumsum([len(part.samples) for part in self.parts])
+        labels = np.split(self.labels, ends[:-1])
+        return [replace(part, labels=own) for part, own in zip(self.parts, labels, strict=True)]
 
     def restricted_to(self, rows: SampleRows) -> Self:
         """The same data, with every other sample's label hidden."""

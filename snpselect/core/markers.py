@@ -1,5 +1,6 @@
 """The table of marker annotations, with a unique key for each marker."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -25,6 +26,7 @@ COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
 # As `plain_chromosome` spells them. Numbers don't count: a goat's 23 is an autosome.
 SEX_CHROMOSOMES = ("X", "Y", "Z", "W", "XY", "PAR1", "PAR2", "MT", "M", "MITO")
 _NO_NAME = ("", ".")
+_VERSIONED = r"^(ENS[A-Z]*\d+)\.\d+$"
 
 
 def marker_table(names: Any, **annotations: Any) -> pa.Table:
@@ -104,6 +106,41 @@ def positions_in(table: pa.Table, keys: Sequence[str] | Any) -> Ints:
         present = pc.indices_nonzero(pc.is_in(table["marker"], value_set=wanted))
         rows = present.take(pc.index_in(wanted, value_set=table["marker"].take(present)))
     return numbers(pc.fill_null(rows.cast(pa.int64()), -1))
+
+
+def unversioned(name: str) -> str:
+    """An Ensembl ID's version changes with the release, and its gene doesn't."""
+    return re.sub(_VERSIONED, r"\1", name) if name.startswith("ENS") else name
+
+
+def aliases(keys: Any) -> tuple[pa.StringArray, Ints]:
+    """The names by which markers go in other files, and whose each is. A VCF's ID may be a list."""
+    column = keys.combine_chunks() if isinstance(keys, pa.ChunkedArray) else keys
+    lists = pc.split_pattern(column, ";")
+    names = lists.flatten()
+    if pc.any(pc.starts_with(names, "ENS")).as_py():
+        names = pc.replace_substring_regex(names, _VERSIONED, r"\1")
+    return names, numbers(pc.list_parent_indices(lists))
+
+
+def positions_by_alias(table: pa.Table, keys: Any) -> Ints:
+    """As `positions_in`, but a key that is absent may match by an alias that one row has."""
+    rows = positions_in(table, keys).copy()
+    absent = np.flatnonzero(rows < 0)
+    if not len(absent):
+        return rows
+    wanted, askers = aliases(keys.take(absent))
+    names, owners = aliases(table["marker"])
+    present = numbers(pc.is_in(names, wanted)) & ~np.isin(owners, rows)
+    found = defaultdict(set)
+    for name, owner in zip(names.filter(present).to_pylist(), owners[present], strict=True):
+        found[name].add(owner)
+    for name, asker in zip(wanted.to_pylist(), absent[askers], strict=True):
+        if len(found[name]) == 1 and rows[asker] < 0:
+            rows[asker] = found[name].pop()
+    if matched := int((rows[absent] >= 0).sum()):
+        notice(f"{counted(matched, 'marker')} matched without a version, or by one of several IDs.")
+    return rows
 
 
 def strand_ambiguous(table: pa.Table) -> Bools:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from snpselect.core.arrays import Array, Floats, Ints, MarkerRows, texts
 from snpselect.core.dataset import Dataset
-from snpselect.core.markers import positions_in
+from snpselect.core.markers import positions_by_alias
 from snpselect.core.messages import Caveat, SnpselectError, counted, listing, warn
 from snpselect.core.recipe import Origin, Recipe
 from snpselect.core.sample_prints import Choosers, SamplePrints
@@ -87,7 +87,7 @@ class Selection:
         """The same choice as rows of another marker table, matched by key."""
         if markers is self.markers:
             return self
-        rows = positions_in(markers, self.markers["marker"])
+        rows = positions_by_alias(markers, self.markers["marker"])
         used = np.zeros(len(rows), bool)
         for run in self.runs:
             used[run.markers] = True

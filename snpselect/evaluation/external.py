@@ -73,7 +73,8 @@ def external_scores(
 
 def _seen_before(dataset: Dataset, model: Model) -> bool:
     """Whether any labelled sample is known to have had a part in the model."""
-    if seen := int(Choosers(model.seen, model.prints).among(dataset)[dataset.labelled].sum()):
+    choosers = Choosers(model.seen, model.prints)
+    if seen := sum(int(choosers.among(file)[file.labelled].sum()) for file in dataset.files()):
         warn(
             f"{counted(seen, 'sample')} also trained the model or chose its markers, going by ID "
             "or by values. If they are the same samples, its score here flatters it."

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from snpselect.core.arrays import Array, spans
+from snpselect.core.arrays import Array, spans, spread
 from snpselect.core.dataset import BLOCK_VALUES, Dataset
 from snpselect.core.markers import marker_table
-from snpselect.core.messages import SnpselectError
+from snpselect.core.messages import SnpselectError, listing
 from snpselect.core.settings.inputs import Kind
 from snpselect.io.assembly import assemble
-from snpselect.io.tables.grid import require_clearly_expression
-from snpselect.io.tables.matrices import MISSING_DOSAGES
+from snpselect.io.tables.codings import MISSING_DOSAGES
+from snpselect.io.tables.kinds import nearly_dosages
 from snpselect.loci.biallelic.packing import MISSING, pack
 
 
@@ -38,11 +38,22 @@ def from_array(
         if np.isinf(matrix).any():
             raise SnpselectError(f"{name} has infinite values. Replace them with NaN.")
         if kind is None:
-            require_clearly_expression(matrix, name)
+            _require_clearly_expression(matrix, name)
     table = marker_table([str(marker) for marker in markers])
     return assemble(
         name, "genotypes" if dosages else "expression", map(str, samples), table, matrix, columns
     )
+
+
+def _require_clearly_expression(matrix: Array, name: str) -> None:
+    some = matrix[spread(len(matrix), max(1, 2**18 // max(matrix.shape[1], 1)))]
+    if some.size and nearly_dosages(some):
+        others = np.unique(matrix[~np.isin(matrix, (0, 1, 2)) & ~np.isnan(matrix)])
+        raise SnpselectError(
+            f"{name} looks like genotypes, but also holds "
+            f"{listing((f'{value:g}' for value in others), 3)}. "
+            "Make those NaN if they are missing calls, or else pass kind='expression'."
+        )
 
 
 def _packed(values: Array) -> Array:

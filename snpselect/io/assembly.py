@@ -1,8 +1,9 @@
 """The checks that every reader's result goes through on its way to being a Dataset."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,27 +16,23 @@ from snpselect.core.arrays import texts
 from snpselect.core.dataset import Dataset, Matrix
 from snpselect.core.limits import check_shape
 from snpselect.core.markers import marker_table
-from snpselect.core.messages import SnpselectError, counted, listing, warn
-from snpselect.core.settings.inputs import InputSettings, Kind
-from snpselect.io.tables.column_names import MARKER_FACTS
-from snpselect.io.tables.grid import Grid, read_grid
-from snpselect.io.tables.layout import KnownNames, Layout
-from snpselect.io.tables.lines import Text
+from snpselect.core.messages import SnpselectError, counted, listing, notice, warn
+from snpselect.core.settings.inputs import Kind
+from snpselect.io.tables.column_names import MARKER_FACTS, find_column
+from snpselect.io.tables.grid import Grid
 from snpselect.io.tables.matrices import ParsedMatrix
-from snpselect.io.tables.sheet import Sheet, clean, find_column
+from snpselect.io.tables.roles import ID
+from snpselect.io.tables.sheet import clean
 
 _MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
-_DATE = rf"^(?i)(\d{{1,2}}-({_MONTHS})|({_MONTHS})-\d{{2}})$"
+_DATE = rf"^(?i)(\d{{1,2}}-({_MONTHS})|({_MONTHS})-\d{{2}}|\d{{4}}-\d\d-\d\d)$"
+_ENDINGS = (
+    r"(?i)([._-]?(ReadsPerGene\.out|\brna_seq\.augmented_star_gene_counts)|"
+    r"\.(htseq|counts?|g|vcf|bcf|rcc|txt|tab|tsv|csv|xlsx|gz|bgz|bz2|zst))+$"
+)
+# A file of SNPs loses far fewer calls to third alleles.
+_MOST_LOST, _FEWEST_LOST = 0.15, 20
 _NO_TEXT = pa.scalar(None, pa.string())
-
-
-@dataclass(frozen=True)
-class Request:
-    """What a reader is given."""
-
-    path: Path
-    settings: InputSettings = field(default_factory=InputSettings)
-    known: KnownNames = field(default_factory=KnownNames)
 
 
 def assemble(
@@ -88,6 +85,12 @@ def assemble_parsed(
         raise SnpselectError(f"{path} holds no values.")
     markers = marker_table(names, **{**facts, **parsed.alleles})
     matrix = parsed.matrix
+    if parsed.half_calls is not None and parsed.half_calls.any():
+        loci = markers["marker"].filter(parsed.half_calls > 0)
+        warn(
+            f"{path}: {counted(int(parsed.half_calls.sum()), 'half call')} read as missing, at "
+            f"{counted(len(loci), 'marker')} ({listing(loci[:6].to_pylist())})."
+        )
     if parsed.multiallelic is not None and parsed.multiallelic.any():
         count = int(parsed.multiallelic.sum())
         examples = listing(markers["marker"].filter(parsed.multiallelic)[:6].to_pylist())
@@ -104,19 +107,40 @@ def assemble_parsed(
     return assemble(path, parsed.kind, samples, markers, matrix, columns)
 
 
-def assemble_grid(
-    path: Path, grid: Grid, columns: Mapping[str, Iterable[str]] | None = None
-) -> Dataset:
-    if grid.layout.samples_in_rows:
-        own = {name: column.to_pylist() for name, column in grid.aside.items()}
-        return assemble_parsed(
-            path, grid.parsed, grid.row_names.to_pylist(), grid.column_names, {}, own
+def state_other_alleles(path: Path, markers: int, lost: int, calls: int) -> None:
+    """Of a format that numbers its alleles: `lost` calls have a further ALT, at so many markers."""
+    loss = f"{counted(lost, 'call')} of {calls:,}"
+    if lost > max(_MOST_LOST * calls, _FEWEST_LOST):
+        raise SnpselectError(
+            f"{path}: {counted(markers, 'marker')} have more than two alleles, and {loss} would "
+            "be lost. snpselect reads SNPs, not microsatellites or haplotypes."
         )
-    facts = marker_facts(path, grid.aside) if grid.parsed.kind == "genotypes" else {}
-    labels = {"label": grid.label_row} if grid.label_row else {}
-    return assemble_parsed(
-        path, grid.parsed, grid.column_names, grid.row_names, facts, {**labels, **(columns or {})}
-    )
+    if markers:
+        notice(
+            f"{path}: {counted(markers, 'multi-allelic marker')} read as REF against one ALT. "
+            f"With another ALT, and so missing: {loss}."
+        )
+
+
+def assemble_grid(path: Path, grid: Grid, **facts: Any) -> Dataset:
+    """`facts` are the markers' annotations, beyond those in the table's own columns."""
+    names = grid.row_names
+    if grid.coding.rows.samples_in_rows:
+        samples = names.to_pylist()
+        if ID not in grid.roles:
+            notice(f"{path} names no samples, so they are numbered from 1.")
+            samples = [str(number + 1) for number in range(len(names))]
+        own = {name: column.to_pylist() for name, column in grid.aside.items() if name}
+        dataset = assemble_parsed(path, grid.parsed, samples, grid.column_names, facts, own)
+        return replace(dataset, roles=grid.roles)
+    if grid.parsed.kind == "genotypes" or ID not in grid.roles:
+        facts = marker_facts(path, grid.aside) | facts
+    if ID not in grid.roles:
+        chromosomes = pc.replace_substring_regex(facts["chromosome"], "^(?i)chr", "")
+        places = facts["position"].cast(pa.string())
+        names = pc.binary_join_element_wise(chromosomes, places, ":").fill_null("")
+    dataset = assemble_parsed(path, grid.parsed, grid.column_names, names, facts, grid.sample_rows)
+    return replace(dataset, roles=grid.roles)
 
 
 def marker_facts(path: Path, columns: Mapping[str, pa.StringArray]) -> dict[str, Any]:
@@ -141,8 +165,12 @@ def marker_facts(path: Path, columns: Mapping[str, pa.StringArray]) -> dict[str,
 def positions(path: Path, column: pa.StringArray) -> pa.Int64Array:
     try:
         return _nulled(column, ["", "NA", ".", "-"]).cast(pa.float64()).cast(pa.int64())
-    except pa.ArrowInvalid as error:
-        raise SnpselectError(f"{path}: a position is not a whole number ({error}).") from None
+    except pa.ArrowInvalid:
+        row = pc.index(pc.match_substring_regex(column, r"^(-?\d{0,18}|NA|\.)$"), False).as_py()
+        raise SnpselectError(
+            f"{path}, marker number {row + 1}: position {column[row].as_py()[:40]!r} is not a "
+            "whole number."
+        ) from None
 
 
 def alleles(column: pa.StringArray) -> pa.StringArray:
@@ -154,11 +182,7 @@ def _nulled(column: pa.StringArray, words: Sequence[str]) -> pa.StringArray:
     return pc.if_else(absent, _NO_TEXT, column) if pc.any(absent).as_py() else column
 
 
-def read_under_header(request: Request, text: Text, header: list[str], first_value: int) -> Grid:
-    """Genes in rows, with tabs, below a preamble that has been taken off."""
-    while header and not header[-1]:
-        header.pop()
-    if len(header) <= first_value:
-        raise SnpselectError(f"{request.path} names no samples in its header.")
-    layout = Layout(False, 0, np.arange(first_value, len(header)), kind="expression")
-    return read_grid(lambda: (Sheet(text, "\t", header), layout), request.settings)
+def sample_of(path: Path) -> str:
+    """The name of the one sample of a file that gives none: its own, less the usual endings."""
+    name = re.sub(_ENDINGS, "", path.name)
+    return name or path.absolute().parent.name

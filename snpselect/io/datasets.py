@@ -1,7 +1,7 @@
 """Reading any supported data file: which reader, and which files it needs."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,21 +9,22 @@ from snpselect.catalogue import FORMATS, formats_that
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, collecting
 from snpselect.core.settings.inputs import InputSettings
-from snpselect.io.assembly import Request
+from snpselect.io.batches import together, trimmed_for
 from snpselect.io.export_records import EXPORT, with_export_record
-from snpselect.io.files import plain_suffix, reading
+from snpselect.io.files import plain_suffix, reading, unpacked
 from snpselect.io.format import Format
 from snpselect.io.labels import with_labels
 from snpselect.io.marker_map import with_marker_map
+from snpselect.io.pipes import is_pipe
 from snpselect.io.records import file_digest, is_parquet, read_record, record_kind, sidecar
+from snpselect.io.request import KnownNames, Request
 from snpselect.io.sample_files import SampleFile
-from snpselect.io.tables.layout import KnownNames
-from snpselect.io.tables.lines import WORKBOOK_SUFFIXES, Text
+from snpselect.io.typed_files import typed_lines
 
-# Those that no suffix or first line gives away.
-_TABLE = "csv"
+# Those that no suffix or signature gives away.
+_TABLE = "table"
 _STORED = "parquet"
-_SIGNATURE_CHARACTERS = 1000
+_NO_MODEL = KnownNames()
 
 
 def _readable() -> Iterator[tuple[str, Format]]:
@@ -35,11 +36,13 @@ def main_file(path: Path) -> Path:
     for _, form in _readable():
         if path.suffix in form.suffixes and path.is_file():
             break
-        if path.suffix in form.siblings:
+        if path.suffix in form.siblings and path.with_suffix(form.suffixes[0]).exists():
             return path.with_suffix(form.suffixes[0])
         if form.siblings and not path.is_file() and Path(f"{path}{form.suffixes[0]}").is_file():
             return Path(f"{path}{form.suffixes[0]}")
-    return path
+    # One whose main file is absent is still named by it, in the error.
+    mains = (form.suffixes[0] for _, form in _readable() if path.suffix in form.siblings)
+    return path.with_suffix(suffix) if (suffix := next(mains, None)) else path
 
 
 def _by_suffix(path: Path) -> str | None:
@@ -49,51 +52,65 @@ def _by_suffix(path: Path) -> str | None:
 def data_files(path: Path, settings: InputSettings) -> list[Path]:
     """Every file that reading `path` depends on."""
     path = main_file(path)
-    name = _by_suffix(path)
+    name = settings.input_format or _by_suffix(path)
     siblings = map(path.with_suffix, FORMATS[name].siblings if name else ())
     extras = [settings.labels, settings.groups, settings.marker_map]
     return [path, *filter(Path.exists, [*siblings, sidecar(path)]), *filter(None, extras)]
 
 
 def read_dataset(
-    path: Path, settings: InputSettings, known_markers: Set[str] = frozenset()
+    paths: Sequence[Path], settings: InputSettings, known: KnownNames = _NO_MODEL
 ) -> Dataset:
+    """Several files hold different samples. `known` is of the model that they are read for."""
     with collecting() as caveats:
-        dataset = _read_dataset(main_file(path), settings, known_markers)
+        labels = SampleFile.read(settings.labels, settings.encoding) if settings.labels else None
+        known = replace(known, samples=labels.cells if labels else frozenset())
+        files = (_read_file(main_file(path), settings, known) for path in paths)
+        if len(paths) == 1:
+            dataset = next(files)
+        else:
+            dataset = together((trimmed_for(file, known) for file in files), known)
+        dataset = with_labels(dataset, labels, settings, known.markers)
         caveats.update(dataset.caveats)
-    files = {"labels", "groups", "marker_map"}
-    read_with = settings.model_dump(mode="json", exclude_defaults=True, exclude=files)
+    named = {"labels", "groups", "marker_map"}
+    read_with = settings.model_dump(mode="json", exclude_defaults=True, exclude=named)
     return replace(dataset, caveats=caveats.ordered(), read_with=read_with)
 
 
-def _read_dataset(path: Path, settings: InputSettings, known_markers: Set[str]) -> Dataset:
-    labels = SampleFile.read(settings.labels) if settings.labels else None
-    known = KnownNames(labels.cells if labels else frozenset(), known_markers)
+def _read_file(path: Path, settings: InputSettings, known: KnownNames) -> Dataset:
     with reading(path):
-        if path.exists() and not path.is_file():
-            raise SnpselectError(
-                f"{path} is not a plain file. Data can't come from a folder or a pipe."
-            )
-        name = _by_suffix(path) or _by_contents(path)
-        dataset = replace(FORMATS[name].read(Request(path, settings, known)), format=name)
+        name = settings.input_format or _by_suffix(path)
+        if is_pipe(path) and (typed_lines(path) or (name and not FORMATS[name].streamed)):
+            raise SnpselectError(f"{path} is a pipe, and only text can come from one. Give a file.")
+        with unpacked(path.open("rb")) as stream:
+            request = Request(path, stream, settings, known)
+            name = name or _by_contents(request)
+            dataset = replace(FORMATS[name].read(request), format=name)
     if settings.kind not in (None, dataset.kind):
         raise SnpselectError(f"{path} holds {dataset.kind}, by its format. Leave out --kind.")
     if settings.marker_map:
-        dataset = with_marker_map(dataset, settings.marker_map)
-    return with_labels(with_export_record(dataset, path), labels, settings, known_markers)
+        dataset = with_marker_map(dataset, settings.marker_map, settings.encoding)
+    return with_export_record(dataset, path)
 
 
-def _by_contents(path: Path) -> str:
-    record = read_record(path)
+def _by_contents(request: Request) -> str:
+    path = request.path
+    record = None if is_pipe(path) else read_record(path)
     kind = record_kind(record)
-    if is_parquet(path) or path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return _STORED if kind else _TABLE
+    if is_parquet(path) and kind:
+        return _STORED
     if record and kind != EXPORT and record.get("file_digest") in (None, file_digest(path)):
         raise SnpselectError(f"{path} holds a {kind}, where samples' data is expected.")
-    text = Text(path)
-    first = "".join(text.peek(1))[:_SIGNATURE_CHARACTERS]
+    if request.is_bcf:
+        return "vcf"
+    opening = request.text.opening()
+    joined = "\n".join(opening)
     for name, form in _readable():
-        if form.first_line and re.match(form.first_line, first, re.IGNORECASE):
+        if form.signature and re.search(form.signature, joined, re.IGNORECASE | re.MULTILINE):
             return name
-    known = (name for name, form in _readable() if form.recognises and form.recognises(text))
+    known = (
+        name
+        for name, form in _readable()
+        if form.recognises and form.recognises(opening, request.text)
+    )
     return next(known, _TABLE)

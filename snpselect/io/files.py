@@ -3,11 +3,12 @@
 import gzip
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -15,13 +16,11 @@ from snpselect.core.atomic import Outputs, drafting
 from snpselect.core.limits import check_small_file
 from snpselect.core.memory import raise_if_out_of_memory
 from snpselect.core.messages import SnpselectError
-from snpselect.io.pipes import is_pipe, keeping_pipes, open_file
+from snpselect.io.pipes import keeping_pipes, open_file
 
-_COMPRESSION = {".gz": "gzip", ".bgz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
-# A pipe has no suffix to go by.
-_SIGNATURES = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_HEAD_BYTES = 2**16
+_PACKED_SUFFIXES = (".gz", ".bgz", ".bz2", ".zst")
+_SIGNATURES = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY", "zstd": rb"\x28\xb5\x2f\xfd"}
+_HEAD_BYTES = 2**20
 _CHUNK_BYTES = 2**20
 # Every BGZF block starts like this one, and a whole file ends with it.
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
@@ -29,7 +28,7 @@ _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000
 
 def plain_suffix(path: Path) -> str:
     """The suffix that names the format: `.csv` for `A.CSV.gz`."""
-    return (Path(path.stem) if path.suffix.lower() in _COMPRESSION else path).suffix.lower()
+    return (Path(path.stem) if path.suffix.lower() in _PACKED_SUFFIXES else path).suffix.lower()
 
 
 @contextmanager
@@ -60,59 +59,64 @@ def reading(path: Path) -> Iterator[None]:
         ) from None
 
 
-def require_whole_bgzf(path: Path) -> None:
+def is_whole_bgzf(stream: IO[bytes]) -> bool:
     """A BGZF file that is cut between two blocks is still valid gzip."""
-    with open_file(path) as stream:
-        head = stream.read(16)
-        if head[:4] == _BGZF_END[:4] and head[12:14] == b"BC":
-            stream.seek(max(0, stream.seek(0, os.SEEK_END) - len(_BGZF_END)))
-            if stream.read() != _BGZF_END:
+    stream.seek(max(0, stream.seek(0, os.SEEK_END) - len(_BGZF_END)))
+    is_whole = stream.read() == _BGZF_END
+    stream.seek(0)
+    return is_whole
+
+
+def _peekable(stream: Any) -> io.BufferedReader:
+    """Over a stream that is itself buffered, `peek` waits for a whole head, even from a pipe."""
+    return io.BufferedReader(stream, _HEAD_BYTES)
+
+
+@contextmanager
+def unpacked(file: IO[bytes]) -> Iterator[io.BufferedReader]:
+    """Its contents, whatever they are compressed with. `peek` shows their head."""
+    with _peekable(file) as stream:
+        head = stream.peek()
+        packing = next((name for name, start in _SIGNATURES.items() if re.match(start, head)), None)
+        if packing == "gzip":
+            is_bgzf = head[:4] == _BGZF_END[:4] and head[12:14] == b"BC"
+            if is_bgzf and stream.seekable() and not is_whole_bgzf(stream):
                 raise EOFError("its end-of-file block is missing")
+            yield _peekable(gzip.open(stream))  # noqa: SIM115
+        else:
+            yield _peekable(pa.CompressedInputStream(stream, packing)) if packing else stream
 
 
-def _compression(path: Path) -> str | None:
-    if not is_pipe(path):
-        return _COMPRESSION.get(path.suffix.lower())
-    with open_file(path) as stream:
-        head = stream.read(max(map(len, _SIGNATURES)))
-    return next((name for start, name in _SIGNATURES.items() if head.startswith(start)), None)
+def decoded(
+    stream: io.BufferedReader, encoding: str | None, legacy: str | None = None
+) -> io.TextIOWrapper:
+    """Lines end in \\n whatever wrote them. A byte that doesn't decode becomes a surrogate.
+
+    `legacy` is what a file is taken for that is not Unicode.
+    """
+    from charset_normalizer import from_bytes
+    from charset_normalizer.utils import iana_name
+
+    if encoding is None:
+        head = stream.peek().rstrip(bytes(range(128, 256)))
+        # One bad byte must not make a file's sound UTF-8 into something else.
+        others = [legacy or "cp1252"] if head.decode(errors="ignore").isascii() else []
+        choices = [iana_name(name, strict=False) for name in ("utf_8", "utf_16", *others)]
+        fits = from_bytes(head, cp_isolation=choices, threshold=10, preemptive_behaviour=False)
+        encoding = min((fit.encoding for fit in fits), key=choices.index, default="utf_8")
+    return io.TextIOWrapper(stream, encoding, errors="surrogateescape")
 
 
 def require_small(path: Path) -> None:
     """Refuse an oversized list or labels file before any of it is parsed or held."""
-    with open_file(path) as stream:
-        check_small_file(stream.seek(0, os.SEEK_END), path)
-    if _compression(path):
+    with open_file(path) as file:
+        check_small_file(file.seek(0, os.SEEK_END), path)
+        file.seek(0)
         size = 0
-        with open_bytes(path) as stream:
+        with unpacked(file) as stream:
             while chunk := stream.read(_CHUNK_BYTES):
                 size += len(chunk)
                 check_small_file(size, path)
-
-
-@keeping_pipes()
-def open_bytes(path: Path) -> IO[bytes]:
-    compression = _compression(path)
-    if compression == "gzip":
-        require_whole_bgzf(path)
-        # Given a name, gzip also closes the file.
-        return gzip.open(open_file(path) if is_pipe(path) else path)  # type: ignore[return-value]
-    stream = open_file(path)
-    return (
-        io.BufferedReader(pa.CompressedInputStream(stream, compression)) if compression else stream
-    )
-
-
-@keeping_pipes()
-def open_text(path: Path) -> IO[str]:
-    """Lines end in \\n whatever wrote them. A byte-order mark may remain."""
-    from charset_normalizer import from_bytes
-
-    with open_bytes(path) as stream:
-        head = stream.read(_HEAD_BYTES).rstrip(bytes(range(128, 256)))
-    fits = from_bytes(head, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    encoding = min((fit.encoding for fit in fits), key=_ENCODINGS.index, default="utf_8")
-    return io.TextIOWrapper(open_bytes(path), encoding)
 
 
 def same_file(first: Path, second: Path) -> bool:

@@ -8,7 +8,7 @@ from snpselect.core.arrays import Bools, ClassCodes, Floats, Ints, spread
 from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.messages import SnpselectError, listing, warn
 from snpselect.core.moments import row_varies
-from snpselect.io.tables.sheet import column_keys
+from snpselect.io.tables.column_names import column_keys
 
 # Samples beyond one a class. With fewer, a real marker is often constant within classes.
 _FEWEST_SPARE_SAMPLES = 6
@@ -19,7 +19,8 @@ def without_label_copies(
     dataset: Dataset, label_name: str | None, kept: Collection[str]
 ) -> Dataset:
     """`label_name` heads the labels' column. `kept` are markers that the user vouches for."""
-    if "ref" in dataset.markers.column_names:  # Markers with alleles are no one's annotations.
+    # Markers with alleles are no one's annotations.
+    if "ref" in dataset.markers.column_names or dataset.parts:
         return dataset
     names = dataset.markers["marker"].to_pylist()
     cohort = dataset.cohort()

@@ -11,8 +11,8 @@ from snpselect.core.settings.inputs import InputSettings
 from snpselect.io.label_checks import as_labels, without_missing_words, without_small_classes
 from snpselect.io.label_copies import without_label_copies
 from snpselect.io.sample_files import SampleFile
-from snpselect.io.tables.column_names import LABEL_NAMES
-from snpselect.io.tables.sheet import PREVIEW_LINES, find_column
+from snpselect.io.tables.column_names import LABEL_NAMES, find_column
+from snpselect.io.tables.sheet import PREVIEW_LINES
 
 _ALIASES = {"fid": "family", "familyid": "family", "pheno": "phenotype"}
 
@@ -59,7 +59,7 @@ def _groups(dataset: Dataset, labels_file: SampleFile | None, settings: InputSet
     wanted = settings.group_column
     source = None
     if settings.groups:
-        source = SampleFile.read(settings.groups)
+        source = SampleFile.read(settings.groups, settings.encoding)
     elif wanted and labels_file:
         top = labels_file.rows[:PREVIEW_LINES]
         source = labels_file if any(find_column(row, [wanted]) is not None for row in top) else None

@@ -6,9 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from snpselect.core.limits import check_shape
-from snpselect.io.tables.column_names import MARKER_NAMES
+from snpselect.io.tables.column_names import MARKER_NAMES, find_column
 from snpselect.io.tables.lines import Text
-from snpselect.io.tables.sheet import PREVIEW_LINES, find_column, split_line
+from snpselect.io.tables.sheet import PREVIEW_LINES, split_line
 
 _LIST_HEADERS = (*MARKER_NAMES, "snps", "name", "id")
 _COMMENT = r'^ *"? *(#|sep=)'

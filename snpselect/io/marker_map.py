@@ -8,17 +8,19 @@ import pyarrow as pa
 from snpselect.core.dataset import Dataset
 from snpselect.core.markers import ANNOTATIONS, positions_in
 from snpselect.core.messages import SnpselectError
+from snpselect.core.reads import FOR_MODEL
 from snpselect.io.assembly import marker_facts
 from snpselect.io.files import reading
-from snpselect.io.tables.column_names import MARKER_FACTS, MARKER_NAMES
-from snpselect.io.tables.sheet import PREVIEW_LINES, find_column, read_rows
+from snpselect.io.request import small_text
+from snpselect.io.tables.column_names import MARKER_FACTS, MARKER_NAMES, find_column
+from snpselect.io.tables.sheet import PREVIEW_LINES, read_rows
 
 _COLUMNS = (("name", *MARKER_NAMES, "id"), MARKER_FACTS["chromosome"], MARKER_FACTS["position"])
 
 
-def with_marker_map(dataset: Dataset, path: Path) -> Dataset:
+def with_marker_map(dataset: Dataset, path: Path, encoding: str | None) -> Dataset:
     with reading(path):
-        rows = read_rows(path)
+        rows = read_rows(small_text(path, encoding))
     for header in rows[:PREVIEW_LINES]:
         columns = [at for names in _COLUMNS if (at := find_column(header, names)) is not None]
         if len(columns) == len(_COLUMNS):
@@ -37,6 +39,7 @@ def with_marker_map(dataset: Dataset, path: Path) -> Dataset:
         path, {"chromosome": chromosome, "position": position}
     ).items():
         facts[fact] = column.take(pa.array(found, mask=found < 0))
+    dataset.memo.pop(FOR_MODEL, None)  # Reading it again would undo this.
     return replace(
         dataset, markers=pa.table({name: facts[name] for name in ANNOTATIONS if name in facts})
     )

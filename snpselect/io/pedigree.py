@@ -4,26 +4,32 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from snpselect.core.dataset import Dataset
-from snpselect.core.markers import marker_table
-from snpselect.core.messages import notice
+from snpselect.core.markers import marker_table, numbers
+from snpselect.core.messages import SnpselectError, counted, notice
 from snpselect.io.assembly import alleles, assemble_parsed, positions
 from snpselect.io.tables.grid import Grid
 from snpselect.io.tables.lines import Text
-from snpselect.io.tables.sheet import SPACES, Sheet
+from snpselect.io.tables.sheet import NO_QUOTE, SPACES, Sheet
 
 FAM_COLUMNS = ("family", "individual", "father", "mother", "sex", "phenotype")
 
 
-def read_fields(path: Path, names: tuple[str, ...], wanted: list[int]) -> list[Any]:
-    return Sheet(Text(path), SPACES, names, quote="\0").read_columns(wanted)
+def plink_sheet(text: Text, *headers: Sequence[str]) -> Sheet:
+    """Under the longest of `headers` that its first line fills. PLINK passes over any more."""
+    text = text.without(r"^\s*#")
+    width = len("".join(text.peek(1)).split())
+    header = next((each for each in headers if len(each) <= width), headers[-1])
+    return Sheet(text, SPACES, [*header, *[""] * (width - len(header))], quote=NO_QUOTE)
 
 
-def read_fam(path: Path) -> tuple[list[str], dict[str, list[str]]]:
-    columns = read_fields(path, FAM_COLUMNS, list(range(len(FAM_COLUMNS))))
-    return _pedigree(path, *(column.to_pylist() for column in columns))
+def read_fam(text: Text) -> tuple[list[str], dict[str, list[str]]]:
+    columns = plink_sheet(text, FAM_COLUMNS).read_columns(range(len(FAM_COLUMNS)))
+    return _pedigree(text.path, *(column.to_pylist() for column in columns))
 
 
 def _pedigree(
@@ -38,7 +44,9 @@ def _pedigree(
     samples = plink_samples(families, individuals)
     if samples != individuals:
         notice(f"{path}: individual IDs repeat, so samples are named FAMILY_INDIVIDUAL.")
-    known = ["" if value in ("-9", "0", "NA") else value for value in phenotypes]
+    # 0 is missing only among cases and controls.
+    absent = {"-9", "NA", *(["0"] if set(phenotypes) <= {"-9", "NA", "0", "1", "2"} else [])}
+    known = ["" if value in absent else value for value in phenotypes]
     return samples, {
         "family": families,
         "individual": individuals,
@@ -63,16 +71,32 @@ def parent_columns(
     return columns
 
 
-def read_bim(path: Path) -> pa.Table:
-    header = ("chromosome", "name", "cM", "position", "counted", "other")
-    chromosome, name, position, alt, ref = read_fields(path, header, [0, 1, 3, 4, 5])
-    return marker_table(
-        name,
-        chromosome=chromosome,
-        position=positions(path, position),
-        ref=alleles(ref),
-        alt=alleles(alt),
+def read_sites(text: Text, *last: str) -> dict[str, Any]:
+    """The columns of a .map or, with `last` naming its alleles, a .bim. Either may lack cM."""
+    wanted = ("chromosome", "name", "position", *last)
+    sheet = plink_sheet(text, (*wanted[:2], "cM", *wanted[2:]), wanted)
+    sites = dict(zip(wanted, sheet.read_columns(map(sheet.header.index, wanted)), strict=True))
+    return sites | {"position": positions(text.path, sites["position"])}
+
+
+def read_bim(text: Text) -> pa.Table:
+    sites = read_sites(text, "alt", "ref")
+    sites |= {name: alleles(sites[name]) for name in ("ref", "alt")}
+    return marker_table(sites.pop("name"), **sites)
+
+
+def without_excluded(dataset: Dataset) -> Dataset:
+    """To PLINK, a negative position excludes a marker."""
+    if (pc.min(dataset.markers["position"]).as_py() or 0) >= 0:
+        return dataset
+    excluded = numbers(pc.less(dataset.markers["position"], 0).fill_null(False))
+    if excluded.all():
+        raise SnpselectError(f"{dataset.name} holds no markers but those with negative positions.")
+    notice(
+        f"{dataset.name}: {counted(int(excluded.sum()), 'marker')} left out for a negative "
+        "position, as PLINK does."
     )
+    return dataset.of_markers(np.flatnonzero(~excluded))
 
 
 def with_pedigree(path: Path, grid: Grid, names: pa.StringArray, facts: dict[str, Any]) -> Dataset:

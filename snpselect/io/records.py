@@ -14,7 +14,7 @@ from snpselect.core.messages import SnpselectError
 from snpselect.core.version import VERSION
 from snpselect.io.files import reading
 from snpselect.io.pipes import open_file
-from snpselect.io.tables.lines import PARQUET_SUFFIXES
+from snpselect.io.typed_files import PARQUET_SUFFIXES
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"snpselect"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,16 +11,15 @@ from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, counted, listing, notice, suggestion
 from snpselect.core.sample_columns import dependence_columns, filled_down
 from snpselect.io.files import plain_suffix, reading
-from snpselect.io.tables.column_names import CLASS_NAMES, LABEL_NAMES, SAMPLE_NAMES
-from snpselect.io.tables.layout import counts_rows
-from snpselect.io.tables.lines import small_text
-from snpselect.io.tables.sheet import (
-    PREVIEW_LINES,
+from snpselect.io.request import small_text
+from snpselect.io.tables.column_names import (
+    CLASS_NAMES,
+    LABEL_NAMES,
+    SAMPLE_NAMES,
     column_keys,
     find_column,
-    lacks_first_name,
-    read_rows,
 )
+from snpselect.io.tables.sheet import PREVIEW_LINES, lacks_first_name, read_rows
 
 _USUAL = {
     "label": (LABEL_NAMES, CLASS_NAMES),
@@ -46,13 +46,11 @@ class SampleFile:
     rows: list[list[str]]
 
     @classmethod
-    def read(cls, path: Path) -> "SampleFile":
+    def read(cls, path: Path, encoding: str | None = None) -> "SampleFile":
         with reading(path):
-            rows = (
-                [line.split() for _, line in small_text(path).numbered()]
-                if plain_suffix(path) == ".cls"
-                else read_rows(path)
-            )
+            text = small_text(path, encoding)
+            is_cls = plain_suffix(path) == ".cls"
+            rows = [line.split() for _, line in text.numbered()] if is_cls else read_rows(text)
         if not rows:
             raise SnpselectError(f"{path} is empty.")
         return cls(path, rows)
@@ -159,7 +157,7 @@ class SampleFile:
         best = max(options, key=merit)
         by_name, hits, _ = merit(best)
         # Where a column is named for the IDs, row numbers or a few chance matches don't stand in.
-        doubtful = 2 * hits < len(best[1]) or counts_rows(ids_in(best[0]))
+        doubtful = 2 * hits < len(best[1]) or _counts_rows(ids_in(best[0]))
         if not hits or (preferred is not None and not by_name and doubtful):
             theirs = [row[preferred or 0] for row in rows[1:] or rows]
             raise SnpselectError(
@@ -220,8 +218,11 @@ class SampleFile:
                 )
             return column
         first_choice, second_choices = _USUAL[role]
-        if header and (column := find_column(header, first_choice)) in others:
-            return column or 0
+        column = find_column(header or [], first_choice)
+        if header and column is not None and column not in id_columns:
+            if column not in others:
+                raise SnpselectError(f"{self.path}: column {header[column]!r} is empty.")
+            return column
         if len(others) == 1:
             return others[0]
         if header and role == "label":
@@ -270,7 +271,21 @@ class SampleFile:
         if set(codes) <= set(names):
             return texts(codes)
         indices = [str(index) for index in range(len(names))]
-        order = indices if set(codes) <= set(indices) else list(dict.fromkeys(codes))
+        order = list(dict.fromkeys(codes))
+        if set(codes) <= set(indices):
+            if order != indices[: len(order)]:
+                raise SnpselectError(
+                    f"{self.path} is ambiguous: line 3 doesn't bring in the classes as 0, 1 and so "
+                    "on. GenePattern would name them by number, and GSEA by order of appearance. "
+                    "Write the classes' names there, in place of the numbers."
+                )
+            order = indices
         if len(order) != len(names):
             raise SnpselectError(f"{self.path} names {len(names)} classes and uses {len(order)}.")
         return texts(names[order.index(code)] for code in codes)
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    """Whether the whole numbers among these cells go up by one."""
+    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 10]
+    return {after - before for before, after in pairwise(numbers)} == {1}

@@ -18,7 +18,6 @@ from snpselect.core.messages import SnpselectError, caveats_from_json, caveats_t
 from snpselect.core.recipe import Recipe
 from snpselect.core.sample_prints import SamplePrints
 from snpselect.core.selection import Run, Selection
-from snpselect.core.settings.inputs import InputSettings
 from snpselect.io.assembly import positions
 from snpselect.io.export_records import EXPORT, with_exported_origin
 from snpselect.io.files import reading
@@ -34,15 +33,11 @@ from snpselect.io.records import (
     without_guard,
     write_table,
 )
-from snpselect.io.tables.lines import Text, small_text
-from snpselect.io.tables.sheet import (
-    PREVIEW_LINES,
-    Sheet,
-    find_column,
-    find_separator,
-    split_line,
-)
-from snpselect.io.tables.values import BadCellError, NumberParser
+from snpselect.io.request import open_text, small_text
+from snpselect.io.tables.column_names import find_column
+from snpselect.io.tables.lines import Text
+from snpselect.io.tables.numbers import NumberParser
+from snpselect.io.tables.sheet import PREVIEW_LINES, Sheet, find_separator, split_line
 
 _PARQUET_OPTIONS = {"use_dictionary": ["run", "chromosome", "ref", "alt"], "compression": "snappy"}
 
@@ -98,7 +93,7 @@ def read_selection(path: Path) -> Selection:
     with reading(path):
         if record and record_kind(record) != EXPORT:
             # Many runs of a ranking can be far longer than any list.
-            table = _read_stored(path) if is_parquet(path) else _read_text(Text(path))
+            table = _read_stored(path) if is_parquet(path) else _read_text(open_text(path))
             selection: Selection = from_record(
                 path, lambda: _with_record(_from_table(table, path), record)
             )
@@ -147,12 +142,10 @@ def _read_columns(sheet: Sheet) -> pa.Table:
     columns: dict[str, Any] = dict(zip(found, sheet.read_columns(found.values()), strict=True))
     for name, column in columns.items():
         if name in ("run", "score"):
-            try:
-                columns[name] = NumberParser(InputSettings())(column)
-            except BadCellError as error:
-                raise SnpselectError(
-                    f"{sheet.path}: {name} {error.cell[:40]!r} is not a plain number."
-                ) from None
+            columns[name], unfit = NumberParser(column)(column)
+            if unfit.any():
+                cell = column[int(unfit.argmax())].as_py()
+                raise SnpselectError(f"{sheet.path}: {name} {cell[:40]!r} is not a plain number.")
         elif name == "position":
             columns[name] = positions(sheet.path, column)
         else:

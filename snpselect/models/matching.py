@@ -1,6 +1,8 @@
 """Finding a model's markers in a new file."""
 
-from collections import Counter
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,95 +11,156 @@ import pyarrow.compute as pc
 from snpselect.core.arrays import Ints
 from snpselect.core.dataset import Dataset
 from snpselect.core.locus_type import Alignment
-from snpselect.core.markers import column_or_none, plain_chromosome, positions_in
-from snpselect.core.messages import SnpselectError, counted, listing, notice, warn
+from snpselect.core.markers import column_or_none, plain_chromosome, positions_by_alias
+from snpselect.core.messages import SnpselectError, counted, listing, notice, unheard, warn
+from snpselect.core.reads import FOR_MODEL, READS
+from snpselect.io.request import KnownNames
 from snpselect.models.model import Model
+from snpselect.models.reference_calls import with_reference_calls
 
 # Named markers whose positions must agree, in number and share, to show that two builds are one.
 _FEWEST_TO_SHOW_BUILD = 10
 _AGREEING_SHARE = 0.95
+# Unnamed ones show it by having the same two alleles at the same place.
+_FEWEST_ALIKE = 3
+_ALIKE_SHARE = 0.8
 
 
-def align(dataset: Dataset, model: Model, build: str | None) -> tuple[Dataset, bool]:
-    """`dataset` on the model's markers, and whether allele letters vouch for its coding."""
+class _Site(NamedTuple):
+    name: str
+    place: tuple[str, int] | None
+    alleles: set[str]
+
+    @property
+    def is_unnamed(self) -> bool:
+        """Or named after its place."""
+        return self.name in ("", ".") or bool(
+            self.place and self.name.endswith(f":{self.place[1]}")
+        )
+
+
+def known_names(model: Model) -> KnownNames:
+    """With the markers by which it knows its own training samples."""
+    keys = {*model.markers["marker"].to_pylist()}
+    keys.update(key for prints in model.prints for key in prints.markers)
+    return KnownNames(markers=keys, sites=model.markers)
+
+
+def align(dataset: Dataset, model: Model, build: str | None, absent: str) -> tuple[Dataset, bool]:
+    """One file on the model's markers, and whether allele letters vouch for its coding."""
     if dataset.kind != model.kind:
         raise SnpselectError(
             f"{dataset.name} holds {dataset.kind}, and the model is for {model.kind}. "
             "If it was misread, use --kind."
         )
-    rows = _match_markers(dataset, model, build)
-    absent = rows < 0
+    dataset = _as_read_for(dataset, model)
+    rows, same_build = _match_markers(dataset, model, build)
+    if READS in dataset.memo and absent != "missing":
+        dataset, rows = with_reference_calls(dataset, model, rows, same_build, absent == "ref")
+    lacking = rows < 0
     transform = model.classifier.transform
     alignment = Alignment(
-        model.markers, np.maximum(rows, 0), ~absent, transform, model.about.markers_in_data
+        model.markers, np.maximum(rows, 0), ~lacking, transform, model.about.markers_in_data
     )
     alignment.require_enough(
         f"{dataset.name} has",
         "Are the markers named as in the training data? With the same --build in `fit` and here, "
         "positions match too.",
     )
-    if absent.any():
+    if lacking.any():
         warn(
-            f"{dataset.name} lacks {absent.sum():,} of the model's {len(rows):,} markers "
-            f"({listing(model.markers['marker'].filter(absent).to_pylist())}); "
+            f"{dataset.name} lacks {lacking.sum():,} of the model's {len(rows):,} markers "
+            f"({listing(model.markers['marker'].filter(lacking).to_pylist())}); "
             "they count as missing."
         )
     return dataset.loci.align(dataset, alignment)
 
 
-def _places(markers: pa.Table) -> list[tuple[str, int] | None]:
-    pairs = zip(
-        column_or_none(markers, "chromosome"), column_or_none(markers, "position"), strict=True
-    )
+def _as_read_for(dataset: Dataset, model: Model) -> Dataset:
+    """A VCF that was read with no model in mind left its likelihoods and other alleles behind."""
+    if FOR_MODEL not in dataset.memo:
+        return dataset
+    with unheard():
+        again = dataset.memo[FOR_MODEL](known_names(model))
+    if again is None:
+        warn(f"{dataset.name} has changed since it was read, so only its plain calls are used.")
+        return dataset
+    return replace(dataset, markers=again.markers, matrix=again.matrix, memo=again.memo)
+
+
+def _sites(markers: pa.Table) -> list[_Site]:
+    name = "name" if "name" in markers.column_names else "marker"
+    columns = (name, "chromosome", "position", "ref", "alt")
     return [
-        (plain_chromosome(chromosome), position) if position else None
-        for chromosome, position in pairs
+        _Site(
+            name,
+            (plain_chromosome(chromosome), position) if position else None,
+            {*filter(None, alleles)},
+        )
+        for name, chromosome, position, *alleles in zip(
+            *(column_or_none(markers, column) for column in columns), strict=True
+        )
     ]
 
 
-def _names(markers: pa.Table) -> list[str]:
-    return list(markers["name" if "name" in markers.column_names else "marker"].to_pylist())
+def _match_markers(dataset: Dataset, model: Model, build: str | None) -> tuple[Ints, bool]:
+    """By key; failing that by position, where the name agrees or the build is known to.
 
-
-def _match_markers(dataset: Dataset, model: Model, build: str | None) -> Ints:
-    """By key; failing that by position, where the name agrees or the build is known to."""
-    rows = positions_in(dataset.markers, model.markers["marker"]).copy()
-    places = _places(model.markers)
+    Returns their rows, and whether the two are known to be on one build.
+    """
+    rows = positions_by_alias(dataset.markers, model.markers["marker"])
     declared = build and model.about.build
     if declared and str(build).casefold() != declared.casefold():
         warn(
             f"{dataset.name} is on build {build} and the model on {declared}, so positions are "
             "not used."
         )
-        return rows
+        return rows, False
     if (rows >= 0).all() or "position" not in dataset.markers.column_names:
-        return rows
+        return rows, False
+    own = _sites(model.markers)
     found = np.flatnonzero(rows >= 0)
     agree = [
-        place == places[at]
-        for at, place in zip(found, _places(dataset.markers.take(rows[found])), strict=True)
-        if place and places[at]
+        site.place == own[at].place
+        for at, site in zip(found, _sites(dataset.markers.take(rows[found])), strict=True)
+        if site.place and own[at].place
     ]
-    same_build = declared or (
-        len(agree) >= _FEWEST_TO_SHOW_BUILD and np.mean(agree) >= _AGREEING_SHARE
+    there = _sites_at(dataset.markers, own)
+    # A record with no ALT says nothing either way.
+    alike = [
+        any(site.alleles == own[at].alleles for _, site in candidates)
+        for at, candidates in enumerate(there)
+        if any(
+            len(site.alleles) > 1 and (site.is_unnamed or row == rows[at])
+            for row, site in candidates
+        )
+    ]
+    same_build = bool(declared) or _shown(agree, _FEWEST_TO_SHOW_BUILD, _AGREEING_SHARE)
+    same_site = _shown(alike, _FEWEST_ALIKE, _ALIKE_SHARE) and _shown(
+        [True, *agree], 1, _AGREEING_SHARE
     )
 
-    wanted = pa.array([place[1] for place in places if place], pa.int64())
-    near = pc.indices_nonzero(pc.is_in(dataset.markers["position"], wanted))
-    nearby = dataset.markers.take(near)
-    own_names = _names(model.markers)
-    before = (rows >= 0).sum()
-    spots = _places(nearby)
-    uses = Counter(spots)
-    at_place = {
-        spot: (row, name)
-        for spot, row, name in zip(spots, near.to_pylist(), _names(nearby), strict=True)
-        if uses[spot] == 1
-    }
     for at in np.flatnonzero(rows < 0):
-        row, name = at_place.get(places[at], (-1, None))
-        if row >= 0 and (same_build or name == own_names[at]):
-            rows[at] = row
-    if by_position := int((rows >= 0).sum() - before):
+        candidates = there[at]
+        if len(candidates) > 1:  # Such as a SNP and an indel.
+            candidates = [each for each in candidates if each[1].alleles == own[at].alleles]
+        for row, site in candidates if len(candidates) == 1 else ():
+            if same_build or site.name == own[at].name or (same_site and site.is_unnamed):
+                rows[at] = row
+    if by_position := int((rows >= 0).sum()) - len(found):
         notice(f"{dataset.name}: {counted(by_position, 'marker')} matched by position.")
-    return rows
+    return rows, same_build or same_site
+
+
+def _shown(agree: list[bool], fewest: int, share: float) -> bool:
+    return sum(agree) >= fewest and sum(agree) >= share * len(agree)
+
+
+def _sites_at(markers: pa.Table, own: list[_Site]) -> list[list[tuple[int, _Site]]]:
+    """For each of `own`: the rows of `markers` at its place."""
+    wanted = pa.array([site.place[1] for site in own if site.place], pa.int64())
+    near = pc.indices_nonzero(pc.is_in(markers["position"], wanted))
+    by_place = defaultdict(list)
+    for row, site in zip(near.to_pylist(), _sites(markers.take(near)), strict=True):
+        by_place[site.place].append((row, site))
+    return [by_place[site.place] if site.place else [] for site in own]

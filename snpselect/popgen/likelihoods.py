@@ -11,6 +11,7 @@ from snpselect.core.arrays import ClassCodes, Floats, Ints, ratio, softmax
 # Before any evidence, this share of markers is thought to count the other allele.
 _REVERSED_PRIOR = 0.1
 _REVERSAL_ROUNDS = 5
+_LEAST_SPREAD = 0.1
 
 
 def genotype_probabilities(alt: Floats, inbreeding: Floats, marker_inbreeding: Floats) -> Floats:
@@ -53,3 +54,34 @@ def reversal_evidence(dosages: Ints, probabilities: Floats) -> Floats:
         )
         flipped = 1 / (1 + odds_against * np.exp(-np.clip(evidence, -20, 20)))
     return np.asarray(evidence)
+
+
+def read_log_likelihoods(reads: Floats, probabilities: Floats) -> Floats:
+    """Samples × classes. `reads` is dosage × markers × samples: each genotype's likelihood."""
+    by_class = np.moveaxis(probabilities, 1, 0)
+    sums = [np.log(np.einsum("gm,gms->ms", own, reads)).sum(axis=0) for own in by_class]
+    return np.array(sums).T
+
+
+def genotype_posteriors(reads: Floats, probabilities: Floats, classes: ClassCodes) -> Floats:
+    """Dosage × markers × samples, each sample being of the class given for it."""
+    joint = reads * probabilities[:, classes].transpose(0, 2, 1)
+    return np.asarray(joint / joint.sum(axis=0))
+
+
+def read_deficit(reads: Floats, probabilities: Floats, classes: ClassCodes) -> Floats:
+    """`standardised_deficit`, where genotypes are known only by their reads.
+
+    The surprise that the reads lead one to expect has a mean of zero. Its variance is the
+    genotype's, less what the reads leave in doubt.
+    """
+    logs = np.log(probabilities)
+    surprise = (probabilities * logs).sum(axis=0) - logs
+    variance = (probabilities * surprise**2).sum(axis=0)[classes].T
+    surprise = surprise[:, classes].transpose(0, 2, 1)
+    posteriors = genotype_posteriors(reads, probabilities, classes)
+    expected = (posteriors * surprise).sum(axis=0)
+    doubt = (posteriors * surprise**2).sum(axis=0) - expected**2
+    # That estimate is unbiased, but with very few reads it can come out at nothing.
+    spread = np.maximum((variance - doubt).sum(axis=0), _LEAST_SPREAD * (expected**2).sum(axis=0))
+    return ratio(expected.sum(axis=0), np.sqrt(spread))

@@ -4,19 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from snpselect.catalogue import maker_of
+from snpselect.catalogue import FORMATS, maker_of
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import Caveat, counted
 from snpselect.core.result import Result
 from snpselect.core.selection import Selection
-from snpselect.report.grids import Summary, class_table, interval, span
+from snpselect.report.grids import Summary, TextTable, class_table, interval, span
 from snpselect.report.methods import commands
+
+_SHOWN, _MOST_NAMED = 5, 40
 
 
 def summarise(made: Any, details: bool = False, maker: Any = None) -> Summary:
     """`details` adds how it was made. `maker` is the command that made it, if that is known."""
     if isinstance(made, Dataset):
-        return [*_dataset(made), *made.caveats]
+        return [*_dataset(made, details), *made.caveats]
     if isinstance(made, Result):
         maker = maker or maker_of(made.kind)
         plain = f"A table of {made.kind}, with {counted(len(made.table), 'row')}."
@@ -43,10 +45,14 @@ def caveats_of(made: Result | Selection) -> list[Caveat]:
     return [Caveat("warning", f"It is {name}: {doubt}.") for name in protocols if "-" in name]
 
 
-def _dataset(dataset: Dataset) -> Summary:
+def _dataset(dataset: Dataset, details: bool) -> Summary:
     from snpselect.core.arrays import spread
     from snpselect.core.settings.values import TransformSettings
 
+    if dataset.parts:
+        return [
+            line for file in dataset.files() for line in (f"{file.name}:", *_dataset(file, details))
+        ]
     sample = spread(dataset.n_markers, max(1, 2**24 // len(dataset.samples)))
     cohort = dataset.cohort()
     missing = np.isnan(dataset.values(sample)).mean()
@@ -60,6 +66,8 @@ def _dataset(dataset: Dataset) -> Summary:
     )
     if words := dataset.loci.transform_in_words(transform):
         summary.append(f"By default its values are taken as {words}.")
+    if details:
+        summary += _as_read(dataset)
     if dataset.columns:
         summary.append(
             "Columns for --label-column and --group-column: "
@@ -72,6 +80,36 @@ def _dataset(dataset: Dataset) -> Summary:
         f"{counted(len(cohort), 'labelled sample')} in {counted(len(cohort.names), 'class')}.",
         class_table(dict(zip(cohort.names, cohort.sizes.tolist(), strict=True))),
     ]
+
+
+def _as_read(dataset: Dataset) -> Summary:
+    """Enough for a person to see a misreading."""
+    summary: Summary = []
+    if dataset.format:
+        summary.append(f"Format: {dataset.format} ({FORMATS[dataset.format].wording}).")
+    for role, names in dataset.roles.items():
+        most = _SHOWN if role in ("marker", "sample") else _MOST_NAMED
+        shown = [*names[: most - 1], "...", names[-1]] if len(names) > most else names
+        summary.append(f"  {counted(len(names), role + ' column')}: {', '.join(shown)}")
+    first = np.arange(min(_SHOWN, dataset.n_markers))
+    rows = np.arange(min(_SHOWN, len(dataset.samples)))
+    markers = dataset.markers.take(first).to_pylist()
+    cells = [
+        [_as_cell(value, marker) for value, marker in zip(values, markers, strict=True)]
+        for values in dataset.values(first, rows).T.tolist()
+    ]
+    header = ["sample", "label", *(marker["marker"] for marker in markers)]
+    lines = [[dataset.samples[at], dataset.labels[at], *cells[at]] for at in rows]
+    return [*summary, "The first values, as read:", TextTable(header, lines)]
+
+
+def _as_cell(value: float, marker: dict[str, Any]) -> str:
+    if np.isnan(value):
+        return "missing"
+    if not (marker.get("ref") or marker.get("alt")):
+        return f"{value:.10g}"
+    alleles = [marker["ref"] or "?"] * int(2 - value) + [marker["alt"] or "?"] * int(value)
+    return f"{'/'.join(alleles)} ({value:.0f})"
 
 
 def _selection(selection: Selection) -> Summary:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from inspect import Parameter, Signature
+from os import PathLike
+from pathlib import Path
 from typing import Any, TypeVar
 
 from snpselect.catalogue import COMMANDS
@@ -30,6 +32,16 @@ def calling(
     parsed = model.parse((settings.given() if settings else {}) | options)
     with session(execution) as context:
         yield parsed, context
+
+
+def paths_of(given: object) -> list[Path]:
+    """A path, or a list of them."""
+    listed: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
+    if not listed or not all(isinstance(each, str | PathLike) for each in listed):
+        raise SnpselectError(
+            "give a file's path, or a list. For data in memory, use `dataset` or `save`."
+        )
+    return list(map(Path, listed))
 
 
 def api_function(command: Analysis) -> Callable[..., Any]:
@@ -82,6 +94,10 @@ def _inputs(command: Analysis, given: dict[str, Any], options: Options) -> Input
         _require(command, source, Selection, "`marker_list` or `load`")
     if command.reads_data:
         _require(command, given["data"], Dataset, "`dataset` or `read`")
+        if given["data"].parts and not command.takes_model:
+            raise SnpselectError(
+                f"{given['data'].name} were read for a model, so only `predict` takes them."
+            )
     if command.takes_model:
         _require(command, given["model"], Model, "`fit` or `load`")
     fields = set(MARKER_LIST_FIELDS) & command.settings.model_fields.keys()

@@ -75,6 +75,8 @@ class Analysis(Command):
 
     reads_data: ClassVar[bool] = True
     data_name: ClassVar[str] = "DATA"
+    # Whether its data may be several files, each with its own samples.
+    several_files: ClassVar[bool] = False
     # How many selections it starts from.
     sources: ClassVar[Literal["none", "optional", "one", "many"]] = "optional"
     takes_model: ClassVar[bool] = False

@@ -25,7 +25,7 @@ class Job:
     # The command's own.
     settings: Any
     output: Path
-    data: Path | None = None
+    data: tuple[Path, ...] = ()
     reading: InputSettings = field(default_factory=InputSettings)
     sources: tuple[Path, ...] = ()
     # Files of markers, by the setting that they fill.
@@ -36,10 +36,13 @@ class Job:
     run: int | None = None
     config: Path | None = None
 
+    def data_files(self) -> list[Path]:
+        return [file for path in self.data for file in data_files(path, self.reading)]
+
     def inputs(self) -> list[Path]:
         selections = [*self.sources, *self.lists.values()]
         return [
-            *(data_files(self.data, self.reading) if self.data else ()),
+            *self.data_files(),
             *selections,
             *filter(Path.exists, map(sidecar, selections)),
             *filter(None, [self.model]),

@@ -10,8 +10,8 @@ from snpselect.core.messages import SnpselectError, suggestion
 from snpselect.core.settings.base import Settings, key_of
 from snpselect.core.settings.inputs import InputSettings
 from snpselect.core.settings.steps import MARKER_LIST_FIELDS
-from snpselect.io.files import open_text, reading, require_small
-from snpselect.io.pipes import folder_of
+from snpselect.io.files import decoded, reading, require_small, unpacked
+from snpselect.io.pipes import folder_of, open_file
 from snpselect.runtime.command import Analysis, Options
 from snpselect.runtime.job import Job
 
@@ -32,8 +32,8 @@ _NOTHING = ("", "~", "null", "Null", "NULL")
 def read_yaml(path: Path) -> Options:
     with reading(path):
         require_small(path)
-        with open_text(path) as stream:
-            text = stream.read().removeprefix("\ufeff")
+        with unpacked(open_file(path)) as stream:
+            text = decoded(stream, None).read().removeprefix("\ufeff")
     return as_options(parse_yaml(text, str(path)), str(path), folder_of(path))
 
 
@@ -63,12 +63,15 @@ def as_options(mapping: Any, place: str, folder: Path) -> Options:
         raise SnpselectError(f"{place}: a key is given twice, in two spellings.")
     for key in options.keys() & PATH_KEYS:
         if isinstance(options[key], str) and options[key] not in _NOTHING:
-            options[key] = _tidy(folder / os.path.expanduser(options[key]))  # noqa: PTH111
+            options[key] = _from_folder(options[key], folder)
+        elif key == "data" and isinstance(options[key], list):
+            options[key] = [_from_folder(str(name), folder) for name in options[key]]
     return {key: None if value in _NOTHING else value for key, value in options.items()}
 
 
-def _tidy(path: Path) -> Path:
+def _from_folder(name: str, folder: Path) -> Path:
     """`configs/../data` as `data`, unless a link makes those two different places."""
+    path = folder / os.path.expanduser(name)  # noqa: PTH111
     shorter = Path(os.path.normpath(path))
     return shorter if shorter.resolve() == path.resolve() else path
 

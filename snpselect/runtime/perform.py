@@ -13,12 +13,15 @@ from snpselect.core.markers import digest_table
 from snpselect.core.result import Result
 from snpselect.core.selection import Selection
 from snpselect.core.version import code_digest
-from snpselect.io.datasets import data_files, read_dataset
+from snpselect.io.datasets import read_dataset
 from snpselect.io.files import check_outputs, writing
 from snpselect.io.ownership import remove_own_companions
 from snpselect.io.records import sidecar
+from snpselect.io.request import KnownNames
 from snpselect.io.selections import read_selection
 from snpselect.io.stamps import Stamps, stamps_of
+from snpselect.models.matching import known_names
+from snpselect.models.model import Model
 from snpselect.report.grids import Summary
 from snpselect.report.summaries import summarise
 from snpselect.runtime.checkpoints import FolderCheckpoints
@@ -59,15 +62,17 @@ class DataCache:
         self._dataset: Dataset | None = None
         self._stamps: dict[Path, str] = {}
 
-    def read(self, job: Job, known_markers: Set[str]) -> tuple[Dataset | None, dict[Path, str]]:
+    def read(self, job: Job, model: Model | None) -> tuple[Dataset | None, dict[Path, str]]:
         """The data, and the stamps of its files from when it was read."""
         if not job.data:
             return None, {}
+        # What was read for a model may lack other markers, so it serves no other job.
         if self._key != (job.data, job.reading):
             self._key = self._dataset = None
-            self._stamps = stamps_of(data_files(job.data, job.reading))
-            self._dataset = read_dataset(job.data, job.reading, known_markers)
-            self._key = job.data, job.reading
+            self._stamps = stamps_of(job.data_files())
+            known = known_names(model) if model else KnownNames()
+            self._dataset = read_dataset(job.data, job.reading, known)
+            self._key = None if model else (job.data, job.reading)
         return self._dataset, self._stamps
 
 
@@ -120,8 +125,7 @@ def _read(job: Job, cache: DataCache) -> tuple[Inputs, Stamps]:
         names = list(map(str, job.sources))
     lists = {name: read_selection(path) for name, path in job.lists.items()}
     model = load_model(job.model) if job.model else None
-    known_markers = set(model.markers["marker"].to_pylist()) if model else set()
-    dataset, data_stamps = cache.read(job, known_markers)
+    dataset, data_stamps = cache.read(job, model)
     return Inputs(dataset, sources, names, lists, model), stamps | data_stamps
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from snpselect.core.messages import SnpselectError, suggestion
 from snpselect.core.settings.base import Commas, Settings
@@ -16,12 +16,16 @@ from snpselect.runtime.options import make_job, take
 _ALL_MARKERS = "all"
 
 
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
 class Wiring(Settings):
     """The keys of a step that name files, or other steps."""
 
     name: str = Field(pattern=r"^[^/\\.][^/\\]*$")
     sources: Annotated[tuple[str, ...] | None, Commas] = None
-    data: Path | None = None
+    data: Annotated[tuple[Path, ...], BeforeValidator(_listed)] = ()
     model: str | None = None
     output: str | None = None
     run: int | None = Field(default=None, ge=1)
@@ -48,7 +52,7 @@ class Chain:
             self._shared(command, wiring) | options,
             place,
             output=self.out / (wiring.output or wiring.name + suffix),
-            data=(wiring.data or top.data) if command.reads_data else None,
+            data=(wiring.data or (top.data,)) if command.reads_data else (),
             sources=self._sources(command, wiring, place),
             model=self._model(wiring, place) if command.takes_model else None,
             run=wiring.run,
@@ -107,4 +111,7 @@ def _take_wiring(command: Analysis, options: Options, place: str) -> Wiring:
     wired = take(options, ["name", "output", *(key for key in taken if taken[key])])
     if command.sources != "none" and "from" in options:
         wired["sources"] = options.pop("from") or _ALL_MARKERS
-    return Wiring.parse(wired, place)
+    wiring = Wiring.parse(wired, place)
+    if len(wiring.data) > 1 and not command.several_files:
+        raise SnpselectError(f"{place}: {command.name} takes one file of data.")
+    return wiring

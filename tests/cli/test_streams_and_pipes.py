@@ -7,7 +7,8 @@ import threading
 from pathlib import Path
 
 import pytest
-from helpers import QUICK_GA, SNPSELECT, read_csv
+import writers
+from helpers import QUICK_GA, SNPSELECT, genotype_letters, read_csv
 
 import snpselect
 
@@ -119,7 +120,23 @@ def test_a_fifo_is_read_afresh_by_the_next_call(tmp_path):
         assert read_selection(fifo).marker_ids() == [name]
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".vcf", ".parquet", ".h5ad"])
-def test_data_from_a_pipe_is_refused_unopened(suffix, refused):
+@pytest.mark.parametrize("suffix", [".bed", ".xlsx", ".parquet", ".h5ad"])
+def test_only_text_comes_from_a_pipe(suffix, refused):
     os.mkfifo(f"data{suffix}")
     assert "pipe" in refused(f"rank data{suffix} -o r.csv")
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("write", [writers.vcf, writers.final_report_long, writers.two_columns])
+def test_data_from_a_pipe_is_the_files(write, pack, piped, tmp_path):
+    calls = writers.Calls.draw(3)
+    content = write(calls, tmp_path).read_bytes()
+    data = snpselect.read(piped(pack(content + PADDING.encode())))
+    assert (data.samples.tolist(), genotype_letters(data)) == (calls.samples, calls.letters)
+
+
+def test_a_pipe_of_data_is_not_held_to_the_limit_of_a_list(piped, cli, monkeypatch):
+    monkeypatch.setattr("snpselect.core.limits.MAX_SMALL_FILE_BYTES", 1000)
+    # Its first rows could be dosages, and it is never read twice.
+    rows = "".join(f"g{at},{at % 2},{at // 500 * at / 7}\n" for at in range(1000))
+    assert "Expression: 2 samples × 1,000" in cli("info", piped(f"gene,a,b\n{rows}")).out

@@ -68,7 +68,9 @@ def test_diagnostic_markers_stay_and_a_column_can_be_kept(tmp_path):
 
 
 def test_a_saved_index_is_no_marker():
-    saved, plain = (snpselect.read(CASES / name) for name in ("rownumbers.csv", "noindex.csv"))
+    saved, plain = (
+        snpselect.read(CASES / "specs/libs" / name) for name in ("rownumbers.csv", "noindex.csv")
+    )
     assert names(saved) == names(plain) and np.array_equal(matrix(saved), matrix(plain))
 
 
@@ -236,7 +238,8 @@ def test_a_class_of_one_is_named_in_every_step(cli):
 
 def test_words_for_missing_are_no_class_unless_asked(cli):
     flags = (
-        f"{CASES}/data_mrna.txt --labels {CASES}/data_clinical_sample.txt --label-column SUBTYPE"
+        f"{CASES}/labs/cbioportal_na_label/data_mrna.txt --label-column SUBTYPE "
+        f"--labels {CASES}/labs/cbioportal_na_label/data_clinical_sample.txt"
     )
     shown = cli(f"evaluate {flags} -o e.csv").out
     assert "18 samples in 2 classes" in shown and "6 samples labelled 'NA'" in shown
@@ -244,7 +247,7 @@ def test_words_for_missing_are_no_class_unless_asked(cli):
     cli(f"convert {flags} --keep-labels NA -o d.parquet")
     assert "24 labelled samples in 3 classes" in cli("info d.parquet").out
     for column in ("breed", "case"):
-        data = snpselect.read(CASES / "na.pgen", label_column=column)
+        data = snpselect.read(CASES / "specs/plink/na.pgen", label_column=column)
         assert len(data.labelled) == 4 and "2 samples labelled" in said(data)
 
 

@@ -13,7 +13,7 @@ import snpselect
         (writers.letters_in_columns, "s0\ts1", "s0s1", "one name fewer"),
         (writers.letters_in_rows, "rs6,rs7", "rs6rs7", "one name fewer"),
         (writers.letters_in_rows, "rs10", "r\ns10", "no header"),
-        (writers.vcf, "\ts11", "\t\0", "no valid VCF header"),
+        (writers.vcf, "\ts11", "\t\0", "zero bytes"),
     ],
 )
 def test_a_damaged_header_renames_no_column(write, old, new, message, tmp_path):

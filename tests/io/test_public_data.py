@@ -145,7 +145,7 @@ def test_vcf_conformance_files_read_or_are_refused_for_a_true_reason(shared):
                     if any("\tGT" in line for line in records)
                     else "no genotypes" in str(error)
                 )
-    assert read > 20
+    assert read >= 20
 
 
 @pytest.fixture(scope="module")

@@ -277,7 +277,7 @@ def test_the_kind_is_stated_or_asked_for(tmp_path, caplog):
     refused("looks like genotypes", written(np.abs(dosages - 0.03)))
     assert (matrix(snpselect.read(tmp_path / "d.csv", kind="genotypes")) == dosages).all()
     dosages[-1, -1] = 9
-    refused("looks like genotypes, but also holds '9'", written(dosages))
+    refused("line 51, column 'm8': '9' is no dosage", written(dosages))
     assert np.isnan(matrix(snpselect.read(tmp_path / "d.csv", missing="9"))).sum() == 1
 
 

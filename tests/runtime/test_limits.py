@@ -13,8 +13,8 @@ import writers
 
 import snpselect
 from snpselect.core import limits
-from snpselect.io import marker_lists
-from snpselect.io.formats import bed, vcf
+from snpselect.io import marker_lists, request
+from snpselect.io.formats import bed
 from snpselect.io.selections import read_selection
 from snpselect.io.tables import lines
 
@@ -31,13 +31,13 @@ PACKERS = {
 def test_an_oversized_list_is_refused_unparsed(flag, suffix, refused, herd_stem, monkeypatch):
     monkeypatch.setattr(limits, "MAX_SMALL_FILE_BYTES", 10_000)
     parsed = []
-    blocks = lines._text_blocks
+    blocks = request._lines_of
 
-    def watched(path):
+    def watched(path, legacy):
         parsed.append(path.name)
-        yield from blocks(path)
+        yield from blocks(path, legacy)
 
-    monkeypatch.setattr(lines, "_text_blocks", watched)
+    monkeypatch.setattr(request, "_lines_of", watched)
     Path(f"big{suffix}").write_bytes(PACKERS[suffix](b"rs1\n" * 2501))
     assert "limit" in refused(f"panel {herd_stem}.bed {flag} big{suffix} -o p.csv")
     assert f"big{suffix}" not in parsed
@@ -105,7 +105,7 @@ def test_out_of_memory_is_exit_3(error, stage, cli, herd_flags, monkeypatch):
 @pytest.mark.parametrize(
     ("write", "made", "target"),
     [
-        (writers.vcf, writers.Calls, "cyvcf2.VCF"),
+        (writers.bcf, writers.Calls, "cyvcf2.VCF"),
         (writers.h5ad, writers.Values, "anndata.read_h5ad"),
     ],
 )
@@ -114,14 +114,6 @@ def test_no_reader_blames_the_file_for_memory(write, made, target, tmp_path, mon
     monkeypatch.setattr(target, raising(MemoryError()))
     with pytest.raises(MemoryError):
         snpselect.read(path)
-
-
-def test_calls_that_do_not_fit_in_memory_are_not_missing_calls():
-    class Record:
-        genotype = property(raising(MemoryError()))
-
-    with pytest.raises(MemoryError):
-        vcf._calls(Record(), None, None)
 
 
 def test_a_name_is_not_taken_for_a_shortage(refused):

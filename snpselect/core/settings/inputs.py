@@ -3,15 +3,25 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from snpselect.catalogue import LOCUS_TYPES
-from snpselect.core.settings.base import AnyCase, Commas, Settings
+from snpselect.catalogue import LOCUS_TYPES, formats_that
+from snpselect.core.settings.base import AnyCase, Commas, Positive, Settings
 
 if TYPE_CHECKING:
     Kind = str
+    FormatName = str
 else:
     Kind = Literal[tuple(LOCUS_TYPES)]
+    FormatName = Literal[formats_that("read")]
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise ValueError("Name an encoding, such as utf-8, utf-16 or cp1250") from None
+    return name
 
 
 class InputSettings(Settings):
@@ -33,6 +43,14 @@ class InputSettings(Settings):
         default=(),
         description="Labels that are real classes, though they look missing (NA) or mistyped.",
     )
+    input_format: Annotated[FormatName | None, AnyCase] = Field(
+        default=None,
+        description="The data's format, if not as detected.",
+        json_schema_extra={"metavar": "NAME"},
+    )
+    encoding: Annotated[str, AfterValidator(_text_encoding)] | None = Field(
+        default=None, description="The text's encoding, if not as detected."
+    )
     kind: Annotated[Kind | None, AnyCase] = Field(
         default=None, description="What a table holds, if not as detected."
     )
@@ -49,6 +67,9 @@ class InputSettings(Settings):
     columns_per_locus: int | None = Field(
         default=None, ge=1, le=2, description="2 if a table gives each allele its own column."
     )
+    leading_columns: int | None = Field(
+        default=None, ge=0, description="STRUCTURE: columns before the loci, the ID's among them."
+    )
     missing: Annotated[tuple[str, ...], Commas] = Field(
         default=(), description="More spellings of a missing value in a table."
     )
@@ -58,6 +79,16 @@ class InputSettings(Settings):
     strand: Annotated[Literal["forward", "plus", "top", "ab"] | None, AnyCase] = Field(
         default=None,
         description="Which alleles of a Final Report to read [default: the first present].",
+    )
+    min_depth: int = Field(
+        default=1, ge=0, lt=2**31, description="VCF: a call with fewer reads is missing."
+    )
+    min_gq: int = Field(
+        default=0, ge=0, lt=2**31, description="VCF: a call with a lower GQ is missing."
+    )
+    keep_filtered: bool = Field(default=False, description="VCF: keep calls that failed a filter.")
+    max_ct: Positive | None = Field(
+        default=None, description="qPCR: the Ct of a gene that was not detected [default: 40]."
     )
     marker_map: Path | None = Field(
         default=None,

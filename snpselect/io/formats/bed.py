@@ -1,6 +1,7 @@
 """PLINK's .bed, with its .bim and .fam."""
 
 import os
+import re
 import weakref
 from itertools import pairwise
 from pathlib import Path
@@ -13,15 +14,19 @@ from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_shape
 from snpselect.core.messages import SnpselectError
-from snpselect.io.assembly import Request, assemble
-from snpselect.io.exports import safe_names, sites_of, write_lines
+from snpselect.io.assembly import assemble
+from snpselect.io.exports import in_genome_order, safe_names, sites_of, write_lines
 from snpselect.io.format import Format
-from snpselect.io.pedigree import read_bim, read_fam
+from snpselect.io.pedigree import read_bim, read_fam, without_excluded
+from snpselect.io.request import Request
+from snpselect.io.tables.column_names import find_column
 from snpselect.loci.biallelic.packing import packed_width
 
 BED_MAGIC = b"\x6c\x1b\x01"
 _READ_THROUGH_BYTES = 2**14
 _LONGEST_READ = 2**22
+_SEXES = {"1": "1", "m": "1", "male": "1", "2": "2", "f": "2", "female": "2"}
+_NUMBER = re.compile(r"-?\d+\.?\d*([eE][+-]?\d+)?")
 
 
 class BedFile:
@@ -75,8 +80,7 @@ class BedFile:
 
 def read_bed(request: Request) -> Dataset:
     path = request.path
-    with path.open("rb") as stream:
-        magic = stream.read(len(BED_MAGIC))
+    magic = request.stream.read(len(BED_MAGIC))
     if magic == BED_MAGIC[:2] + b"\0":
         raise SnpselectError(
             f"{path} is in the old sample-major order. Rewrite it with plink --make-bed."
@@ -86,9 +90,9 @@ def read_bed(request: Request) -> Dataset:
             f"{path} is not a PLINK .bed file: "
             f"it starts with bytes {magic.hex(' ') or 'none'}, not {BED_MAGIC.hex(' ')}."
         )
-    samples, columns = read_fam(path.with_suffix(".fam"))
+    samples, columns = read_fam(request.sibling(".fam"))
     check_shape((path.stat().st_size - len(BED_MAGIC)) // packed_width(len(samples)), len(samples))
-    markers = read_bim(path.with_suffix(".bim"))
+    markers = read_bim(request.sibling(".bim"))
     expected = len(BED_MAGIC) + len(markers) * packed_width(len(samples))
     actual = path.stat().st_size
     if actual != expected:
@@ -97,9 +101,8 @@ def read_bed(request: Request) -> Dataset:
             "markers need "
             f"{expected:,}. It is truncated, or not from the same set as its .bim and .fam."
         )
-    return assemble(
-        path, "genotypes", samples, markers, BedFile(path, len(markers), len(samples)), columns
-    )
+    matrix = BedFile(path, len(markers), len(samples))
+    return without_excluded(assemble(path, "genotypes", samples, markers, matrix, columns))
 
 
 def plink_files(path: Path) -> list[Path]:
@@ -108,8 +111,7 @@ def plink_files(path: Path) -> list[Path]:
 
 
 def write_plink(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRows) -> None:
-    """In the data's own marker order, which PLINK needs. The family ID is the label."""
-    markers = np.sort(markers)
+    markers = in_genome_order(dataset, markers)
     sites = sites_of(dataset, markers)
     (bed, bim, fam) = plink_files(path)
     with outputs.draft(bed).open("wb") as stream:
@@ -124,10 +126,33 @@ def write_plink(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerR
             for name, chromosome, place, ref, alt in sites
         ),
     )
-    pairs = zip(
-        safe_names(dataset.labels, "labels"), safe_names(dataset.samples, "sample IDs"), strict=True
-    )
-    write_lines(outputs, fam, (f"{label or 0} {sample} 0 0 0 -9" for label, sample in pairs))
+    write_lines(outputs, fam, map(" ".join, zip(*_fam_columns(dataset), strict=True)))
+
+
+def _fam_columns(dataset: Dataset) -> list[list[str]]:
+    """The family ID is the label or, without any labels, the family."""
+    names = list(dataset.columns)
+
+    def column(*spellings: str) -> list[str]:
+        at = find_column(names, spellings)
+        return [""] * len(dataset.samples) if at is None else dataset.columns[names[at]].tolist()
+
+    families = [family or "0" for family in column("family")]
+    renamed = any(column("individual")) and column("individual") != dataset.samples.tolist()
+    parents = [
+        [parent if renamed else parent.removeprefix(f"{family}_") for family, parent in pairs]
+        for pairs in (zip(families, column(name), strict=True) for name in ("father", "mother"))
+    ]
+    phenotypes = column("phenotype", "pheno1", "pheno")
+    columns = {
+        "labels": dataset.labels.tolist() if len(dataset.labelled) else families,
+        "sample IDs": dataset.samples.tolist(),
+        "fathers": parents[0],
+        "mothers": parents[1],
+        "sexes": [_SEXES.get(sex.casefold(), "0") for sex in column("sex", "gender")],
+        "phenotypes": [each if _NUMBER.fullmatch(each) else "-9" for each in phenotypes],
+    }
+    return [[cell or "0" for cell in safe_names(cells, what)] for what, cells in columns.items()]
 
 
 BED = Format(
@@ -135,6 +160,7 @@ BED = Format(
     read_bed,
     suffixes=(".bed",),
     siblings=(".bim", ".fam"),
+    streamed=False,
     write=write_plink,
     files=plink_files,
     export_suffix=".bed",

@@ -14,25 +14,27 @@ from snpselect.core.arrays import MarkerRows
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
 from snpselect.core.markers import COMPLEMENT
-from snpselect.core.messages import SnpselectError, notice
-from snpselect.io.assembly import Request, assemble_parsed
+from snpselect.core.messages import SnpselectError, counted, notice
+from snpselect.io.assembly import assemble_parsed
 from snpselect.io.exports import safe_names, sites_of, values_by_sample, write_lines
 from snpselect.io.format import Format
+from snpselect.io.request import Request
+from snpselect.io.tables.alleles import AlleleCodes
+from snpselect.io.tables.codings import Letters
 from snpselect.io.tables.lines import BLOCK_CHARACTERS, Text
-from snpselect.io.tables.matrices import LetterMatrix
-from snpselect.io.tables.values import BadCellError
+from snpselect.io.tables.sheet import Cells
 
 _GENEPOP_NUMBERS = {"A": "01", "C": "02", "G": "03", "T": "04"}
 _LOOKAHEAD_LINES = 100_000
 
 
 def is_pop_line(line: str) -> bool:
-    return len(line) < 100 and line.strip().lower() == "pop"
+    return len(line) < 100 and line.strip(" \t,;\x1f").lower() == "pop"
 
 
 def read_genepop(request: Request) -> Dataset:
     path = request.path
-    lines = Text(request.path).numbered()
+    lines = request.text.numbered()
     loci: list[str] = []
     for number, line in lines:
         if is_pop_line(line) and number > 1:
@@ -44,26 +46,33 @@ def read_genepop(request: Request) -> Dataset:
     if not loci:
         raise SnpselectError(f"{path} names no loci between its title line and the first 'pop'.")
 
-    builder = LetterMatrix(True, request.settings, 1)
+    coding = Letters(request.settings, True, AlleleCodes(request.settings.missing))
     samples = []
     populations = []
     block = list[str]()
+    first_lines = list[int]()
 
     def flush() -> None:
         cells = pa.array(block, pa.string())
         # Two or three digits are one allele: a haploid call.
         calls = pc.if_else(pc.less(pc.binary_length(cells), 4), pc.binary_repeat(cells, 2), cells)
-        try:
-            builder.add(builder.decode(calls, len(block) // len(loci)))
-        except BadCellError as error:
-            raise SnpselectError(f"{path}: {error.cell[:40]!r} {error.problem}.") from None
+        pairs, unfit = coding.decode(Cells(calls, len(loci), np.array(first_lines)))
+        if unfit.any():
+            row, locus = divmod(int(unfit.argmax()), len(loci))
+            raise SnpselectError(
+                f"{path}, line {first_lines[row]}, locus {loci[locus]!r}: "
+                f"{block[unfit.argmax()][:40]!r} is not a genotype. Correct it."
+            )
+        coding.add(pairs)
         block.clear()
+        first_lines.clear()
 
-    for population, name, calls in _samples(lines, len(loci), path):
+    for population, name, calls, number in _samples(lines, len(loci), path):
         if len(block) * 4 > BLOCK_CHARACTERS:
             flush()
         samples.append(name)
         populations.append(population)
+        first_lines.append(number)
         block += calls
     if block:
         flush()
@@ -73,8 +82,8 @@ def read_genepop(request: Request) -> Dataset:
     labels = [last[population] if unique else f"pop{population}" for population in populations]
     return assemble_parsed(
         path,
-        builder.finish(path),
-        _distinct(samples, path),
+        coding.finish(path),
+        _distinct(samples, labels, path),
         loci,
         {},
         {"label": labels, "population": labels},
@@ -83,8 +92,8 @@ def read_genepop(request: Request) -> Dataset:
 
 def _samples(
     lines: Iterator[tuple[int, str]], loci: int, path: Path
-) -> Iterator[tuple[int, str, list[str]]]:
-    """A sample's calls may run on over several lines."""
+) -> Iterator[tuple[int, str, list[str], int]]:
+    """Population, name, calls and first line. A sample's calls may run on over several."""
     population = 1
     name = None
     calls = list[str]()
@@ -106,7 +115,7 @@ def _samples(
         if len(calls) > loci:
             break
         if len(calls) == loci:
-            yield population, name.strip(), calls
+            yield population, name.strip(), calls, first_line
             name = None
             calls = []
     if name is not None:
@@ -116,14 +125,17 @@ def _samples(
         )
 
 
-def _distinct(names: list[str], path: Path) -> list[str]:
-    """Genepop lets every sample of a population bear that population's name."""
+def _distinct(names: list[str], labels: list[str], path: Path) -> list[str]:
+    """Genepop lets names repeat, as when each sample bears its population's, or be left out."""
+    names = [name or label for name, label in zip(names, labels, strict=True)]
     times = Counter(names)
-    if 2 * len(times) > len(names):
+    if len(times) == len(names):
         return names
-    notice(f"{path}: sample names repeat throughout, so each gets a number (NAME_1, NAME_2).")
-    counters = {name: count(1) for name in times}
-    return [f"{name}_{next(counters[name])}" for name in names]
+    # Where most repeat, a name that happens not to is numbered like the rest.
+    counters = {name: count(1) for name in times if times[name] > 1 or 2 * len(times) <= len(names)}
+    repeated = counted(sum(times[name] for name in counters), "sample")
+    notice(f"{path}: names repeat or are blank, so {repeated} get a number (NAME_1, NAME_2).")
+    return [f"{name}_{next(counters[name])}" if name in counters else name for name in names]
 
 
 def write_genepop(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRows) -> None:
@@ -168,10 +180,12 @@ def _genepop_alleles(*alleles: str | None) -> list[str]:
     return [first, "02" if first == "01" else "01"]
 
 
-def _is_genepop(text: Text) -> bool:
+def _is_genepop(opening: list[str], text: Text) -> bool:
     """It shows itself only after its loci, which come one to a line or all in one."""
-    lines = text.peek(4)
-    if len(lines) == 4 and not re.search(r"[,;\t ]", lines[2].strip() + lines[3].strip()):
+    lines = opening
+    if len(opening) > 3 and not any(
+        re.search(r"[,;\t]|( \S+){3}", line.strip()) for line in opening[2:]
+    ):
         lines = text.peek(_LOOKAHEAD_LINES)
     return any(map(is_pop_line, lines))
 

@@ -11,9 +11,9 @@ from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_shape
 from snpselect.core.messages import SnpselectError
 from snpselect.io.arrays import from_array
-from snpselect.io.assembly import Request
 from snpselect.io.format import Format
 from snpselect.io.isolation import isolated
+from snpselect.io.request import Request
 
 # HDF5 loops for ever on some damage. A sound file, however compressed, is read well within this.
 _H5AD_SECONDS = 5.0
@@ -28,7 +28,6 @@ def read_h5ad(request: Request) -> Dataset:
         raise SnpselectError(
             f"{path}: reading .h5ad needs anndata. Install snpselect's h5ad extra."
         ) from None
-    path.open("rb").close()  # So that a missing or forbidden file is called that.
     allowance = _H5AD_SECONDS + path.stat().st_size / _H5AD_BYTES_A_SECOND
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -74,4 +73,4 @@ def _names(index: Any) -> list[str]:
     return [str(name).encode().decode() for name in index]
 
 
-H5AD = Format("AnnData", read_h5ad, suffixes=(".h5ad",))
+H5AD = Format("AnnData", read_h5ad, suffixes=(".h5ad",), streamed=False)

@@ -2,39 +2,37 @@
 
 import re
 
-import numpy as np
 import pyarrow as pa
 
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError
-from snpselect.io.assembly import Request, alleles
+from snpselect.io.assembly import alleles
 from snpselect.io.format import Format
 from snpselect.io.pedigree import FAM_COLUMNS, with_pedigree
+from snpselect.io.request import Request
+from snpselect.io.tables.codings import Dosages
+from snpselect.io.tables.column_names import column_keys
 from snpselect.io.tables.grid import read_grid
 from snpselect.io.tables.layout import Layout
-from snpselect.io.tables.lines import Text
-from snpselect.io.tables.sheet import SPACES, Sheet
+from snpselect.io.tables.sheet import NO_QUOTE, SPACES, Sheet
 
+_LEAD = ["fid", "iid", "pat", "mat", "sex", "phenotype"]
 _RAW_COLUMN = re.compile(r"(.+)_([^_(]+)(?:\(/([^)]+)\))?")
 
 
 def read_raw(request: Request) -> Dataset:
-    def open_sheet() -> tuple[Sheet, Layout]:
-        text = Text(request.path)
-        header = (text.pop() or "").split()
-        if header[:2] not in (["FID", "IID"], ["#FID", "IID"]) or len(header) <= len(FAM_COLUMNS):
-            raise SnpselectError(
-                f"{request.path} is not a PLINK .raw file: "
-                "its header should start FID IID PAT MAT SEX PHENOTYPE."
-            )
-        additive = [
-            at for at in range(len(FAM_COLUMNS), len(header)) if not header[at].endswith("_HET")
-        ]
-        return Sheet(text, SPACES, [*FAM_COLUMNS, *header[len(FAM_COLUMNS) :]], quote="\0"), Layout(
-            True, 1, np.array(additive), kind="genotypes"
+    header = (request.text.pop() or "").split()
+    lead = len(FAM_COLUMNS)
+    if column_keys(header[:lead]) not in (_LEAD, [*_LEAD[:-1], "pheno1"]) or len(header) == lead:
+        raise SnpselectError(
+            f"{request.path} is not a PLINK .raw file: "
+            "its header should start FID IID PAT MAT SEX PHENOTYPE."
         )
-
-    grid = read_grid(open_sheet, request.settings)
+    header[:lead] = FAM_COLUMNS
+    dominance = [at for at, name in enumerate(header) if name.endswith("_HET")]
+    additive = [at for at, name in enumerate(header) if "_" in name]
+    layout = Layout(True, 1, Dosages(request.settings, True), [*range(lead), *dominance], additive)
+    grid = read_grid(Sheet(request.text, SPACES, header, NO_QUOTE), layout, request)
     parts = [
         match.groups() if (match := _RAW_COLUMN.fullmatch(name)) else (name, None, None)
         for name in grid.column_names
@@ -47,5 +45,5 @@ RAW = Format(
     "PLINK dosages",
     read_raw,
     suffixes=(".raw",),
-    first_line=r"FID\s+IID\s+PAT\s+MAT\s+SEX\s+PHENOTYPE",
+    signature=r"\AFID\s+IID\s+PAT\s+MAT\s+SEX\s+PHENOTYPE",
 )

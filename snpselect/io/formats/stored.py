@@ -1,6 +1,6 @@
 """The project's own data file: Parquet, a row per marker and a column per sample."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,9 +11,15 @@ from snpselect.core.arrays import texts
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
 from snpselect.core.markers import ANNOTATIONS
-from snpselect.core.messages import SnpselectError, caveats_from_json, caveats_to_json
+from snpselect.core.messages import (
+    SnpselectError,
+    caveats_from_json,
+    caveats_to_json,
+    counted,
+    listing,
+)
 from snpselect.core.sample_prints import Choosers
-from snpselect.io.assembly import Request, assemble
+from snpselect.io.assembly import assemble
 from snpselect.io.format import Format
 from snpselect.io.records import (
     Record,
@@ -23,6 +29,7 @@ from snpselect.io.records import (
     record_kind,
     write_table,
 )
+from snpselect.io.request import Request
 
 _GROUP_BYTES = 2**26
 
@@ -42,8 +49,12 @@ def write_stored(outputs: Outputs, path: Path, dataset: Dataset) -> None:
     write_table(outputs, path, _row_groups(dataset), record, use_dictionary=dataset.loci.inherited)
 
 
+def _column_names(samples: Iterable[str]) -> list[str]:
+    return [f"sample:{name}" if name in ANNOTATIONS else name for name in samples]
+
+
 def _row_groups(dataset: Dataset) -> Iterator[pa.Table]:
-    names = [f"sample:{name}" if name in ANNOTATIONS else name for name in dataset.samples]
+    names = _column_names(dataset.samples)
     samples = len(names)
     for part in dataset.blocks(values=_GROUP_BYTES // dataset.matrix[:1].itemsize):
         cells, missing = dataset.loci.to_cells(dataset.matrix[part], samples)
@@ -74,12 +85,21 @@ def _read(path: Path, record: Record) -> Dataset:
         path.open("rb") as stream,
         pq.ParquetFile(stream, page_checksum_verification=True) as stored,
     ):
-        leading = stored.metadata.num_columns - samples
+        # By name, since another program may have reordered the columns and kept our record.
+        places = {name: at for at, name in enumerate(stored.schema_arrow.names)}
+        wanted = _column_names(record["samples"])
+        if absent := [name for name in ("marker", *wanted) if name not in places]:
+            raise SnpselectError(
+                f"{path} has lost {counted(len(absent), 'column')} that its record names "
+                f"({listing(absent)}). Convert the original again."
+            )
+        leading = [places[name] for name in ANNOTATIONS if name in places]
         matrix = loci.empty_matrix(stored.metadata.num_rows, samples)
         for group in range(stored.num_row_groups):
             table = stored.read_row_group(group)
-            annotations.append(table.select(range(leading)))
-            chunks = [chunk for column in table.columns[leading:] for chunk in column.chunks]
+            annotations.append(table.select(leading))
+            columns = table.columns
+            chunks = [chunk for name in wanted for chunk in columns[places[name]].chunks]
             matrix[start : start + len(table)] = loci.from_cells(pa.concat_arrays(chunks), samples)
             start += len(table)
     markers = pa.concat_tables(annotations).combine_chunks().replace_schema_metadata()
@@ -93,4 +113,4 @@ def _read(path: Path, record: Record) -> Dataset:
     )
 
 
-STORED = Format("a converted data file", read_stored)
+STORED = Format("a converted data file", read_stored, streamed=False)

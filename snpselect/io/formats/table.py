@@ -1,6 +1,7 @@
 """CSV, TSV, R's write.table, workbooks and a user's own Parquet: any plain table."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,38 +11,45 @@ from snpselect.core.arrays import MarkerRows
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import notice
-from snpselect.io.assembly import Request, assemble_grid
+from snpselect.io.assembly import assemble_grid
 from snpselect.io.exports import values_by_sample, write_lines
 from snpselect.io.format import Format
 from snpselect.io.records import csv_cells
-from snpselect.io.tables.grid import read_grid
-from snpselect.io.tables.layout import Layout, find_layout
-from snpselect.io.tables.lines import Text
+from snpselect.io.request import Request
+from snpselect.io.tables.codings import Letters, Numbers
+from snpselect.io.tables.grid import Grid, read_grid, survey_of
+from snpselect.io.tables.layout import find_layout
 from snpselect.io.tables.sheet import Sheet
 
 
 def read_table(request: Request) -> Dataset:
-    def open_sheet() -> tuple[Sheet, Layout]:
-        sheet = Sheet(Text(request.path))
-        return sheet, find_layout(sheet, request.settings, request.known)
-
-    grid = read_grid(open_sheet, request.settings)
+    grid = judged_grid(request)
     if request.settings.kind is None:
-        if grid.layout.columns_per_locus == 2:
-            reason = (
-                "genotypes, since its columns come in pairs (overrule with --columns-per-locus 1)"
-            )
-        elif grid.layout.letters:
-            reason = "genotypes, since its values are allele letters"
+        if grid.coding.paired:
+            reason = "its columns come in pairs (overrule with --columns-per-locus 1)"
+        elif isinstance(grid.coding, Letters):
+            reason = "its values are allele letters"
         elif grid.parsed.kind == "genotypes":
-            reason = "genotypes, since every value is 0, 1, 2 or missing (overrule with --kind)"
+            reason = "every value is 0, 1, 2 or missing (overrule with --kind)"
         else:
-            reason = "expression, since it has other values than 0, 1 and 2 (overrule with --kind)"
+            reason = "it has other values than 0, 1 and 2 (overrule with --kind)"
         notice(
-            f"{request.path} is read as {reason}; "
-            f"samples in {'rows' if grid.layout.samples_in_rows else 'columns'}."
+            f"{request.path} is read as {grid.parsed.kind}, since {reason}; "
+            f"samples in {'rows' if grid.coding.rows.samples_in_rows else 'columns'}."
         )
     return assemble_grid(request.path, grid)
+
+
+def judged_grid(
+    request: Request, coding: type[Numbers] | None = None, in_rows: bool | None = None
+) -> Grid:
+    """Of a table whose format may settle its values, and which way round it is, but no column."""
+    sheet = Sheet(request.text)
+    survey = survey_of(sheet, request)
+    layout = find_layout(sheet, survey, request, in_rows)
+    if coding:
+        layout = replace(layout, coding=coding(request.settings, layout.samples_in_rows))
+    return read_grid(sheet, layout, request, survey=survey)
 
 
 def write_panel_csv(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRows) -> None:
@@ -65,4 +73,5 @@ def write_panel_csv(outputs: Outputs, path: Path, dataset: Dataset, markers: Mar
     write_lines(outputs, path, lines())
 
 
-TABLE = Format("a table", read_table, write=write_panel_csv, export_suffix=".csv")
+TABLE = Format("a table", read_table)
+CSV = Format("a table", write=write_panel_csv, export_suffix=".csv")

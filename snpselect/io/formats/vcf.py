@@ -1,217 +1,213 @@
-"""VCF, gzipped VCF and BCF, streamed through htslib."""
+"""VCF and BCF. htslib turns BCF into text and back, so that one parser reads both."""
 
-import io
+import errno
 import os
-import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from contextlib import closing
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import MarkerRows
+from snpselect.core.arrays import Ints, MarkerRows
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
-from snpselect.core.limits import MAX_LINE_CHARACTERS, check_shape
-from snpselect.core.markers import marker_table
+from snpselect.core.limits import check_shape
+from snpselect.core.markers import marker_table, numbers
 from snpselect.core.memory import raise_if_out_of_memory
-from snpselect.core.messages import SnpselectError, listing
-from snpselect.io.allele_indices import ABSENT, dosages_from, report_tally
-from snpselect.io.assembly import Request, alleles, assemble
-from snpselect.io.exports import safe_names, sites_of, write_lines
-from snpselect.io.files import open_bytes, plain_suffix, require_whole_bgzf
+from snpselect.core.messages import SnpselectError, counted, notice, remark, warn
+from snpselect.core.reads import FOR_MODEL, READS, Reads
+from snpselect.core.settings.inputs import InputSettings
+from snpselect.io.assembly import alleles, assemble, state_other_alleles
+from snpselect.io.exports import in_genome_order, safe_names, sites_of, write_lines
+from snpselect.io.files import is_whole_bgzf, reading, unpacked
 from snpselect.io.format import Format
+from snpselect.io.pipes import is_pipe
+from snpselect.io.request import KnownNames, Request
+from snpselect.io.tables.lines import Lines, Text
 from snpselect.io.tables.matrices import Rows
+from snpselect.io.tables.sheet import in_order
+from snpselect.io.vcf_records import RecordReader
+from snpselect.io.wanted import Wanted
+from snpselect.kernels import vcf_calls
 from snpselect.loci.biallelic.packing import dosages_of
 
-_BLOCK_CALLS, _BUFFER_BYTES = 2**19, 2**20
-_WHOLE_CALL = re.compile(rb"[\d.]+[/|][\d.]")
-_POSITION = re.compile(rb"[^\t]+\t[01]?\d{1,9}\t")
-_SITE = pa.schema(
-    {
-        "name": pa.string(),
-        "chromosome": pa.string(),
-        "position": pa.int64(),
-        "ref": pa.string(),
-        "alt": pa.string(),
-    }
-)
+_LEAD = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT"]
+_BLOCK_CALLS = 2**19
+# htslib's modes of writing, by suffix.
+_PACKED = {".gz": "wz", ".bgz": "wz", ".bcf": "wb"}
 
 
 def read_vcf(request: Request) -> Dataset:
     path = request.path
-    require_whole_bgzf(path)
-    count = None if plain_suffix(path) == ".bcf" else _count_records(path)
-    reader = _open(path)
-    samples = list(reader.samples)
-    if not samples:
-        raise SnpselectError(f"{path} has no genotypes: its header names no samples.")
-    check_shape(0, len(samples))
+    text = Text(path, _bcf_lines(path)) if request.is_bcf else request.text
+    samples = _samples(text)
+    wanted = Wanted(request.known) if request.known.sites else None
+    read = RecordReader(path, samples, request.settings, wanted)
+    blocks = iter(text)
+    # With no marker of a model, it is still a file of markers.
+    first = [read(lines, keep_first=True) for lines in islice(blocks, 1)]
     rows = Rows(samples_in_rows=False)
-    tally = Counter[str]()
-    tables = []
-    block = np.empty((2, max(1, _BLOCK_CALLS // len(samples)), len(samples)), np.int16)
-    no_calls = np.full((len(samples), 3), -1)
-    sites: list[tuple[Any, ...]] = []
-
-    def flush() -> None:
-        if sites:
-            rows.add(dosages_from(block[0, : len(sites)], block[1, : len(sites)], tally))
-            tables.append(pa.table(list(zip(*sites, strict=True)), schema=_SITE))
-            sites.clear()
-
-    for record in islice(_records(reader, path), count):
-        calls = _calls(record, no_calls, tally)
-        alt = record.ALT
-        block[0, len(sites)] = calls[:, 0]
-        block[1, len(sites)] = calls[:, 1] if calls.shape[1] > 2 else ABSENT
-        tally["multi-allelic marker"] += len(alt) > 1
-        tally["with genotypes"] += calls is not no_calls
-        sites.append(
-            (record.ID or ".", record.CHROM, record.POS, record.REF, alt[0] if alt else ".")
-        )
-        if len(sites) == block.shape[1]:
-            flush()
-    flush()
-    if not tally["with genotypes"]:
+    parts = []
+    for records in chain(first, in_order(read, blocks)):
+        rows.add(records.dosages)
+        parts.append(records._replace(dosages=records.dosages[:0].copy()))
+    if not sum(part.with_genotypes for part in parts):
         raise SnpselectError(f"{path} has no genotypes: no record has a GT field.")
-    if tally["polyploid call"] > rows.count * len(samples) / 2:
-        raise SnpselectError(f"{path} is polyploid. Only haploid and diploid calls are read.")
-    report_tally(path, tally)
-    found = pa.concat_tables(tables).combine_chunks()
+    tally = np.sum([part.tally for part in parts], axis=0)
+    calls = rows.count * len(samples)
+    _state_tally(request, tally, calls)
+    multiallelic = sum(part.multiallelic for part in parts)
+    state_other_alleles(path, multiallelic, int(tally[vcf_calls.OTHER_ALLELE]), calls)
+
+    sites = pa.concat_tables(part.sites for part in parts).combine_chunks()
     markers = marker_table(
-        found["name"],
-        chromosome=found["chromosome"],
-        position=found["position"],
-        ref=alleles(found["ref"]),
-        alt=alleles(found["alt"]),
+        sites["name"],
+        chromosome=sites["chromosome"],
+        position=sites["position"],
+        ref=alleles(sites["ref"]),
+        alt=alleles(sites["alt"]),
     )
-    return assemble(path, "genotypes", samples, markers, rows.stacked())
+    dataset = assemble(path, "genotypes", samples, markers, rows.stacked())
+    phred = np.concatenate([part.phred for part in parts])
+    lists_reference = any(part.lists_reference for part in parts)
+    dataset.memo[READS] = Reads(
+        phred if phred.any() else None, numbers(sites["end"]), lists_reference
+    )
+    has_more = multiallelic or any(part.has_reads for part in parts)
+    if has_more and not wanted and not is_pipe(path):
+        dataset.memo[FOR_MODEL] = partial(
+            _read_again, path.absolute(), _state(path), request.settings
+        )
+    return dataset
 
 
-def _calls(record: Any, no_calls: Any, tally: Counter[str]) -> Any:
-    """Samples × (alleles, then a flag for phase)."""
-    try:
-        calls = record.genotype.array()
-    except Exception as error:  # No GT. Asking `record.FORMAT` first crashes on some bad records.
-        raise_if_out_of_memory(error)
-        return no_calls
-    if calls.shape[1] > 3:
-        polyploid = calls[:, 2] != ABSENT
-        calls[polyploid] = -1
-        tally["polyploid call"] += int(polyploid.sum())
-    return calls
+def _state(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
 
 
-def _open(path: Path) -> Any:
+def _read_again(
+    path: Path, state: tuple[int, int] | None, settings: InputSettings, known: KnownNames
+) -> Dataset | None:
+    """None if the file has changed, or is gone."""
+    if _state(path) != state:
+        return None
+    with reading(path), unpacked(path.open("rb")) as stream:
+        return read_vcf(Request(path, stream, settings, known))
+
+
+def _samples(text: Text) -> list[str]:
+    text.pop_until(r'^"?([^#"]|#[^#])')
+    header = (text.pop() or "").rstrip().split("\t")
+    if header[:8] != _LEAD[:8] or header[8:9] not in ([], _LEAD[8:]):
+        raise SnpselectError(
+            f"{text.path} has no valid VCF header. It needs a #CHROM line, with the usual nine "
+            "columns and tabs between them."
+        )
+    if len(header) <= len(_LEAD):
+        raise SnpselectError(f"{text.path} has no genotypes: its header names no samples.")
+    check_shape(0, len(header) - len(_LEAD))
+    return header[len(_LEAD) :]
+
+
+def _state_tally(request: Request, tally: Ints, calls: int) -> None:
+    path = request.path
+    settings = request.settings
+    if tally[vcf_calls.POLYPLOID] > calls / 2:
+        raise SnpselectError(f"{path} is polyploid. Only haploid and diploid calls are read.")
+    depth = "no reads" if settings.min_depth == 1 else f"under {settings.min_depth} reads"
+    for kind, reason in (
+        (vcf_calls.SHALLOW, f"{depth} (--min-depth)"),
+        (vcf_calls.DOUBTFUL, f"a GQ under {settings.min_gq} (--min-gq)"),
+        (vcf_calls.FILTERED, "a failed filter (--keep-filtered)"),
+    ):
+        if tally[kind]:
+            remark(f"{path}: {counted(tally[kind], 'call')} of {calls:,} missing for {reason}.")
+    for kind, name, outcome in (
+        (vcf_calls.HALF, "half call", "missing"),
+        (vcf_calls.POLYPLOID, "polyploid call", "missing"),
+        (vcf_calls.HAPLOID, "haploid call", "homozygous"),
+    ):
+        if tally[kind]:
+            notice(f"{path}: {counted(tally[kind], name)} read as {outcome}.")
+    if settings.min_depth > 1 and not tally[vcf_calls.WITH_DEPTH]:
+        warn(f"{path} gives no depths, so --min-depth did nothing.")
+    if settings.min_gq and not tally[vcf_calls.WITH_GQ]:
+        warn(f"{path} gives no GQ, so --min-gq did nothing.")
+
+
+def _htslib() -> Any:
     import cyvcf2
 
     cyvcf2.cyvcf2.set_htslib_log_level(0)
+    return cyvcf2
+
+
+def _bcf_lines(path: Path) -> Iterator[Lines]:
+    """Numbered by record."""
+    if is_pipe(path):
+        raise SnpselectError(f"{path}: BCF can't come from a pipe. Send it as text: bcftools view.")
+    done = 0
     try:
         # A descriptor, so that htslib never takes a name for a URL.
-        return cyvcf2.VCF(os.open(path, os.O_RDONLY), lazy=False)
-    except Exception:  # cyvcf2 raises nothing more specific.
-        raise SnpselectError(
-            f"{path} has no valid VCF header. It needs ##fileformat and a #CHROM line with tabs."
-        ) from None
-
-
-def _count_records(path: Path) -> int:
-    """Check each line's columns first: htslib passes over some faults, and crashes on others."""
-    with io.BufferedReader(open_bytes(path), _BUFFER_BYTES) as stream:  # type: ignore[type-var]
-        lines = enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), b""), 1)
-        header = next((line for _, line in lines if not line.startswith(b"##")), b"")
-        if not header.startswith(b"#CHROM\t") or b"\0" in header:
-            raise SnpselectError(
-                f"{path} has no valid VCF header. It needs a #CHROM line with tabs."
-            )
-        names = header.rstrip().decode().split("\t")
-        if repeated := [name for name, times in Counter(names[9:]).items() if times > 1]:
-            raise SnpselectError(
-                f"{path}: sample {listing(repeated)} appears more than once. "
-                "Give each sample its own ID."
-            )
-        count = 0
-        for number, line in lines if names[9:] else ():
-            if not line.endswith(b"\n") and not _WHOLE_CALL.match(line.rpartition(b"\t")[2]):
-                raise EOFError(f"line {number} is not finished")
-            if line.isspace() and all(rest.isspace() for _, rest in lines):
-                break
-            if (
-                line.count(b"\t") != len(names) - 1
-                or not all(line.split(b"\t", 9)[:9])
-                or b"\0" in line
-            ):
-                raise SnpselectError(
-                    f"{path}, line {number}: "
-                    f"a record needs the header's {len(names):,} columns, with none empty."
-                )
-            if not _POSITION.match(line):
-                raise SnpselectError(
-                    f"{path}, line {number}: POS is not a whole number below two billion."
-                )
-            count += 1
-    return count
-
-
-def _records(reader: Any, path: Path) -> Iterator[Any]:
-    count = 0
-    while True:
-        try:
-            record = next(reader)
-        except StopIteration:
-            return
-        except Exception:  # cyvcf2 raises nothing more specific.
-            raise SnpselectError(
-                f"{path}: record {count + 1:,} is malformed, or the file is truncated there. "
-                "Check it with bcftools view."
-            ) from None
-        count += 1
-        yield record
+        with closing(_htslib().VCF(os.open(path, os.O_RDONLY), lazy=True)) as reader:
+            yield Lines(pa.array(["\t".join([*_LEAD, *reader.samples])]), np.array([0]))
+            size = max(1, _BLOCK_CALLS // max(len(reader.samples), 64))
+            while block := [str(record)[:-1] for record in islice(reader, size)]:
+                yield Lines(pa.array(block), done + 1 + np.arange(len(block)))
+                done += len(block)
+    except Exception as error:  # cyvcf2 raises nothing more specific.
+        raise_if_out_of_memory(error)
+        raise OSError(f"htslib stops after {counted(done, 'record')}") from None
 
 
 def write_vcf(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRows) -> None:
-    markers = np.sort(markers)
+    markers = in_genome_order(dataset, markers)
     sites = sites_of(dataset, markers)
+    chromosomes = safe_names((site[1] for site in sites), "chromosomes", r"[\s,<>=]")
+    header = [
+        "##fileformat=VCFv4.2",
+        *(f"##contig=<ID={name}>" for name in dict.fromkeys(chromosomes)),
+        '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">',
+        "\t".join([*_LEAD, *safe_names(dataset.samples, "sample IDs", r"[\t\n]")]),
+    ]
     calls = np.array([b"\t0/0", b"\t0/1", b"\t1/1", b"\t./."])
 
-    def lines() -> Iterable[str]:
-        yield "##fileformat=VCFv4.2"
-        yield from (f"##contig=<ID={name}>" for name in dict.fromkeys(site[1] for site in sites))
-        yield '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">'
-        yield "\t".join(
-            [
-                "#CHROM",
-                "POS",
-                "ID",
-                "REF",
-                "ALT",
-                "QUAL",
-                "FILTER",
-                "INFO",
-                "FORMAT",
-                *safe_names(dataset.samples, "sample IDs", r"[\t\n]"),
-            ]
-        )
+    def records() -> Iterable[str]:
         for part in dataset.blocks(len(markers)):
-            for (name, chromosome, place, ref, alt), row in zip(
-                sites[part], dosages_of(dataset, markers[part]), strict=True
-            ):
-                alt = alt or ("N" if (row > 0).any() else ".")
-                site = f"{chromosome}\t{place}\t{name}\t{ref or 'N'}\t{alt}\t.\t.\t.\tGT"
-                yield site + calls[row].tobytes().decode()
+            dosages = dosages_of(dataset, markers[part])
+            for site, chromosome, row in zip(sites[part], chromosomes[part], dosages, strict=True):
+                name, _, place, ref, alt = site
+                if alt and not ref:  # Its one known allele must be REF.
+                    ref, alt, row = alt, None, np.minimum(row, 0)
+                lead = f"{chromosome}\t{place}\t{name}\t{ref or 'N'}\t{alt or '.'}\t.\t.\t.\tGT"
+                yield lead + calls[row].tobytes().decode()
 
-    write_lines(outputs, path, lines())
+    mode = _PACKED.get(path.suffix.lower())
+    if mode is None:
+        write_lines(outputs, path, chain(header, records()))
+        return
+    draft = outputs.draft(path)
+    with closing(
+        _htslib().Writer.from_string(str(draft), "\n".join(header) + "\n", mode)
+    ) as writer:
+        writer.write_header()
+        for line in records():
+            writer.write_record(writer.variant_from_string(line))
+    # htslib's writer says nothing of a full disk.
+    with draft.open("rb") as stream:
+        if not is_whole_bgzf(stream):
+            raise OSError(errno.EIO, "it was cut short")
 
 
 VCF = Format(
     "VCF",
     read_vcf,
     suffixes=(".vcf", ".bcf"),
-    first_line="##fileformat=VCF",
+    signature=r"\A##fileformat=VCF",
     write=write_vcf,
     export_suffix=".vcf",
 )

@@ -2,64 +2,112 @@
 
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import copy
 
 import numpy as np
 import pyarrow as pa
 
 from snpselect.core.arrays import Array, Bools
 from snpselect.core.markers import numbers
-from snpselect.io.tables.values import MISSING_WORDS, BadCellError
+from snpselect.io.tables.numbers import MISSING_WORDS
 from snpselect.loci.biallelic.packing import MISSING, Dosages
 
-CALL = r"^(?i)([ACGTBDI0N\-]{2}|[ACGTBDIN0\-.]+[/|:_ ][ACGTBDIN0\-.]+|[ACGTRYSWKMBHN]|[+\-]{2})$"
+CALL = (
+    r"^(?i)([ACGTBDI0N\-]{2}|[ACGTRYSWKMBDIHN]|[+\-]{2}"
+    r"|([ACGTBDIN0\-.]+|\d+) ?[/|:_ ] ?([ACGTBDIN0\-.]+|\d+))$"
+)
+# What instruments write where they have no call.
+FAILED_CALLS = (
+    "NOCALL", "NO CALL", "NO_CALL", "UNCALLABLE", "UNDETERMINED", "UND", "NOAMP", "INV", "INVALID",
+    "FAIL", "FAILED", "BAD", "DUPE", "SHORT", "UNUSED", "EMPTY", "MISSING", "NTC", "PRA", "---",
+    "-9", "-1", "00",
+)  # fmt: skip
 _SINGLE = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC", "H": "AB"}
-_NO_ALLELE = {*MISSING_WORDS, "N", "-9", "-1"}
-_ALLELE = re.compile(r"[ACGT]+|[BDI+*]|\d+")
-_MOST_SYMBOLS = 2**16 - 1
+_ALLELE = r"[ACGT]+|[BDI+*]"
+_BETWEEN = re.compile(r"\s*[/|:_]\s*|\s+")
+_IN_WORDS = re.compile(r"^(HOMO|HETERO)ZYGOUS +|ALLELE *")
+UNFIT = 2**16 - 1
+# Of the loci that have `-` or `0`: with more than this share beside two alleles, it is no allele.
+_MOST_BESIDE_TWO = 0.1
 
 
 class AlleleCodes:
-    """Gives each allele symbol a small number, and a missing one zero."""
+    """Gives each allele symbol a small number, a missing one zero, and anything else UNFIT.
 
-    def __init__(self, missing: Sequence[str] = ()) -> None:
+    `doubtful` are symbols that are an allele in some files, and no call in others.
+    """
+
+    def __init__(
+        self,
+        missing: Sequence[str],
+        doubtful: str = "",
+        numbered: bool = True,
+        single_letters: bool = True,
+        respelled: Mapping[str, str] | None = None,
+    ) -> None:
         self.symbols: dict[str, int] = {"": 0}
         self.lock = threading.Lock()
-        self.missing = _NO_ALLELE | {word.upper() for word in missing}
+        named = {word.upper() for word in missing}
+        self.doubtful = {symbol for symbol in doubtful if named.isdisjoint([symbol, 2 * symbol])}
+        self.missing = {*MISSING_WORDS, *FAILED_CALLS, "N", "0", *named}
+        self.allele = re.compile(_ALLELE + r"|\d+" * numbered)
+        self.single_letters = single_letters
+        self.respelled = respelled or {}
+
+    def blank_copy(self) -> "AlleleCodes":
+        other = copy(self)
+        other.symbols = {"": 0}
+        return other
 
     def of_symbol(self, cell: str) -> int:
         symbol = cell.strip().upper().removesuffix(".0")
-        if symbol in self.missing or not symbol.lstrip("0"):
-            return 0
-        if not _ALLELE.fullmatch(symbol) or len(self.symbols) == _MOST_SYMBOLS:
-            raise BadCellError(cell, "is not an allele. If it means missing, add --missing")
-        return self.symbols.setdefault(symbol.lstrip("0"), len(self.symbols))
+        if symbol not in self.doubtful:
+            if symbol in self.missing or not symbol.lstrip("0"):
+                return 0
+            if not self.allele.fullmatch(symbol) or len(self.symbols) == UNFIT:
+                return UNFIT
+            symbol = symbol.lstrip("0")
+        return self.symbols.setdefault(symbol, len(self.symbols))
 
     def of_call(self, cell: str) -> tuple[int, int]:
         """AG, A/G, an IUPAC letter, or Genepop's 0102."""
-        call = cell.strip().upper()
-        if call in self.missing:
+        call = _IN_WORDS.sub("", cell.strip().upper())
+        call = self.respelled.get(call, call)
+        if call in self.missing and not (len(call) == 2 and set(call) <= self.doubtful):
             return 0, 0
-        halves = re.split(r"[/|:_ ]", call)
-        if len(halves) == 1:
-            call = _SINGLE.get(call, call * 2 if len(call) == 1 else call)
-            if len(call) == 2 or (call.isdigit() and len(call) % 2 == 0):
-                halves = [call[: len(call) // 2], call[len(call) // 2 :]]
-        try:
-            first, second = map(self.of_symbol, halves)
-        except (BadCellError, ValueError):
-            raise BadCellError(
-                cell, "is not a genotype. If it means missing, add --missing"
-            ) from None
-        return first, second
+        halves = _BETWEEN.split(call)
+        if len(call) == 1 and (self.single_letters or call in "ACGTDI"):
+            halves = list(_SINGLE.get(call, 2 * call))
+        elif len(halves) == 1 and (len(call) == 2 or (call.isdigit() and len(call) % 2 == 0)):
+            halves = [call[: len(call) // 2], call[len(call) // 2 :]]
+        codes = [self.of_symbol(half) for half in halves] if len(halves) == 2 else [UNFIT]
+        return (UNFIT, UNFIT) if UNFIT in codes else (codes[0], codes[1])
 
-    def pairs(self, cells: pa.StringArray, rows: int, columns_per_locus: int) -> Array:
-        """Rows × loci × 2."""
+    def of_cells(self, cells: pa.StringArray, paired: bool) -> Array:
+        """A code for each cell, or else two."""
         encoded = cells.dictionary_encode()
-        decode = self.of_call if columns_per_locus == 1 else self.of_symbol
+        decode = self.of_symbol if paired else self.of_call
         with self.lock:
             table = np.array([decode(cell) for cell in encoded.dictionary.to_pylist()], np.uint16)
-        return table.take(numbers(encoded.indices), axis=0).reshape(rows, -1, 2)
+        return table.take(numbers(encoded.indices), axis=0)
+
+    def settle(self, pairs: Array, presumed: bool) -> None:
+        """Judge the doubtful symbols by some calls (samples × loci × 2), and clear those that fail.
+
+        An allele is seldom a third one and, unless it is `presumed`, shows in heterozygotes.
+        """
+        for symbol in sorted(self.doubtful):
+            is_symbol = pairs == self.symbols.get(symbol, UNFIT)
+            loci = np.flatnonzero(is_symbol.any(axis=(0, 2)))
+            others = np.where(is_symbol[:, loci], 0, pairs[:, loci])
+            highest = others.max(axis=(0, 2), keepdims=True, initial=0)
+            beside_two = ((others > 0) & (others < highest)).any(axis=(0, 2))
+            shown = presumed or (is_symbol[:, loci] & (others[..., ::-1] > 0)).any()
+            in_place = symbol != "0" or not any(map(str.isalpha, self.symbols))
+            if not (shown and in_place) or beside_two.sum() > _MOST_BESIDE_TWO * len(loci):
+                self.doubtful.discard(symbol)
+                pairs[is_symbol] = 0
 
     def column(self, codes: Array) -> pa.StringArray:
         return pa.array([None, *list(self.symbols)[1:]], pa.string()).take(codes)
@@ -71,7 +119,7 @@ class Loci:
     def __init__(self, count: int) -> None:
         self.alleles = np.zeros((2, count), np.uint16)
         self.too_many: Bools = np.zeros(count, bool)
-        self.half_calls = 0
+        self.half_calls = np.zeros(count, np.int64)
 
     def dosages(self, pairs: Array) -> Dosages:
         """Samples × markers, from samples × markers × 2."""
@@ -90,5 +138,6 @@ class Loci:
             self.too_many |= (known & other & (half != alt)).any(axis=0)
             called += known
             counted += other
-        self.half_calls += int(np.count_nonzero(called == 1))
+        if (halves := called == 1).any():
+            self.half_calls += halves.sum(axis=0)
         return counted | (called < 2) * np.int8(MISSING)

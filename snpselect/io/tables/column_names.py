@@ -1,13 +1,16 @@
 """What people call the columns that are not values, the likeliest first."""
 
+import re
+from collections.abc import Iterable, Sequence
+
 SAMPLE_NAMES = (
     "sample", "sampleid", "samplename", "samples", "iid", "indiv", "individual", "individualid",
     "animal", "animalid", "accession", "taxa", "patientid", "patient",
 )  # fmt: skip
 MARKER_NAMES = (
-    "marker", "markerid", "markers", "snp", "snpid", "snpname", "rs", "rsid", "locus", "probe",
-    "probeid", "probeset", "idref", "geneid", "gene", "genes", "genesymbol", "genename",
-    "symbol", "feature",
+    "marker", "markerid", "markers", "markername", "snp", "snpid", "snpname", "rs", "rsid", "locus",
+    "probe", "probeid", "probeset", "probesetid", "idref", "geneid", "gene", "genes", "genesymbol",
+    "genename", "hugosymbol", "ensemblid", "ensemblgeneid", "symbol", "feature",
 )  # fmt: skip
 LABEL_NAMES = ("label", "labels", "class")
 CLASS_NAMES = (
@@ -22,12 +25,45 @@ MARKER_FACTS = {
     "alt": ("alt", "counted"),
 }
 SAMPLE_FACTS = (
-    *SAMPLE_NAMES, *CLASS_NAMES, "id", "fid", "family", "litter", "sex", "gender", "age",
-    "batch", "plate", "year",
+    *SAMPLE_NAMES, *CLASS_NAMES, "id", "fid", "family", "litter", "sex", "gender", "batch", "plate",
+    "well", "lane", "site", "location", "collection", "repunit", "sampletype", "notes", "comments",
+)  # fmt: skip
+COVARIATE_NAMES = (
+    "age", "year", "birthyear", "date", "weight", "length", "latitude", "longitude", "bmi", "stage",
+    "grade",
 )  # fmt: skip
 OTHER_MARKER_FACTS = (
     "id", "name", "description", "alleles", "cm", "start", "end", "strand", "length", "entrezid",
-    "entrezgeneid",
+    "entrezgeneid", "maf", "callrate", "year",
+)  # fmt: skip
+# Rows that say something of each sample, where samples are in columns. No gene is so named.
+SAMPLE_ROWS = (
+    *LABEL_NAMES, "breed", "population", "group", "condition", "subtype", "patient", "subject",
+    "donor", "litter", "sex", "gender", "age", "batch",
+)  # fmt: skip
+# STAR's and HTSeq's counts of the reads that no gene got.
+COUNTERS = (
+    "n_unmapped", "n_multimapping", "n_nofeature", "n_ambiguous",
+    *(f"{start}{name}" for start in ("__", "") for name in (
+        "no_feature", "ambiguous", "too_low_aqual", "not_aligned", "alignment_not_unique"
+    )),
 )  # fmt: skip
 # What pandas and R call row numbers, once a table has been saved with them and read again.
 ROW_NUMBER_NAMES = ("unnamed0", "unnamed01", "index", "level0", "rownumber")
+
+
+def column_keys(names: Iterable[str]) -> list[str]:
+    """`Sample ID`, `sample_id` and `#SampleID` are one column name."""
+    lines = "".join(f"{name}\n" for name in names).casefold()
+    return re.sub(r"[^\w\n]|_", "", lines).split("\n")[:-1]
+
+
+def column_key(name: str) -> str:
+    return "".join(column_keys([name]))
+
+
+def find_column(header: Sequence[str], names: Iterable[str]) -> int | None:
+    """The column with the first of `names` that is there."""
+    keys = column_keys(header)
+    present = set(keys)
+    return next((keys.index(key) for key in column_keys(names) if key in present), None)

@@ -1,183 +1,249 @@
-"""Streaming a sheet, once its layout is known, into names, a matrix and side columns."""
+"""Streaming a sheet, once, into names, a matrix and side columns.
 
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+The first rows show which columns to decode. Any that they leave in doubt is also kept as text, and
+gets its role from all of its rows.
+"""
+
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from snpselect.core.arrays import Array, spread
-from snpselect.core.markers import numbers
-from snpselect.core.messages import SnpselectError, listing, notice
-from snpselect.core.settings.inputs import InputSettings
-from snpselect.io.tables.column_names import LABEL_NAMES, SUMMARY_NAMES
-from snpselect.io.tables.layout import Layout, locus_name
-from snpselect.io.tables.lines import Lines
-from snpselect.io.tables.matrices import (
-    DosageMatrix,
-    LetterMatrix,
-    MatrixBuilder,
-    NotDosagesError,
-    NumberMatrix,
-    ParsedMatrix,
+from snpselect.core.arrays import Array, Ints
+from snpselect.core.messages import SnpselectError, counted, listing, notice
+from snpselect.io.request import Request
+from snpselect.io.tables.codings import Coding, Letters
+from snpselect.io.tables.column_names import COUNTERS, SAMPLE_ROWS, SUMMARY_NAMES
+from snpselect.io.tables.faults import cell_fault
+from snpselect.io.tables.kinds import coding_of, paired_letters
+from snpselect.io.tables.layout import Layout
+from snpselect.io.tables.matrices import ParsedMatrix
+from snpselect.io.tables.numbers import MISSING_WORDS, spelled
+from snpselect.io.tables.pairs import allele_columns, locus_name, require_no_alleles
+from snpselect.io.tables.roles import (
+    ANNOTATION,
+    COVARIATE,
+    EMPTY,
+    ID,
+    LABEL,
+    VALUES,
+    may_count,
+    role_from_all_rows,
+    roles_by_cells,
+    roles_by_name,
 )
-from snpselect.io.tables.sheet import Cells, Sheet
-from snpselect.io.tables.values import BadCellError
+from snpselect.io.tables.sheet import Cells, Sheet, whole_columns
+from snpselect.io.tables.survey import Survey
 
-Outcome = TypeVar("Outcome")
-_LABEL_ROWS = pa.array(
-    [form for name in LABEL_NAMES for form in (name, name.title(), name.upper())]
-)
+# Where more columns start blank, they are markers that the first samples lack.
+_MOST_IN_DOUBT = 200
 
 
 @dataclass
 class Grid:
-    layout: Layout
+    coding: Coding
     parsed: ParsedMatrix
     row_names: pa.StringArray
     column_names: list[str]
     # The columns that hold no values, by name.
     aside: dict[str, pa.StringArray]
-    # Of a table with samples in columns: its row named `label`, if it has one.
-    label_row: list[str] | None
+    # The names of the columns in each role.
+    roles: dict[str, list[str]]
+    # Of a table with samples in columns: its rows that describe them, by name.
+    sample_rows: dict[str, list[str]]
+    # How many rows under the header were no sample and no marker.
+    other_rows: int
 
 
-def read_grid(open_sheet: Callable[[], tuple[Sheet, Layout]], settings: InputSettings) -> Grid:
-    """Numbers are taken for dosages until one proves otherwise; then the file is read again."""
-    sheet, layout = open_sheet()
-    kind = settings.kind or layout.kind
-    in_rows = layout.samples_in_rows
-    if layout.letters:
-        return _stream(sheet, layout, LetterMatrix(in_rows, settings, layout.columns_per_locus))
-    if kind != "expression" and (kind or _few_distinct(sheet, layout)):
-        try:
-            return _stream(
-                sheet, layout, DosageMatrix(in_rows, settings.model_copy(update={"kind": kind}))
-            )
-        except NotDosagesError:
-            sheet, layout = open_sheet()
-    grid = _stream(sheet, layout, NumberMatrix(in_rows, settings))
-    if kind is None:
-        require_clearly_expression(grid.parsed.matrix, str(sheet.path))
-    return grid
+class _Plan(NamedTuple):
+    coding: Coding
+    # By column; empty for those in doubt.
+    roles: Array
+    decoded: Ints
 
 
-def _few_distinct(sheet: Sheet, layout: Layout) -> bool:
-    """Spares ordinary expression tables the attempt."""
-    row = sheet.preview.columns(layout.values)[-len(layout.values) :]
-    return len(pc.unique(row)) <= 30
+def survey_of(sheet: Sheet, request: Request) -> Survey:
+    return Survey.of(sheet.head, (*MISSING_WORDS, *request.settings.missing))
 
 
-def require_clearly_expression(matrix: Array, name: str) -> None:
-    """Dosages with a stray code, and imputed dosages, are not quietly taken for expression."""
-    values = matrix[spread(len(matrix), max(1, 2**18 // max(matrix.shape[1], 1)))]
-    values = values[~np.isnan(values)]
-    whole = np.isin(values, (0, 1, 2))
-    others = np.unique(values[~whole])
-    if not len(others):
-        others = np.unique(matrix[~np.isin(matrix, (0, 1, 2)) & ~np.isnan(matrix)])[:3]
-    imputed = ((others >= 0) & (others <= 2)).all() and np.mean(
-        np.abs(values - values.round()) <= 0.1
-    ) > 0.7
-    if len(values) >= 30 and (
-        imputed or len(others) <= 3 or (whole.mean() > 0.9 and np.mean(values > 0) > 0.3)
-    ):
-        raise SnpselectError(
-            f"{name} looks like genotypes, but also holds "
-            f"{listing((f'{value:g}' for value in others), 3)}. "
-            "Add --kind genotypes (with --missing for a missing-value code), or --kind expression."
-        )
+def read_grid(
+    sheet: Sheet,
+    layout: Layout,
+    request: Request,
+    sample_rows: dict[str, list[str]] | None = None,
+    survey: Survey | None = None,
+) -> Grid:
+    """`sample_rows` came before the header, and are as wide. `survey` is of the sheet's head."""
+    others = _OtherRows(layout, request, sample_rows or {})
+    head = others.taken_from(sheet.head)
+    if not len(head):
+        raise SnpselectError(f"{sheet.path} holds no values.")
+    survey = survey if head is sheet.head else None
+    sheet.head = head
+    plan = _plan(sheet, layout, request, survey)
+    coding, roles, decoded = plan
+    side = np.flatnonzero(roles != VALUES).tolist()
+    in_doubt = roles[decoded] == ""
+    # Columns in doubt that can't be values.
+    spoiled = set(side) - set(decoded[in_doubt].tolist())
 
+    def decode(cells: Cells) -> tuple[Ints, list[pa.StringArray], Array | None]:
+        cells = others.taken_from(cells)
+        block = None
+        if len(cells):
+            values = cells.columns(decoded)
+            block, unfit = coding.decode_rows(cells, values)
+            if unfit.any():
+                unfit = unfit.reshape(len(cells), -1)
+                if unfit[:, ~in_doubt].any():
+                    raise cell_fault(sheet, coding, values, decoded, unfit & ~in_doubt)
+                spoiled.update(decoded[unfit.any(axis=0)].tolist())
+        return cells.line_numbers, [cells.column(at) for at in side], block
 
-def decode_blocks(sheet: Sheet, decode: Callable[[Cells], Outcome]) -> Iterator[Outcome]:
-    """In order, a few blocks ahead, on Arrow's share of the threads."""
-
-    def work(lines: Lines) -> Outcome:
-        return decode(sheet.cells(lines))
-
-    blocks = iter(sheet.text)
-    threads = min(pa.cpu_count(), 8)
-    if first := next(blocks, None):
-        yield work(first)  # Alone, since it settles such things as the decimal mark.
-    if threads == 1:
-        yield from map(work, blocks)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Outcome]] = deque()
-        for lines in blocks:
-            pending.append(pool.submit(work, lines))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
-
-
-def _without_summaries(sheet: Sheet, cells: Cells, id_column: int) -> Cells:
-    names = pc.ascii_lower(cells.column(id_column))
-    sums = np.flatnonzero(numbers(pc.is_in(names, pa.array(SUMMARY_NAMES))))
-    if not len(sums):
-        return cells
-    notice(f"{sheet.path}: line {cells.line_numbers[sums[0]]} sums up the others, and is left out.")
-    return cells.without(sums)
-
-
-def _decode_values(sheet: Sheet, layout: Layout, builder: MatrixBuilder, cells: Cells) -> Array:
-    values = cells.columns(layout.values)
-    try:
-        return builder.decode(values, len(cells))
-    except BadCellError as error:
-        row, column = divmod(max(pc.index(values, error.cell).as_py(), 0), len(layout.values))
-        place = f"line {cells.line_numbers[row]}, column {sheet.header[layout.values[column]]!r}"
-        raise SnpselectError(
-            f"{sheet.path}, {place}: {error.cell[:40]!r} {error.problem}."
-        ) from None
-
-
-def _stream(sheet: Sheet, layout: Layout, builder: MatrixBuilder) -> Grid:
-    side = np.setdiff1d(np.arange(len(sheet.header)), layout.values).tolist()
-    label_rows: list[list[str]] = []
-
-    def decode(cells: Cells) -> tuple[list[pa.StringArray], Array | None]:
-        if layout.id_column is not None:
-            if not layout.samples_in_rows:
-                is_label = numbers(pc.is_in(cells.column(layout.id_column), _LABEL_ROWS))
-                for row in np.flatnonzero(is_label)[:1]:
-                    labels = cells.flat.take(row * cells.width + layout.values)
-                    label_rows.append(labels.to_pylist())
-                    cells = cells.without(np.array([row]))
-            cells = _without_summaries(sheet, cells, layout.id_column)
-        decoded = _decode_values(sheet, layout, builder, cells) if len(cells) else None
-        return [cells.column(at) for at in side], decoded
-
+    line_numbers = []
     parts = []
-    for columns, decoded in decode_blocks(sheet, decode):
+    for lines, columns, block in sheet.decoded(decode):
+        line_numbers.append(lines)
         parts.append(columns)
-        if decoded is not None:
-            builder.add(decoded)
-    try:
-        parsed = builder.finish(sheet.path)
-    except BadCellError as error:
-        raise SnpselectError(f"{sheet.path}: {error.cell!r} {error.problem}.") from None
-    aside = {
-        at: pa.chunked_array([part[place] for part in parts], pa.string()).combine_chunks()
-        for place, at in enumerate(side)
-    }
-    if layout.id_column is None:
-        notice(f"{sheet.path} names no samples, so they are numbered from 1.")
-        row_names = pa.array(np.arange(1, builder.rows.count + 1)).cast(pa.string())
-    else:
-        row_names = aside.pop(layout.id_column)
-    names = [sheet.header[at] for at in layout.values]
-    if layout.columns_per_locus == 2:
+        if block is not None:
+            coding.add(block)
+    aside = dict(zip(side, whole_columns(parts), strict=True))
+    _settle_roles(sheet, plan, aside, spoiled, np.concatenate(line_numbers))
+    others.report(sheet)
+    return _grid(sheet, layout, plan, aside, others)
+
+
+def _plan(sheet: Sheet, layout: Layout, request: Request, survey: Survey | None) -> _Plan:
+    settings = request.settings
+    roles = roles_by_name(sheet, layout, request)
+    coding = layout.coding
+    candidates = _require_some(sheet, np.flatnonzero((roles == "") | (roles == VALUES)))
+    if coding and "" not in roles:
+        return _Plan(coding, roles, candidates)
+    survey = survey or survey_of(sheet, request)
+    forced = coding.paired if coding else settings.columns_per_locus == 2
+    told_otherwise = coding or settings.columns_per_locus or settings.kind == "expression"
+    if layout.samples_in_rows and (forced or not told_otherwise):
+        paired = allele_columns(sheet, survey, candidates, forced)
+        if paired is not None:
+            roles[candidates] = ""
+            roles[paired] = VALUES
+            return _Plan(coding or paired_letters(settings), roles, _require_some(sheet, paired))
+
+    plain = candidates[~(survey.holds_years() | survey.counts_rows())[candidates]]
+    coding = coding or coding_of(survey, plain, settings, layout.samples_in_rows)
+    by_cells = roles_by_cells(survey, coding)
+    foreign = (roles == "") & ((by_cells == ANNOTATION) | (by_cells == COVARIATE))
+    sure = (roles == "") & ~foreign
+    strays = survey.count(~survey.numeric & ~survey.calls) > 0
+    for doubtful in (by_cells == EMPTY, may_count(survey, candidates), strays):
+        if (doubtful & sure).sum() <= _MOST_IN_DOUBT:
+            sure &= ~doubtful
+    roles[sure] = VALUES
+    return _Plan(coding, roles, _require_some(sheet, candidates[~foreign[candidates]]))
+
+
+def _require_some(sheet: Sheet, columns: Ints) -> Ints:
+    if not len(columns):
+        raise SnpselectError(
+            f"{sheet.path} has no column of numbers or genotypes under its header "
+            f"({listing(sheet.header)})."
+        )
+    return columns
+
+
+def _settle_roles(
+    sheet: Sheet, plan: _Plan, aside: dict[int, pa.StringArray], spoiled: set[int], lines: Ints
+) -> None:
+    coding, roles, decoded = plan
+    for at in np.flatnonzero(roles == "").tolist():
+        role = role_from_all_rows(sheet.header[at], at, aside[at], coding, decoded)
+        if role == VALUES and isinstance(coding, Letters) and coding.paired:
+            require_no_alleles(sheet, coding, at, aside[at], "" in roles[at + 1 : at + 2])
+            role = COVARIATE
+        if role == VALUES and at in spoiled:
+            cells = Cells(aside[at], 1, lines)
+            unfit = np.resize(coding.decode(cells)[1], len(cells))
+            raise cell_fault(sheet, coding, cells, np.array([at]), unfit | ~unfit.any())
+        roles[at] = role
+
+
+class _OtherRows:
+    """Rows that are no sample and no marker: sums, counters, and facts about the samples."""
+
+    def __init__(self, layout: Layout, request: Request, facts: dict[str, list[str]]) -> None:
+        self.id_column = layout.id_column
+        self.facts = facts
+        self.given = len(facts)
+        self.left_out: list[str] = []
+        named = filter(None, [request.settings.label_column, request.settings.group_column])
+        self.fact_names = () if layout.samples_in_rows else (*SAMPLE_ROWS, *named)
+        self.names = {*SUMMARY_NAMES, *COUNTERS, *self.fact_names} - {
+            *request.settings.keep_columns
+        }
+
+    def taken_from(self, cells: Cells) -> Cells:
+        if self.id_column is None:
+            return cells
+        names = cells.column(self.id_column)
+        found = spelled(names, self.names)
+        describes = spelled(names, self.fact_names) if found.any() else found
+        for row in np.flatnonzero(found).tolist():
+            if describes[row]:
+                self.facts.setdefault(
+                    names[row].as_py(), cells.rows(np.array([row])).flat.to_pylist()
+                )
+            else:
+                self.left_out.append(names[row].as_py())
+        return cells.rows(np.flatnonzero(~found))
+
+    def report(self, sheet: Sheet) -> None:
+        if self.left_out:
+            notice(
+                f"{sheet.path}: {counted(len(self.left_out), 'row')} left out as totals or "
+                f"counters: {listing(self.left_out)}."
+            )
+
+
+def _grid(
+    sheet: Sheet,
+    layout: Layout,
+    plan: _Plan,
+    aside: dict[int, pa.StringArray],
+    others: _OtherRows,
+) -> Grid:
+    coding, roles, decoded = plan
+    header = sheet.header
+    values = _require_some(sheet, np.flatnonzero(roles == VALUES)).tolist()
+    parsed = coding.finish(sheet.path)
+    if len(values) < len(decoded):
+        kept = np.flatnonzero(roles[decoded] == VALUES)
+        in_rows = layout.samples_in_rows
+        parsed = parsed.of_markers(kept) if in_rows else parsed.of_samples(kept, len(decoded))
+    names = [header[at] for at in values]
+    if coding.paired:
         names = [locus_name(*pair) or pair[0] for pair in zip(names[::2], names[1::2], strict=True)]
+
+    what = "marker" if layout.samples_in_rows else "sample"
+    by_role: dict[str, list[str]] = {role: [] for role in (ID, LABEL, ANNOTATION, COVARIATE, EMPTY)}
+    unread = []
+    for at in (at for at in aside if roles[at] != VALUES and (header[at] or roles[at] != EMPTY)):
+        by_role[roles[at]].append(header[at] or f"(column {at + 1})")
+        if roles[at] not in (ID, LABEL) and at not in layout.annotations:
+            unread.append(by_role[roles[at]][-1])
+    if unread:
+        count = counted(len(unread), "column")
+        notice(f"{sheet.path}: {count} not read as {what}s: {listing(unread, 8)}.")
+    by_role[what] = [header[at] or f"(column {at + 1})" for at in values]
+    rows = coding.rows.count
     return Grid(
-        layout,
+        coding,
         parsed,
-        row_names,
+        pa.array([""] * rows) if layout.id_column is None else aside[layout.id_column],
         names,
-        {sheet.header[at]: column for at, column in aside.items()},
-        next(iter(label_rows), None),
+        {header[at]: aside[at] for at in aside if roles[at] not in (VALUES, ID)},
+        {role: names for role, names in by_role.items() if names},
+        {name: [row[at] for at in values] for name, row in others.facts.items()},
+        len(others.left_out) + len(others.facts) - others.given,
     )

@@ -1,6 +1,6 @@
-"""A file as a stream of non-blank lines. Workbooks and Parquet tables are lines too."""
+"""A file as a stream of non-blank lines."""
 
-import datetime
+import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,18 +10,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Ints
-from snpselect.core.limits import MAX_LINE_CHARACTERS, check_small_file
+from snpselect.core.arrays import Floats, Ints
+from snpselect.core.limits import MAX_LINE_CHARACTERS
 from snpselect.core.markers import numbers
-from snpselect.core.messages import SnpselectError, notice
-from snpselect.io.files import open_text, require_small
-from snpselect.io.pipes import open_file
+from snpselect.core.messages import SnpselectError
+from snpselect.io.files import decoded
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-PARQUET_SUFFIXES = (".parquet", ".pq")
 # Stands between cells once quotes are undone: no real cell holds it.
 CELL_BREAK = "\x1f"
 BLOCK_CHARACTERS = 2**21
+_OPENING_LINES, _FEWEST_OPENING_LINES = 100, 8
+_OPENING_CHARACTERS, _OPENING_BYTES = 1000, 2**20
 _BLANK = ' \t,;|"\r' + CELL_BREAK
 
 
@@ -29,17 +28,33 @@ _BLANK = ' \t,;|"\r' + CELL_BREAK
 class Lines:
     text: pa.StringArray
     numbers: Ints
+    # Of a workbook or a Parquet table: lines × cells, with NaN where no number is stored.
+    typed: Floats | None = None
+    # Whether the last has no line end, and so may be cut short.
+    open_ended: bool = False
 
-    def __getitem__(self, part: slice) -> "Lines":
-        return Lines(self.text[part], self.numbers[part])
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, part: slice | Ints) -> "Lines":
+        text = self.text[part] if isinstance(part, slice) else self.text.take(part)
+        typed = None if self.typed is None else self.typed[part]
+        return Lines(text, self.numbers[part], typed, self.open_ended)
+
+    def without(self, pattern: str) -> "Lines":
+        dropped = numbers(pc.match_substring_regex(self.text, pattern))
+        return self[np.flatnonzero(~dropped)] if dropped.any() else self
+
+    def filled(self) -> "Lines":
+        return self.without(f"^[{_BLANK}]*$")
 
 
 class Text:
     """Look ahead with `peek`, consume a preamble with `pop`, and stream the rest."""
 
-    def __init__(self, path: Path, coming: Iterator[Lines] | None = None) -> None:
+    def __init__(self, path: Path, coming: Iterator[Lines]) -> None:
         self.path = path
-        self._coming = coming or _split_lines(_blocks_of(path))
+        self._coming = filter(None, coming)
         self._ahead: list[Lines] = []
 
     def peek(self, count: int) -> list[str]:
@@ -52,6 +67,20 @@ class Text:
             found += lines.text[: count - len(found)].to_pylist()
         return found
 
+    def opening(self) -> list[str]:
+        """The start of each of its first lines: enough to know a format by."""
+        self.peek(_FEWEST_OPENING_LINES)
+        if sum(lines.text.nbytes for lines in self._ahead) < _OPENING_BYTES:
+            self.peek(_OPENING_LINES)
+        blocks = (lines.text[:_OPENING_LINES] for lines in self._ahead)
+        starts = (pc.utf8_slice_codeunits(block, 0, _OPENING_CHARACTERS) for block in blocks)
+        return [line for block in starts for line in block.to_pylist()][:_OPENING_LINES]
+
+    def last_ahead(self) -> list[str]:
+        """The starts of the last few lines that have been read but not consumed."""
+        last = self._ahead[-1].text[-_FEWEST_OPENING_LINES:] if self._ahead else pa.array([""])
+        return list(pc.utf8_slice_codeunits(last, 0, _OPENING_CHARACTERS).to_pylist())
+
     def pop(self) -> str | None:
         if not (found := self.peek(1)):
             return None
@@ -60,19 +89,17 @@ class Text:
             del self._ahead[0]
         return found[0]
 
-    def pop_through(self, start: str) -> list[str] | None:
-        """Consume the lines up to one that starts so, in any case. None if there is none."""
+    def pop_until(self, pattern: str) -> list[str]:
+        """Consume the lines before the first that matches, in any case; all, if none does."""
         found: list[str] = []
         for lines in self:
-            at = pc.index(
-                pc.starts_with(pc.ascii_ltrim_whitespace(lines.text), start, ignore_case=True), True
-            ).as_py()
+            matches = pc.match_substring_regex(lines.text, pattern, ignore_case=True)
+            at = pc.index(matches, True).as_py()
             found += lines.text[: at if at >= 0 else None].to_pylist()
             if at >= 0:
-                if at + 1 < len(lines.text):
-                    self._ahead.insert(0, lines[at + 1 :])
-                return found
-        return None
+                self._ahead.insert(0, lines[at:])
+                break
+        return found
 
     def __iter__(self) -> Iterator[Lines]:
         while self._ahead:
@@ -84,39 +111,40 @@ class Text:
         """The remaining lines, passed through `rewrite`."""
         return Text(self.path, rewrite(iter(self)))
 
+    def without(self, pattern: str) -> "Text":
+        return Text(self.path, (lines.without(pattern) for lines in self))
+
     def numbered(self) -> Iterator[tuple[int, str]]:
         for lines in self:
             yield from zip(lines.numbers.tolist(), lines.text.to_pylist(), strict=True)
 
 
-def small_text(path: Path) -> Text:
-    """Of a file that is to be held whole, and so has a limit."""
-    require_small(path)
-    return Text(path, _split_lines(_within_limit(_blocks_of(path), path)))
-
-
-def _within_limit(blocks: Iterator[str], path: Path) -> Iterator[str]:
-    """A workbook or a Parquet table shows its size only as it is read."""
-    size = 0
-    for block in blocks:
-        size += len(block)
-        check_small_file(size, path)
-        yield block
-
-
-def _split_lines(blocks: Iterator[str]) -> Iterator[Lines]:
+def text_lines(
+    path: Path, stream: io.BufferedReader, encoding: str | None, legacy: str | None = None
+) -> Iterator[Lines]:
+    text = decoded(stream, encoding, legacy)
     first = 1
-    for block in blocks:
-        text = pc.split_pattern(
-            pa.array([block.removeprefix("\ufeff").removesuffix("\n")]), "\n"
-        ).flatten()
-        count = len(text)
-        text = _with_cells_rejoined(text) if '"' in block and CELL_BREAK not in block else text
-        filled = numbers(pc.binary_length(pc.ascii_ltrim(text, _BLANK))) > 0
-        if filled.any():
-            yield Lines(
-                text if filled.all() else text.filter(filled), first + np.flatnonzero(filled)
+    while block := text.read(BLOCK_CHARACTERS):
+        if "\0" in block:
+            raise SnpselectError(f"{path} is not a text file, or is damaged: it has zero bytes.")
+        rest = text.readline(MAX_LINE_CHARACTERS)
+        if len(rest) == MAX_LINE_CHARACTERS:
+            raise SnpselectError(
+                f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is the limit."
             )
+        block = (block + rest).removeprefix("\ufeff")
+        try:
+            lines = pc.split_pattern(pa.array([block]), "\n").flatten()
+        except UnicodeEncodeError as error:
+            line = first + block.count("\n", 0, error.start)
+            raise SnpselectError(
+                f"{path}, line {line}: a byte is not {text.encoding} text. Correct it or, if "
+                "the whole file is in another encoding, name that: --encoding cp1252 is usual."
+            ) from None
+        lines = _with_cells_rejoined(lines) if '"' in block else lines
+        ended = block.endswith("\n")
+        count = len(lines) - ended
+        yield Lines(lines[:count], first + np.arange(count), open_ended=not ended).filled()
         first += count
 
 
@@ -130,74 +158,3 @@ def _with_cells_rejoined(text: pa.StringArray) -> pa.StringArray:
             end = odd.pop(0) + 1
             lines[start:end] = [" ".join(lines[start:end])] + [""] * (end - start - 1)
     return pa.array(lines) if lines else text
-
-
-def _blocks_of(path: Path) -> Iterator[str]:
-    if path.suffix.lower() in WORKBOOK_SUFFIXES:
-        return _workbook_blocks(path)
-    return _parquet_blocks(path) if path.suffix.lower() in PARQUET_SUFFIXES else _text_blocks(path)
-
-
-def _text_blocks(path: Path) -> Iterator[str]:
-    with open_text(path) as stream:
-        while block := stream.read(BLOCK_CHARACTERS):
-            if "\0" in block:
-                raise SnpselectError(
-                    f"{path} is not a text file. If it is compressed, end its name in .gz."
-                )
-            rest = stream.readline(MAX_LINE_CHARACTERS)
-            if len(rest) == MAX_LINE_CHARACTERS:
-                raise SnpselectError(
-                    f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is "
-                    "the limit."
-                )
-            yield block + rest
-
-
-def _workbook_blocks(path: Path) -> Iterator[str]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with open_file(path) as stream:
-            workbook = CalamineWorkbook.from_filelike(stream)
-        sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
-    except CalamineError as error:
-        raise SnpselectError(
-            f"{path} is not a readable workbook ({error}). Save it again."
-        ) from None
-    sheet = max(sheets, key=lambda each: each.height * each.width)
-    if sum(each.height > 0 for each in sheets) > 1:
-        notice(f"{path}: reading the largest sheet, {sheet.name!r}.")
-    rows: list[str] = []
-    for row in sheet.iter_rows() if sheet.height else []:
-        rows.append(CELL_BREAK.join(map(_cell_text, row)).replace("\n", " "))
-        if len(rows) * len(rows[0]) > BLOCK_CHARACTERS:
-            yield "\n".join(rows) + "\n"
-            rows = []
-    yield "\n".join(rows)
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
-    # As the spreadsheet shows a gene name that it took for a date.
-    return f"{cell.day}-{cell:%b}" if isinstance(cell, datetime.date) else str(cell)
-
-
-def _parquet_blocks(path: Path) -> Iterator[str]:
-    import pyarrow.parquet as pq
-
-    with (
-        open_file(path) as stream,
-        pq.ParquetFile(stream, page_checksum_verification=True) as table,
-    ):
-        names = table.schema_arrow.names
-        # pandas saves an unnamed index last, under a name of its own.
-        order = sorted(range(len(names)), key=lambda at: not names[at].startswith("__index_level_"))
-        yield CELL_BREAK.join(
-            "" if names[at].startswith("__index_level_") else names[at] for at in order
-        )
-        for batch in table.iter_batches(max(256, BLOCK_CHARACTERS // len(names))):
-            cells = (batch.column(at).cast(pa.string()) for at in order)
-            lines = pc.binary_join_element_wise(*cells, CELL_BREAK, null_handling="replace")
-            yield "\n".join(pc.replace_substring(lines, "\n", " ").to_pylist()) + "\n"

@@ -3,48 +3,33 @@
 import csv
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Ints
+from snpselect.core.arrays import Floats, Ints
 from snpselect.core.markers import numbers
-from snpselect.core.messages import SnpselectError
-from snpselect.io.pipes import keeping_pipes
-from snpselect.io.tables.column_names import MARKER_NAMES, SAMPLE_NAMES
-from snpselect.io.tables.header_checks import is_a_row_of_calls, second_column_holds_values
-from snpselect.io.tables.lines import CELL_BREAK, Lines, Text, small_text
+from snpselect.core.messages import SnpselectError, suggestion
+from snpselect.io.tables.column_names import MARKER_NAMES, SAMPLE_NAMES, find_column
+from snpselect.io.tables.lines import CELL_BREAK, Lines, Text
 
+Outcome = TypeVar("Outcome")
 SPACES = " "
+NO_QUOTE = "\0"
 PREVIEW_LINES = 30
 _FEWEST_PREVIEW_LINES = 8
 _LONG_LINE = 10_000
+_HEAD_CELLS = 2**16
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _QUOTED = re.compile(r'"[^"]*"')
-
-
-def column_keys(names: Iterable[str]) -> list[str]:
-    """`Sample ID`, `sample_id` and `#SampleID` are one column name."""
-    return re.sub(r"[^\w\n]|_", "", "".join(f"{name}\n" for name in names).casefold()).split("\n")[
-        :-1
-    ]
-
-
-def column_key(name: str) -> str:
-    return "".join(column_keys([name]))
-
-
-def find_column(header: Sequence[str], names: Iterable[str]) -> int | None:
-    """The column with the first of `names` that is there."""
-    keys = column_keys(header)
-    present = set(keys)
-    return next((keys.index(key) for key in column_keys(names) if key in present), None)
+_DECIMAL = re.compile(r"-?\d+\.\d+")
 
 
 def clean(cell: str) -> str:
@@ -101,10 +86,8 @@ def _unquoted(line: str, separator: str, quote: str) -> str:
     return CELL_BREAK.join(cells) + tail
 
 
-@keeping_pipes()
-def read_rows(path: Path) -> list[list[str]]:
+def read_rows(text: Text) -> list[list[str]]:
     """Every row of a small file, ragged as it is."""
-    text = small_text(path)
     separator = find_separator(text.peek(PREVIEW_LINES))
     return [split_line(line, separator) for _, line in text.numbered()]
 
@@ -116,29 +99,48 @@ class Cells:
     flat: pa.StringArray
     width: int
     line_numbers: Ints
+    # Rows × columns: numbers that were stored as such, and otherwise NaN.
+    typed: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.line_numbers)
 
+    @staticmethod
+    def joined(blocks: "list[Cells]") -> "Cells":
+        if len(blocks) == 1:
+            return blocks[0]
+        stored = [block.typed for block in blocks if block.typed is not None]
+        return Cells(
+            pa.concat_arrays([block.flat for block in blocks]),
+            blocks[0].width,
+            np.concatenate([block.line_numbers for block in blocks]),
+            np.concatenate(stored) if stored else None,
+        )
+
     def column(self, index: int) -> pa.StringArray:
         return pc.utf8_trim_whitespace(self.flat.take(np.arange(index, len(self.flat), self.width)))
 
-    def columns(self, indices: Ints) -> pa.StringArray:
-        """Row by row."""
+    def columns(self, indices: Ints) -> "Cells":
+        """`indices` rise."""
         wanted = np.zeros(self.width, bool)
         wanted[indices] = True
-        return self.flat.filter(np.tile(wanted, len(self)))
+        flat = self.flat.filter(np.tile(wanted, len(self)))
+        typed = None if self.typed is None else self.typed[:, indices]
+        return Cells(flat, len(indices), self.line_numbers, typed)
 
-    def without(self, dropped: Ints) -> "Cells":
-        keep = np.ones(len(self), bool)
-        keep[dropped] = False
-        return Cells(
-            self.flat.filter(np.repeat(keep, self.width)), self.width, self.line_numbers[keep]
-        )
+    def rows(self, indices: Ints) -> "Cells":
+        if len(indices) == len(self):
+            return self
+        flat = self.flat.take((indices[:, None] * self.width + np.arange(self.width)).ravel())
+        typed = None if self.typed is None else self.typed[indices]
+        return Cells(flat, self.width, self.line_numbers[indices], typed)
 
 
 class Sheet:
-    """A header and the rows under it. Give `header` for a file that has none."""
+    """A header and the rows under it. Give `header` for a file that has none.
+
+    Only where the format is `ragged` may a row end early.
+    """
 
     def __init__(
         self,
@@ -146,10 +148,12 @@ class Sheet:
         separator: str | None = None,
         header: Sequence[str] | None = None,
         quote: str = '"',
+        ragged: bool = False,
     ) -> None:
         self.text = text
         self.path = text.path
         self.quote = quote
+        self.ragged = ragged
         lines = self._first_lines()
         if not lines:
             raise SnpselectError(f"{self.path} has no rows.")
@@ -170,7 +174,7 @@ class Sheet:
         """Pass over titles and notes: rows much narrower, or emptier, than those below."""
         lower = [self._row(line) for line in lines[len(lines) // 2 :]]
         used = max(map(_filled_width, lower))
-        for skipped, row in enumerate(map(self._row, lines)):
+        for row in map(self._row, lines):
             self.text.pop()
             filled = sum(bool(cell.strip()) for cell in row)
             is_note = row[0].startswith(("# ", "##", "sep=")) and filled < used
@@ -180,36 +184,55 @@ class Sheet:
                 and (2 * filled > used or (filled > 2 and 2 * filled >= used - 1))
             ):
                 header = [clean(cell) for cell in row]
-                if skipped and is_a_row_of_calls(header, lower):
-                    break  # What was passed over was the header, in pieces.
+                if _is_a_row_of_values(header, lower):
+                    break
                 if lacks_first_name(header, lower):
                     self._require_r_header(header, lower)
                     return ["", *header]
                 return header[: max(used, _filled_width(header))]
-        raise SnpselectError(f"{self.path} has no header: no row near the top names the columns.")
+        raise SnpselectError(
+            f"{self.path} has no header: no row near the top names the columns. "
+            "Add one or, if its format has none, name that with --input-format."
+        )
 
     def _require_r_header(self, header: list[str], lower: list[list[str]]) -> None:
         """R leaves out the first name. If another is missing, those before it would all shift."""
         names_the_ids = find_column(header[:1], (*SAMPLE_NAMES, *MARKER_NAMES)) is not None
-        if names_the_ids and second_column_holds_values(lower):
+        second = [row[1] for row in lower if len(row) > 2]
+        beyond = {cell for row in lower for cell in row[3:]}
+        if names_the_ids and all(cell in beyond or _DECIMAL.fullmatch(cell) for cell in second):
             raise SnpselectError(
                 f"{self.path}: the header has one name fewer than the rows have cells. "
                 "Is a name missing, or are two run together?"
             )
 
-    @cached_property
-    def preview(self) -> Cells:
-        """The first rows, without consuming them. Ragged ones are left for `cells` to report."""
-        rows = [self._row(line) for line in self._first_lines()]
-        width = len(self.header)
-        flat = []
-        if not rows:
-            raise SnpselectError(f"{self.path} has a header but no rows.")
-        for row in rows:
-            flat += row[:width] + [""] * (width - len(row))
-        return Cells(
-            pc.utf8_trim_whitespace(pa.array(flat, pa.string())), width, np.zeros(len(rows), int)
+    def require_column(self, name: str) -> int:
+        column = (
+            self.header.index(name) if name in self.header else find_column(self.header, [name])
         )
+        if column is None and name.isdecimal() and 0 < int(name) <= len(self.header):
+            return int(name) - 1
+        if column is None:
+            raise SnpselectError(
+                f"{self.path} has no column {name!r}. {suggestion(name, self.header[:200])}"
+            )
+        return column
+
+    def place(self, line: int, column: int) -> str:
+        name = self.header[column]
+        return f"{self.path}, line {line}, column {name or column + 1!r}"
+
+    @cached_property
+    def head(self) -> Cells:
+        """The first rows: all, of a small file."""
+        blocks = []
+        for lines in self.text:
+            blocks.append(self.cells(lines))
+            if sum(map(len, blocks)) >= max(_FEWEST_PREVIEW_LINES, _HEAD_CELLS / len(self.header)):
+                break
+        if not blocks:
+            raise SnpselectError(f"{self.path} has a header but no rows.")
+        return Cells.joined(blocks)
 
     def cells(self, lines: Lines) -> Cells:
         text = lines.text
@@ -224,31 +247,75 @@ class Sheet:
         flat = rows.flatten()
         lengths = numbers(pc.list_value_length(rows))
         if (lengths != width).any():
-            row_of = np.repeat(np.arange(len(lengths)), lengths)
-            spare = np.arange(len(flat)) - (np.cumsum(lengths) - lengths)[row_of] >= width
-            filled = numbers(pc.binary_length(pc.utf8_trim_whitespace(flat))) > 0
-            wrong = np.union1d(np.flatnonzero(lengths < width), row_of[spare & filled])
-            if len(wrong):
-                raise SnpselectError(
-                    f"{self.path}, line {lines.numbers[wrong[0]]}: {lengths[wrong[0]]:,} cells "
-                    f"where {width:,} are expected. Is the file truncated, or a cell split in two?"
-                )
-            flat = flat.filter(~spare)
-        return Cells(flat, width, lines.numbers)
+            flat = self._evened(flat, lengths, lines.numbers)
+        return Cells(flat, width, lines.numbers, lines.typed)
+
+    def _evened(self, flat: pa.StringArray, lengths: Ints, line_numbers: Ints) -> pa.StringArray:
+        """Spare separators may end many rows. Where they end one, a cell may be split in two."""
+        width = len(self.header)
+        starts = np.cumsum(lengths) - lengths
+        row_of = np.repeat(np.arange(len(lengths)), lengths)
+        spare = np.flatnonzero(np.arange(len(flat)) - starts[row_of] >= width)
+        filled = numbers(pc.binary_length(pc.utf8_trim_whitespace(flat.take(spare)))) > 0
+        wrong = np.isin(np.arange(len(lengths)), row_of[spare[filled]])
+        if not self.ragged:
+            alone = (np.bincount(lengths)[lengths] == 1) & (len(lengths) > 2)
+            wrong |= (lengths < width) | ((lengths > width) & alone)
+        if wrong.any():
+            raise SnpselectError(
+                f"{self.path}, line {line_numbers[wrong][0]}: {lengths[wrong][0]:,} cells "
+                f"where {width:,} are expected. Is the file truncated, or a cell split in two?"
+            )
+        absent = np.arange(width) >= lengths[:, None]
+        places = pa.array((starts[:, None] + np.arange(width)).ravel(), mask=absent.ravel())
+        return flat.take(places).fill_null("")
 
     def __iter__(self) -> Iterator[Cells]:
-        return map(self.cells, self.text)
+        return self.decoded(lambda cells: cells)
 
-    def read_columns(self, indices: Iterable[int | None]) -> list[pa.StringArray | None]:
-        """The rest of the sheet, as whole columns; None for an index of None."""
+    def decoded(self, decode: Callable[[Cells], Outcome]) -> Iterator[Outcome]:
+        """In order, the head first and alone, on Arrow's share of the threads."""
+        yield decode(self.head)
+        del self.head
+        yield from in_order(lambda lines: decode(self.cells(lines)), self.text)
+
+    def read_columns(self, indices: Iterable[int]) -> list[pa.StringArray]:
+        """The rest of the sheet, as whole columns."""
         wanted = list(indices)
-        parts = [[None if at is None else cells.column(at) for at in wanted] for cells in self]
-        return [
-            None
-            if at is None
-            else pa.chunked_array([part[place] for part in parts], pa.string()).combine_chunks()
-            for place, at in enumerate(wanted)
-        ]
+        return whole_columns(list(self.decoded(lambda cells: list(map(cells.column, wanted)))))
+
+
+def whole_columns(blocks: list[list[pa.StringArray]]) -> list[pa.StringArray]:
+    return [pa.concat_arrays(parts) for parts in zip(*blocks, strict=True)]
+
+
+def in_order(work: Callable[[Lines], Outcome], blocks: Iterable[Lines]) -> Iterator[Outcome]:
+    """A few blocks ahead, on Arrow's share of the threads."""
+    threads = min(pa.cpu_count(), 8)
+    if threads == 1:
+        yield from map(work, blocks)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Outcome]] = deque()
+        for lines in blocks:
+            pending.append(pool.submit(work, lines))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def _is_a_row_of_values(row: list[str], below: list[list[str]]) -> bool:
+    """Its cells are decimals, or a few words over and over that the rows below have too."""
+    cells = [cell for cell in row if cell]
+    if find_column(row[:5], (*SAMPLE_NAMES, *MARKER_NAMES, "id")) is not None or not row[0]:
+        return False
+    if 2 * sum(bool(_DECIMAL.fullmatch(cell)) for cell in cells[:100]) > len(cells[:100]):
+        return True
+    # In a narrower row, a few repeated names prove nothing.
+    if len(cells) < 8 or 2 * len(set(cells)) > len(cells):
+        return False
+    usual = {cell.strip() for other in below for cell in other}
+    return 2 * sum(cell in usual for cell in cells) > len(cells)
 
 
 def lacks_first_name(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:

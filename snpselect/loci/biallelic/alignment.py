@@ -11,6 +11,7 @@ from snpselect.core.dataset import Dataset
 from snpselect.core.locus_type import Alignment
 from snpselect.core.markers import COMPLEMENT, column_or_none
 from snpselect.core.messages import SnpselectError, counted, listing, notice, warn
+from snpselect.core.reads import PHRED, READS
 from snpselect.loci.biallelic.packing import MISSING, dosages_of, pack
 
 Alleles = tuple[str | None, str | None]
@@ -36,7 +37,11 @@ def align_alleles(dataset: Dataset, alignment: Alignment) -> tuple[Dataset, bool
     dosages = dosages_of(dataset, alignment.rows)
     dosages = np.where(swapped[:, None] & (dosages >= 0), 2 - dosages, dosages)
     dosages[~alignment.usable] = MISSING
-    aligned = replace(dataset, markers=alignment.markers, matrix=pack(dosages), memo={})
+    memo: dict[object, object] = {}
+    if (reads := dataset.memo.get(READS)) and reads.phred is not None:
+        phred = reads.phred[alignment.rows]
+        memo[PHRED] = np.where(swapped[:, None, None], phred[..., ::-1], phred)
+    aligned = replace(dataset, markers=alignment.markers, matrix=pack(dosages), memo=memo)
     return aligned, coding == own_coding == NUCLEOTIDES
 
 

@@ -1,0 +1,73 @@
+"""Whether a plain table's values are allele letters, dosages or expression."""
+
+import numpy as np
+
+from snpselect.core.arrays import Array, Ints
+from snpselect.core.settings.inputs import InputSettings
+from snpselect.io.tables.alleles import AlleleCodes
+from snpselect.io.tables.codings import (
+    HARD_CALL_DISTANCE,
+    MISSING_DOSAGES,
+    VCF_CALLS,
+    Coding,
+    Dosages,
+    Letters,
+    Numbers,
+)
+from snpselect.io.tables.numbers import matching, spelled
+from snpselect.io.tables.survey import Survey
+
+# With fewer values, little can be said of which are usual.
+_FEWEST_VALUES = 30
+# A table of dosages has a few covariates at most. One of sparse counts is nearly all zeros.
+_MOST_COVARIATES = 30
+_FEWEST_NOT_ZERO = 0.15
+
+
+def nearly_dosages(values: Array) -> bool:
+    """Dosages with a stray code, and imputed dosages, are not quietly taken for expression."""
+    values = values[~np.isnan(values)]
+    whole = np.isin(values, (0, 1, 2))
+    others = np.unique(values[~whole])
+    if len(values) < _FEWEST_VALUES:
+        return bool(np.isin(others, MISSING_DOSAGES).all())
+    near_whole = np.abs(values - values.round()) <= HARD_CALL_DISTANCE
+    imputed = ((others >= 0) & (others <= 2)).all() and near_whole.mean() > 0.7
+    return bool(imputed or len(others) <= 3 or (whole.mean() > 0.9 and np.mean(values > 0) > 0.3))
+
+
+def paired_letters(settings: InputSettings) -> Letters:
+    return Letters(settings, True, AlleleCodes(settings.missing, "-0"), paired=True)
+
+
+def coding_of(survey: Survey, columns: Ints, settings: InputSettings, in_rows: bool) -> Coding:
+    """`columns` are those that may hold values, a column to a marker."""
+    if settings.kind == "expression":
+        return Numbers(settings, in_rows)
+
+    def count(words: Array) -> int:
+        return int(survey.count(words)[columns].sum())
+
+    calls = survey.calls.copy()
+    calls[calls] = ~spelled(survey.words.filter(calls), VCF_CALLS)
+    digits = np.zeros(len(calls), bool)
+    if settings.kind == "genotypes":
+        digits = matching(survey.words, r"^[1-4][1-4]$")
+    if count(calls | digits) > count(survey.numeric & ~digits) + count(survey.calls & ~calls):
+        lone = count(matching(survey.words, r"^[A-Za-z]$"))
+        numbered = 2 * count(matching(survey.words, r"[1-9]")) > count(calls | digits)
+        codes = AlleleCodes(settings.missing, "-", numbered, 4 * lone > count(calls))
+        return Letters(settings, in_rows, codes)
+    if settings.kind or _holds_dosages(survey.values[:, columns]):
+        return Dosages(settings, in_rows, guessed=settings.kind is None)
+    return Numbers(settings, in_rows)
+
+
+def _holds_dosages(values: Array) -> bool:
+    """Rows × columns, of which a few may be covariates."""
+    present = ~np.isnan(values)
+    dosages = ((values >= 0) & (values <= 2)) | np.isin(values, MISSING_DOSAGES)
+    foreign = 2 * dosages.sum(axis=0) < present.sum(axis=0)
+    rest = values[:, ~foreign]
+    few = foreign.sum() <= min(_MOST_COVARIATES, present.any(axis=0).sum() / 3)
+    return nearly_dosages(rest if few and np.mean(rest > 0) > _FEWEST_NOT_ZERO else values)

@@ -1,0 +1,212 @@
+"""A block of a VCF's lines, as sites and calls."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from snpselect.core.arrays import Array, Ints
+from snpselect.core.markers import numbers
+from snpselect.core.messages import SnpselectError
+from snpselect.core.reads import unsure
+from snpselect.core.settings.inputs import InputSettings
+from snpselect.io.tables.lines import Lines
+from snpselect.io.tables.numbers import matching, spelled
+from snpselect.io.wanted import Wanted
+from snpselect.kernels import vcf_calls
+
+_CHROM, _POS, _ID, _REF, _ALT, _QUAL, _FILTER, _INFO, _FORMAT, _CALLS = range(10)
+_COLUMNS = _CALLS + 1
+# These stand for any other allele, or for a deletion upstream.
+_PLACEHOLDERS = ("<NON_REF>", "<*>", "<X>", "*", ".")
+# DeepVariant's RefCall marks a homozygous REF call, and no failure.
+_PASSES = ("PASS", ".", "RefCall")
+_WHOLE_CALL = re.compile(r"[/|]?[\d.]+[/|][\d.]")
+_MOST_FIELDS = 64
+
+
+class Records(NamedTuple):
+    sites: pa.Table
+    dosages: Array
+    # Only where a model's markers are wanted.
+    phred: Array
+    tally: Ints
+    with_genotypes: int
+    multiallelic: int
+    # Of all its records, wanted or not: whether any has no ALT.
+    lists_reference: bool
+    has_reads: bool
+
+
+class RecordReader:
+    def __init__(
+        self, path: Path, samples: list[str], settings: InputSettings, wanted: Wanted | None
+    ) -> None:
+        self.path = path
+        self.samples = samples
+        self.settings = settings
+        self.wanted = wanted
+
+    def __call__(self, lines: Lines, keep_first: bool = False) -> Records:
+        """May run on several threads at once."""
+        cells = self._cells(lines)
+
+        def column(at: int, rows: Ints) -> pa.StringArray:
+            return cells.take(rows * _COLUMNS + at)
+
+        rows = np.arange(len(lines))
+        positions = self._positions(column(_POS, rows), lines)
+        is_reference = spelled(column(_ALT, rows), _PLACEHOLDERS)
+        ends = np.zeros(len(rows), np.int64)
+        ends[is_reference] = _block_ends(column(_INFO, rows[is_reference]))
+        if self.wanted:
+            kept = self.wanted.among(column(_ID, rows), positions, np.maximum(positions, ends))
+            kept[0] |= keep_first
+            rows = rows[kept]
+        names = column(_ID, rows)
+        ref, alt, counted, alleles, real = self._alleles(
+            names, positions[rows], column(_REF, rows), column(_ALT, rows)
+        )
+        formats = column(_FORMAT, rows).dictionary_encode()
+        roles = _roles(formats.dictionary.to_pylist())
+        failed = ~spelled(column(_FILTER, rows), _PASSES) & (not self.settings.keep_filtered)
+        offsets = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset :]
+        starts, stops = (offsets[rows * _COLUMNS + _CALLS + side] for side in (0, 1))
+        records = np.stack([starts, stops, numbers(formats.indices), counted, alleles, failed], 1)
+        calls = self._calls(cells, records.astype(np.int64), roles, lines.numbers[rows])
+        sites = {
+            "name": names,
+            "chromosome": column(_CHROM, rows),
+            "position": positions[rows],
+            "ref": ref,
+            "alt": alt,
+            "end": ends[rows],
+        }
+        with_genotypes = (roles == 1).any(axis=1)[numbers(formats.indices)].sum()
+        return Records(
+            pa.table(sites),
+            *calls,
+            with_genotypes=int(with_genotypes),
+            multiallelic=int((real > 1).sum()),
+            lists_reference=bool(is_reference.any()),
+            has_reads=bool((roles > 1).any()),
+        )
+
+    def _cells(self, lines: Lines) -> pa.StringArray:
+        """Ten to a record: its samples' columns stay together."""
+        split = pc.split_pattern(lines.text, "\t", max_splits=_CALLS)
+        cells = split.flatten()
+        wrong = numbers(pc.list_value_length(split)) != _COLUMNS
+        if not wrong.any():
+            wrong = ~numbers(pc.binary_length(cells)).reshape(-1, _COLUMNS).all(axis=1)
+        if wrong.any():
+            raise self._wrong_width(lines.numbers[wrong.argmax()])
+        last = cells[-1].as_py().rpartition("\t")[2] if lines.open_ended else None
+        if last is not None and not _WHOLE_CALL.match(last):
+            raise EOFError(f"line {lines.numbers[-1]} is not finished")
+        return cells
+
+    def _wrong_width(self, line: int) -> SnpselectError:
+        return SnpselectError(
+            f"{self.path}, line {line}: a record needs the header's "
+            f"{_CALLS + len(self.samples):,} columns, with none empty. Is the file truncated?"
+        )
+
+    def _positions(self, column: pa.StringArray, lines: Lines) -> Ints:
+        if not (sound := matching(column, r"^[01]?\d{1,9}$")).all():
+            raise SnpselectError(
+                f"{self.path}, line {lines.numbers[sound.argmin()]}: "
+                "POS is not a whole number below two billion."
+            )
+        return numbers(column.cast(pa.int64()))
+
+    def _alleles(
+        self, names: pa.StringArray, positions: Ints, refs: pa.StringArray, alts: pa.StringArray
+    ) -> tuple[pa.StringArray, pa.StringArray, Ints, Ints, Ints]:
+        """REF and the ALT that is counted; its number; and the numbers of alleles and real ALTs."""
+        lists = pc.split_pattern(alts, ",")
+        alleles = numbers(pc.list_value_length(lists)) + 1
+        real = (~spelled(alts, _PLACEHOLDERS)).astype(np.int64)
+        counted = real.copy()
+        several = alleles > 2
+        chosen = []
+        for row in np.flatnonzero(several).tolist():
+            listed = lists[row].as_py()
+            ref = refs[row].as_py()
+            theirs = (
+                self.wanted.alleles_at(names[row].as_py(), positions[row]) if self.wanted else ()
+            )
+            options = [
+                (number, *_trimmed(ref, alt))
+                for number, alt in enumerate(listed, 1)
+                if alt not in _PLACEHOLDERS
+            ]
+            # The model's allele; or else the first that is spelled out.
+            best = min(
+                options,
+                key=lambda each: (each[2] not in theirs, each[2][:1] == "<"),
+                default=(0, ref, "."),
+            )
+            counted[row], real[row] = best[0], len(options)
+            chosen.append(best[1:])
+        if chosen:
+            refs, alts = (
+                pc.replace_with_mask(column, several, pa.array(words, pa.string()))
+                for column, words in zip((refs, alts), zip(*chosen, strict=True), strict=True)
+            )
+        return refs, pc.if_else(counted > 0, alts, "."), counted, alleles, real
+
+    def _calls(
+        self, cells: pa.StringArray, records: Array, roles: Array, line_numbers: Ints
+    ) -> tuple[Array, Array, Ints]:
+        samples = len(self.samples)
+        size = int((records[:, vcf_calls.END] - records[:, vcf_calls.START]).sum())
+        # Before room is made for them: each call takes a byte and a tab at least.
+        if (
+            short := records[:, vcf_calls.END] - records[:, vcf_calls.START] < 2 * samples - 1
+        ).any():
+            raise self._wrong_width(line_numbers[short.argmax()])
+        dosages = np.empty((len(records), samples), np.int8)
+        phred = np.zeros((len(records) if self.wanted else 0, samples, 3), np.uint8)
+        tally = np.zeros(vcf_calls.TALLIES, np.int64)
+        settings = self.settings
+        limits = settings.min_depth, settings.min_gq, not settings.keep_filtered
+        text = memoryview(cells.buffers()[2]).cast("B").toreadonly()
+        fault = vcf_calls.call_reader(size)(text, records, roles, limits, dosages, phred, tally)
+        if fault < -1:
+            raise self._wrong_width(line_numbers[-2 - fault])
+        if fault >= 0:
+            record, sample = divmod(fault, samples)
+            calls = bytes(text[slice(*records[record, :2])]).decode().split("\t")
+            if len(calls) != samples:
+                raise self._wrong_width(line_numbers[record])
+            raise SnpselectError(
+                f"{self.path}, line {line_numbers[record]}, sample {self.samples[sample]!r}: "
+                f"{calls[sample][:40]!r} is not a genotype of this record's alleles."
+            )
+        phred[~unsure(phred)] = 0
+        return dosages, phred, tally
+
+
+def _block_ends(info: pa.StringArray) -> Ints:
+    found = pc.extract_regex(info, r"(?:^|;)END=(?P<end>\d{1,10})(?:;|$)")
+    return numbers(pc.struct_field(found, "end").cast(pa.int64()).fill_null(0))
+
+
+def _trimmed(ref: str, alt: str) -> tuple[str, str]:
+    """Beside a deletion, a SNP's alleles are padded to its length."""
+    while min(len(ref), len(alt)) > 1 and ref[-1] == alt[-1]:
+        ref, alt = ref[:-1], alt[:-1]
+    return ref, alt
+
+
+def _roles(formats: list[str]) -> Array:
+    """Formats × fields: each one's place in KEYS from 1, or 0."""
+    roles = np.zeros((max(len(formats), 1), _MOST_FIELDS), np.int8)
+    for row, keys in zip(roles, formats, strict=False):
+        for at, key in enumerate(keys.split(":")[:_MOST_FIELDS]):
+            row[at] = vcf_calls.KEYS.index(key) + 1 if key in vcf_calls.KEYS else 0
+    return roles

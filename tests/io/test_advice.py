@@ -1,0 +1,176 @@
+"""Each refusal names its cause, and its advice, followed to the letter, gives the right values."""
+
+import re
+import shlex
+
+import lab_tables
+import numpy as np
+import pytest
+from helpers import genotype_letters, matrix, names, write_csv
+from lab_tables import Truth
+from openpyxl import Workbook
+from writers import lines
+
+import snpselect
+from snpselect.io import files
+
+TRUTH = Truth.draw(5, 40, 12)
+DOSAGES = np.where(TRUTH.dosages < 0, np.nan, TRUTH.dosages).T
+LETTERS = TRUTH.calls(lambda *pair: "".join(sorted(pair)), "")
+
+
+@pytest.fixture
+def follow(refused, cli):
+    """Convert with the first flag that the refusal offers, or with the one at `choice`."""
+
+    def run(path, cause, choice=0):
+        message = refused("convert -o d.parquet", path)
+        assert re.search(cause, message), message
+        offered = re.findall(r"--[a-z-]+[= ](?:'[^']*'|[\w-]+)", message)
+        cli("convert -o d.parquet", path, *shlex.split(offered[choice]))
+        return snpselect.read("d.parquet")
+
+    return run
+
+
+def same(data, values):
+    return np.array_equal(matrix(data), values, equal_nan=True)
+
+
+def respelled(table, old, new):
+    body = [[new if cell == old else cell for cell in row] for row in table.body]
+    return lab_tables.replace(table, body=body)
+
+
+@pytest.mark.parametrize("code", ["9", "-99", "low signal"])
+def test_a_code_for_missing_dosages(code, follow, tmp_path):
+    path = respelled(lab_tables.dosages_in_rows(TRUTH), "NA", code).write(tmp_path)
+    assert same(follow(path, rf"line \d+, column 'rs1\d\d': '{code}'"), DOSAGES)
+
+
+def test_a_word_for_missing_letters(follow, tmp_path):
+    path = respelled(lab_tables.letters_in_rows(TRUTH), "--", "not typed").write(tmp_path)
+    assert genotype_letters(follow(path, "'not typed' is not a genotype")) == LETTERS
+
+
+@pytest.mark.parametrize("call", ["A\\G", "AAG", "Het", "A+G"])
+def test_a_call_in_another_spelling_is_never_advised_away(call, refused, tmp_path):
+    path = lab_tables.letters_in_rows(TRUTH).with_cells([3], 2, call).write(tmp_path)
+    message = refused("info", path)
+    assert "line 5, column 'rs101'" in message and "--" not in message.split("rs101")[1]
+
+
+@pytest.mark.parametrize(
+    ("layout", "cells"),
+    [
+        (lab_tables.dosages_in_rows, [1, 2, 3, 4, 5]),
+        (lab_tables.letters_in_rows, ["A", "B", "C", "F", "E"]),
+        (lab_tables.pairs, [1, 2, 3, 4, 1]),
+        (lab_tables.genes_in_columns, [1, 2, "III", "IV", 1]),
+    ],
+)
+def test_a_covariate_that_is_half_like_the_values(layout, cells, follow, tmp_path):
+    right = matrix(snpselect.read(layout(TRUTH).write(tmp_path)))
+    path = layout(TRUTH).with_column(1, "pen no", cells * 8).write(tmp_path)
+    assert same(follow(path, "column 'pen no'"), right)
+
+
+def test_a_misnamed_partner(follow, tmp_path):
+    table = lab_tables.pairs(TRUTH)
+    right = matrix(snpselect.read(table.write(tmp_path)))
+    table.header[4] = "rs1O1.1"
+    assert same(follow(table.write(tmp_path), "column 'rs101'.*partner"), right)
+
+
+def test_dosages_whose_names_pair_up(follow, tmp_path):
+    table = lab_tables.dosages_in_rows(TRUTH)
+    table.header[1:] = [f"tag{at // 2}_{at % 2 + 1}" for at in range(12)]
+    assert same(follow(table.write(tmp_path), "named in pairs"), DOSAGES)
+
+
+def test_the_kind_and_the_way_round(follow, tmp_path):
+    table = lab_tables.dosages_in_rows(TRUTH)
+    imputed = respelled(table, 1, 0.98).write(tmp_path)
+    assert same(follow(imputed, "'0.98' is no dosage"), DOSAGES)
+    counts = respelled(table, "NA", 3).write(tmp_path)
+    assert same(follow(counts, "'3' is no dosage", 1), np.nan_to_num(DOSAGES, nan=3))
+    table.header[0] = "tag"
+    assert same(follow(table.write(tmp_path), "can't tell whether"), DOSAGES)
+
+
+def test_structures_leading_columns(follow, refused, cli, tmp_path):
+    table = lab_tables.replace(lab_tables.structure_two_rows(TRUTH), preamble=[], file="d.str")
+    right = matrix(snpselect.read(table.write(tmp_path)))
+    path = table.with_column(2, "", [1] * 80).write(tmp_path)
+    assert "--leading-columns N" in refused("info", path)
+    assert same(snpselect.read(path, leading_columns=3), right)
+
+
+def test_a_late_non_detect(follow, tmp_path):
+    truth = Truth.draw(0, 150, 4)
+    table = lab_tables.genes_in_columns(truth).with_cells([140], 2, "Undetermined")
+    right = truth.cts.T.copy()
+    right[140, 1] = 40
+    assert same(follow(table.write(tmp_path), "line 142, column 'rs101'.*non-detect"), right)
+
+
+def test_a_decimal_mark_in_doubt(follow, tmp_path):
+    path = lines(tmp_path / "d.tsv", "sample\ta\tb", "x\t1,234\t7", "y\t12,500\t9")
+    assert same(follow(path, "line 2, column 'a'"), [[1.234, 7], [12.5, 9]])
+    assert same(follow(path, "line 2, column 'a'", 1), [[1234, 7], [12500, 9]])
+
+
+def workbook(path, rows):
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize("cell", ["7,5", "7,512"])
+@pytest.mark.parametrize("suffix", [".tsv", ".xlsx"])
+def test_one_decimal_comma_changes_no_other_cell(cell, suffix, refused, tmp_path):
+    values = np.random.default_rng(0).integers(1001, 9999, (30, 6)) // 10 * 10 + 1
+    rows = [
+        ["sample", *"abcdef"],
+        *([f"s{at}", *row] for at, row in enumerate((values / 1000).tolist())),
+    ]
+    rows[8][3] = cell
+    path = tmp_path / f"d{suffix}"
+    workbook(path, rows) if suffix == ".xlsx" else write_csv(path, rows, "\t")
+    assert f"line 9, column 'c': '{cell}'" in (message := refused("info", path))
+    assert ("--decimal" in message) == (suffix == ".xlsx")
+    if suffix == ".xlsx":
+        right = values / 1000
+        right[7, 2] = float(cell.replace(",", "."))
+        assert same(snpselect.read(path, decimal="comma"), right)
+
+
+def test_a_split_cell_in_a_row_that_ends_blank(refused, tmp_path):
+    rows = ["sample,a,b,c", "w,1.5,2.5,3.5", "x,7,5,2.5,", "y,1.5,2.5,", "z,1.5,2.5,3.5"]
+    assert "line 3: 5 cells where 4" in refused("info", lines(tmp_path / "d.csv", *rows))
+
+
+BREEDS = "sample,label,a,b\n" + "".join(f"s{at},Duroc,1.5,{at}.5\n" for at in range(300))
+
+
+def test_an_accent_past_the_head(follow, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_HEAD_BYTES", 1000)
+    (tmp_path / "d.csv").write_bytes((BREEDS + "z,Piétrain,1,2\n").encode("cp1252"))
+    assert follow(tmp_path / "d.csv", "line 302").labels[-1] == "Piétrain"
+
+
+def test_one_bad_byte_spoils_no_other_text(refused, tmp_path):
+    text = BREEDS.replace("Duroc", "Piétrain").encode().replace(b"s7,", b"s7\xa0,")
+    (tmp_path / "d.csv").write_bytes(text)
+    assert re.search("line 9.*--encoding", refused("info", tmp_path / "d.csv"))
+
+
+def test_an_encoding_is_overruled_for_data_and_labels(refused, tmp_path):
+    (tmp_path / "d.csv").write_bytes(BREEDS.replace(",a,", ",č,").encode("cp1250"))
+    for encoding in ("cp1250", "utf-8", "utf-16"):
+        (tmp_path / "l.csv").write_bytes("s1,Přeštické\ns2,Duroc\n".encode(encoding))
+        data = snpselect.read(tmp_path / "d.csv", labels=tmp_path / "l.csv", encoding="cp1250")
+        assert (names(data)[0], data.labels[1]) == ("č", "Přeštické")
+    assert "Name an encoding" in refused("info d.csv --encoding rot13")
