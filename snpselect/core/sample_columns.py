@@ -22,6 +22,9 @@ _FEWEST_BLANK = 0.2
 
 def tie_of(key: str) -> int | None:
     """How close a tie a column names, 0 being closest. `key` is lower-case letters and digits."""
+    # Most markers' names end in a digit, and only GEO's `ch1` does here.
+    if key[-1:].isdigit() and not key.endswith("ch1"):
+        return None
     match = _NAME.fullmatch(key)
     return match.lastindex - 1 if match and match.lastindex else None
 

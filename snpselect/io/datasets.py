@@ -1,6 +1,5 @@
 """Reading any supported data file: which reader, and which files it needs."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -104,9 +103,8 @@ def _by_contents(request: Request) -> str:
     if request.is_bcf:
         return "vcf"
     opening = request.text.opening()
-    joined = "\n".join(opening)
     for name, form in _readable():
-        if form.signature and re.search(form.signature, joined, re.IGNORECASE | re.MULTILINE):
+        if form.is_shown_by(opening):
             return name
     known = (
         name

@@ -79,7 +79,7 @@ class LongCalls:
         pairs, unfit = self.coding.decode(values)
         if unfit.any():
             raise cell_fault(self.sheet, self.coding, values, at, unfit)
-        names = [cells.column(column).dictionary_encode() for column in self.columns[:2]]
+        names = [cells.encoded(column) for column in self.columns[:2]]
         keys = pairs.reshape(-1).view(np.uint32)
         unnamed = np.zeros(len(cells), bool)
         for column, encoded in zip(self.columns[:2], names, strict=True):

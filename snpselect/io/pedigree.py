@@ -21,7 +21,7 @@ FAM_COLUMNS = ("family", "individual", "father", "mother", "sex", "phenotype")
 
 def plink_sheet(text: Text, *headers: Sequence[str]) -> Sheet:
     """Under the longest of `headers` that its first line fills. PLINK passes over any more."""
-    text = text.without(r"^\s*#")
+    text = text.uncommented()
     width = len("".join(text.peek(1)).split())
     header = next((each for each in headers if len(each) <= width), headers[-1])
     return Sheet(text, SPACES, [*header, *[""] * (width - len(header))], quote=NO_QUOTE)

@@ -17,7 +17,7 @@ from snpselect.io.tables.lines import CELL_BREAK, Lines
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET_SUFFIXES = (".parquet", ".pq")
-_BLOCK_CELLS = 2**21
+_BLOCK_CELLS = 2**18
 # Whole numbers below this are exact as floats, and may be IDs.
 _EXACT = 2**53
 _UNNAMED_INDEX = "__index_level_"
@@ -34,9 +34,11 @@ def _lines(words: pa.StringArray, stored: Any, first: int) -> Lines:
     """`stored` is rows × cells. `words` are the same cells, and null where they are numbers."""
     values = stored.ravel()
     whole = (values == values.round()) & (np.abs(values) < _EXACT)
-    integers = pa.array(np.where(whole, values, 0).astype(np.int64), mask=~whole)
-    fractions = pa.array(values, mask=whole | np.isnan(values))
-    cells = pc.coalesce(words, integers.cast(pa.string()), fractions.cast(pa.string()), "")
+    spelled = pa.array(values, mask=whole | np.isnan(values)).cast(pa.string())
+    if whole.any():
+        integers = pa.array(values[whole].astype(np.int64)).cast(pa.string())
+        spelled = pc.replace_with_mask(spelled, whole, integers)
+    cells = pc.coalesce(words, spelled, "")
     rows = pa.ListArray.from_arrays(np.arange(len(stored) + 1) * stored.shape[1], cells)
     return Lines(pc.binary_join(rows, CELL_BREAK), first + np.arange(len(stored)), stored).filled()
 
@@ -58,7 +60,7 @@ def _workbook_lines(path: Path) -> Iterator[Lines]:
         notice(f"{path}: of its sheets, {sheet.name!r} is read.")
     rows = iter(sheet.iter_rows() if sheet.height else [])
     first = 1
-    while block := list(islice(rows, max(1, _BLOCK_CELLS // 8 // max(sheet.width, 1)))):
+    while block := list(islice(rows, max(1, _BLOCK_CELLS // max(sheet.width, 1)))):
         cells = [cell for row in block for cell in row]
         stored = np.array([cell if type(cell) is float else np.nan for cell in cells])
         words = [None if type(cell) is float else _cell_text(cell) for cell in cells]

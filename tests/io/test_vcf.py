@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import simulations
-from helpers import matrix, names, read_csv, said, write_csv
+from helpers import matrix, names, read_csv, said, tool, write_csv
 from writers import lines
 
 import snpselect
@@ -69,6 +69,25 @@ def test_no_reads_or_a_failed_filter_is_no_call(options, expected, tmp_path, eit
 def test_a_malformed_call_is_named(calls, message, tmp_path, either_way):
     with pytest.raises(snpselect.SnpselectError, match=message):
         snpselect.read(vcf(tmp_path / "d.vcf", "xyz", [f"1 1 a A G . . . GT {calls}"]))
+
+
+def test_bcf_reads_as_its_text_does(tmp_path):
+    records = [*RECORDS, "1 9 f A G,T . LowQual . GT 0|2 ./. 1/.", "1 10 g A . . . . GT 0 0/0 ."]
+    path = vcf(tmp_path / "d.vcf", "xyz", [*records, "1 11 . C T,G . . . GT 1|0 ./. 2/1"])
+    keys = [
+        f"##FORMAT=<ID={key},Number=.,Type=Integer,Description=x>"
+        for key in ["AD", "DP", "GQ", "PL"]
+    ]
+    keys += [f"##FORMAT=<ID={key},Number=1,Type=String,Description=x>" for key in ("GT", "FT")]
+    keys += [
+        "##contig=<ID=1>",
+        *(f"##FILTER=<ID={key},Description=x>" for key in ("LowQual", "RefCall")),
+    ]
+    first, *rest = path.read_text().splitlines()
+    tool("bcftools", "view", "-Ob", "-o", tmp_path / "d.bcf", lines(path, first, *keys, *rest))
+    for options in ({}, {"keep_filtered": True}):
+        text, packed = (snpselect.read(each, **options) for each in (path, tmp_path / "d.bcf"))
+        assert text.markers == packed.markers and (text.matrix == packed.matrix).all()
 
 
 def test_microsatellites_are_not_read_with_most_calls_lost(tmp_path):

@@ -12,7 +12,7 @@ from snpselect.core.arrays import Array, Bools, spans
 from snpselect.core.dataset import BLOCK_VALUES, Dataset
 from snpselect.core.messages import SnpselectError, notice
 from snpselect.io.assembly import assemble_grid, positions
-from snpselect.io.format import Format, line_with
+from snpselect.io.format import Format
 from snpselect.io.request import Request
 from snpselect.io.tables.codings import Dosages
 from snpselect.io.tables.column_names import column_keys, find_column
@@ -125,6 +125,6 @@ def _facts(sheet: Sheet, grid: Grid, snps: pa.StringArray | None) -> dict[str, A
 DART = Format(
     "a DArT report",
     read_dart,
-    signature=line_with("AlleleID|CloneID", "AlleleSequence|RepAvg|SnpPosition")
-    + r"|^.{0,40}\d\|F\|\d+-[-\d]*:[ACGT]>[ACGT].*\n.{0,40}\d\|F\|",
+    header=("alleleid|cloneid", "allelesequence|repavg|snpposition"),
+    signature=r"^.{0,40}\d\|F\|\d+-[-\d]*:[ACGT]>[ACGT].*\n.{0,40}\d\|F\|",
 )

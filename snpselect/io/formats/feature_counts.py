@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 
 from snpselect.core.dataset import Dataset
 from snpselect.io.assembly import assemble_grid
-from snpselect.io.format import Format, line_with
+from snpselect.io.format import Format
 from snpselect.io.request import Request
 from snpselect.io.tables.codings import Numbers
 from snpselect.io.tables.column_names import find_column
@@ -32,6 +32,6 @@ def read_feature_counts(request: Request) -> Dataset:
 FEATURE_COUNTS = Format(
     "featureCounts output",
     read_feature_counts,
-    signature=r"\A\W*Program:featureCounts|"
-    + line_with("Geneid", "Chr", "Start", "End", "Strand", "Length"),
+    signature=r"\A\W*Program:featureCounts",
+    header=("geneid", "chr", "start", "end", "strand", "length"),
 )

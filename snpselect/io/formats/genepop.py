@@ -184,7 +184,7 @@ def _is_genepop(opening: list[str], text: Text) -> bool:
     """It shows itself only after its loci, which come one to a line or all in one."""
     lines = opening
     if len(opening) > 3 and not any(
-        re.search(r"[,;\t]|( \S+){3}", line.strip()) for line in opening[2:]
+        re.search(r"[,;\t\x1f]|( \S+){3}", line.strip()) for line in opening[2:]
     ):
         lines = text.peek(_LOOKAHEAD_LINES)
     return any(map(is_pop_line, lines))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from snpselect.core.dataset import Dataset
 from snpselect.io.assembly import assemble_grid
-from snpselect.io.format import Format, line_with
+from snpselect.io.format import Format
 from snpselect.io.request import Request
 from snpselect.io.tables.alleles import AlleleCodes
 from snpselect.io.tables.codings import Letters
@@ -32,4 +32,4 @@ def read_gtseq(request: Request) -> Dataset:
     return assemble_grid(request.path, read_grid(sheet, layout, request))
 
 
-GTSEQ = Format("GT-seq genotypes", read_gtseq, signature=line_with("Raw.Reads", "On.Target.Reads"))
+GTSEQ = Format("GT-seq genotypes", read_gtseq, header=("rawreads", "ontargetreads"))

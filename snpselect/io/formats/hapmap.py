@@ -4,7 +4,7 @@ from snpselect.core.arrays import Array, Bools
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError
 from snpselect.io.assembly import assemble_grid
-from snpselect.io.format import Format, line_with
+from snpselect.io.format import Format
 from snpselect.io.request import Request
 from snpselect.io.tables.alleles import AlleleCodes
 from snpselect.io.tables.codings import Letters
@@ -46,6 +46,4 @@ def read_hapmap(request: Request) -> Dataset:
     return assemble_grid(request.path, read_grid(sheet, layout, request))
 
 
-HAPMAP = Format(
-    "HapMap", read_hapmap, signature=line_with("rs#?", "alleles", "chrom", "pos", "strand")
-)
+HAPMAP = Format("HapMap", read_hapmap, header=("rs", "alleles", "chrom", "strand|qccode"))

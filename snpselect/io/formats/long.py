@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError
-from snpselect.io.format import Format, line_with
+from snpselect.io.format import Format
 from snpselect.io.long_calls import LongCalls, LongColumns
 from snpselect.io.request import Request
 from snpselect.io.tables.alleles import AlleleCodes
@@ -133,18 +133,19 @@ def _is_long(opening: list[str], text: Text) -> bool:
 KASP = Format(
     "a KASP report",
     read_kasp,
-    signature=rf"\A.*KBiosciences|{_GRID}|" + line_with("SNPID", "SubjectID", "Call"),
+    signature=rf"\A.*KBiosciences|{_GRID}",
+    header=("snpid", "subjectid", "call"),
 )
 FLUIDIGM = Format(
     "a Fluidigm export",
     read_fluidigm,
-    signature=r"^\W?Export Type\W+(Call Map|Detailed Table)|"
-    + line_with("Assay", "Allele X", "Name", "Final"),
+    signature=r"^\W?Export Type\W+(Call Map|Detailed Table)",
+    header=("assay", "allelex", "name", "final"),
 )
 TAQMAN = Format(
     "a TaqMan export",
     partial(read_long, dash_is_allele=True),
-    signature=r"Experiment Type\W+(Genotyping|Endpoint)|"
-    + line_with("Sample ID", "Assay Name or ID|Assay ID", "Call|Allele 1 Call"),
+    signature=r"Experiment Type\W+(Genotyping|Endpoint)",
+    header=("sampleid", "assaynameorid|assayid", "call|allele1call"),
 )
 LONG = Format("a table with a call to a line", read_long, recognises=_is_long)

@@ -9,7 +9,7 @@ import numpy as np
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, counted, notice
 from snpselect.io.assembly import assemble_grid, sample_of
-from snpselect.io.format import Format, line_with
+from snpselect.io.format import Format
 from snpselect.io.request import Request
 from snpselect.io.tables.codings import Numbers
 from snpselect.io.tables.column_names import column_keys, find_column
@@ -100,5 +100,5 @@ NANOSTRING = Format(
     "NanoString counts",
     read_nanostring,
     suffixes=(".rcc",),
-    signature=line_with("Code.?Class|Class.Name", "Name|Probe.Name|Gene.Name", "Accession.*"),
+    header=("codeclass|classname", "name|probename|genename", "accession"),
 )

@@ -16,7 +16,7 @@ from snpselect.io.tables.sheet import NO_QUOTE, SPACES, Sheet
 def read_ped(request: Request) -> Dataset:
     sites = read_sites(request.sibling(".map"))
     names = sites.pop("name")
-    text = request.text.without(r"^\s*#")
+    text = request.text.uncommented()
     lead = len(FAM_COLUMNS)
     paired = len("".join(text.peek(1)).split()) != lead + len(names)
     header = [*FAM_COLUMNS, *np.repeat(names.to_pylist(), 1 + paired).tolist()]

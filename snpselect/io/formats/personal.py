@@ -6,11 +6,11 @@ import pyarrow.compute as pc
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError
 from snpselect.io.assembly import assemble_grid, sample_of
-from snpselect.io.format import Format, line_with
+from snpselect.io.format import Format
 from snpselect.io.request import Request
 from snpselect.io.tables.alleles import AlleleCodes
 from snpselect.io.tables.codings import Letters
-from snpselect.io.tables.column_names import column_keys
+from snpselect.io.tables.column_names import SAMPLE_NAMES, column_keys, find_column
 from snpselect.io.tables.grid import read_grid
 from snpselect.io.tables.layout import Layout
 from snpselect.io.tables.sheet import Sheet, find_separator, split_line
@@ -29,12 +29,17 @@ def read_personal(request: Request) -> Dataset:
     header = split_line(line, separator)
     keys = column_keys(header)
     calls = [at for at, key in enumerate(keys) if key in _CALL_COLUMNS]
+    if find_column(header, SAMPLE_NAMES) is not None:
+        raise SnpselectError(
+            f"{request.path} has a column of samples, so it is no one person's. "
+            "Add --input-format long."
+        )
     if "rsid" not in keys or len(calls) != 1 + ("allele1" in keys):
         raise SnpselectError(
             f"{request.path} has no header with rsid, position, and a genotype or two alleles."
         )
-    # Files that were joined repeat the header.
-    sheet = Sheet(text.without(f'^"?#|{_HEADER}'), separator, header)
+    # FamilyTreeDNA repeats its header before the X chromosome.
+    sheet = Sheet(text.uncommented().without(_HEADER, 'R"'), separator, header)
     codes = AlleleCodes(request.settings.missing, numbered=False, single_letters=False)
     coding = Letters(request.settings, False, codes, paired=len(calls) == 2)
     others = [at for at in range(len(header)) if at not in calls]
@@ -52,5 +57,5 @@ def read_personal(request: Request) -> Dataset:
 PERSONAL = Format(
     "one person's genotypes",
     read_personal,
-    signature="^(?!.*sample)" + line_with("rsid", "position", "genotype|result|allele1"),
+    header=("rsid", "position", "genotype|result|allele1"),
 )

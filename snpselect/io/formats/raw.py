@@ -31,7 +31,8 @@ def read_raw(request: Request) -> Dataset:
     header[:lead] = FAM_COLUMNS
     dominance = [at for at, name in enumerate(header) if name.endswith("_HET")]
     additive = [at for at, name in enumerate(header) if "_" in name]
-    layout = Layout(True, 1, Dosages(request.settings, True), [*range(lead), *dominance], additive)
+    coding = Dosages(request.settings, True)
+    layout = Layout(True, 1, coding, [*range(lead), *dominance], additive, telling_names=False)
     grid = read_grid(Sheet(request.text, SPACES, header, NO_QUOTE), layout, request)
     parts = [
         match.groups() if (match := _RAW_COLUMN.fullmatch(name)) else (name, None, None)

@@ -5,7 +5,7 @@ import re
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, notice
 from snpselect.io.assembly import assemble_grid, sample_of
-from snpselect.io.format import Format, line_with
+from snpselect.io.format import Format
 from snpselect.io.formats.table import judged_grid
 from snpselect.io.request import Request
 from snpselect.io.tables.codings import Numbers
@@ -90,6 +90,6 @@ def _is_htseq(opening: list[str], text: Text) -> bool:
 STAR = Format(
     "STAR's counts",
     read_star,
-    signature=line_with("N_unmapped") + r".*\n.*N_multimapping",
+    signature=r"N_unmapped\W.*\n.*N_multimapping",
 )
 HTSEQ = Format("HTSeq's counts", read_htseq, recognises=_is_htseq)

@@ -2,7 +2,7 @@
 
 from snpselect.core.dataset import Dataset
 from snpselect.io.assembly import assemble_grid
-from snpselect.io.format import Format, line_with
+from snpselect.io.format import Format
 from snpselect.io.request import Request
 from snpselect.io.tables.column_names import column_keys
 from snpselect.io.tables.grid import read_grid
@@ -26,5 +26,5 @@ def read_rubias(request: Request) -> Dataset:
 RUBIAS = Format(
     "a rubias table",
     read_rubias,
-    signature=line_with("sample_type", "repunit", "collection", "indiv"),
+    header=(*_ABOUT_FISH, "indiv"),
 )

@@ -44,7 +44,7 @@ class _Copies(Letters):
 
 def read_structure(request: Request) -> Dataset:
     path = request.path
-    sheet, names = _sheet(request.text.without(r"^\s*#"))
+    sheet, names = _sheet(request.text.uncommented())
     width = len(sheet.header)
     head = sheet.head
     columns = [np.array(head.column(at).to_pylist()) for at in range(min(width, _MOST_LEADING + 2))]

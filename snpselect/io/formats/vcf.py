@@ -1,13 +1,9 @@
 """VCF and BCF. htslib turns BCF into text and back, so that one parser reads both."""
 
-import errno
-import os
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,17 +13,17 @@ from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_shape
 from snpselect.core.markers import marker_table, numbers
-from snpselect.core.memory import raise_if_out_of_memory
 from snpselect.core.messages import SnpselectError, counted, notice, remark, warn
 from snpselect.core.reads import FOR_MODEL, READS, Reads
 from snpselect.core.settings.inputs import InputSettings
 from snpselect.io.assembly import alleles, assemble, state_other_alleles
 from snpselect.io.exports import in_genome_order, safe_names, sites_of, write_lines
-from snpselect.io.files import is_whole_bgzf, reading, unpacked
+from snpselect.io.files import reading, unpacked
 from snpselect.io.format import Format
+from snpselect.io.htslib import VCF_COLUMNS, bcf_lines, write_packed
 from snpselect.io.pipes import is_pipe
 from snpselect.io.request import KnownNames, Request
-from snpselect.io.tables.lines import Lines, Text
+from snpselect.io.tables.lines import Text
 from snpselect.io.tables.matrices import Rows
 from snpselect.io.tables.sheet import in_order
 from snpselect.io.vcf_records import RecordReader
@@ -35,15 +31,13 @@ from snpselect.io.wanted import Wanted
 from snpselect.kernels import vcf_calls
 from snpselect.loci.biallelic.packing import dosages_of
 
-_LEAD = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT"]
-_BLOCK_CALLS = 2**19
 # htslib's modes of writing, by suffix.
 _PACKED = {".gz": "wz", ".bgz": "wz", ".bcf": "wb"}
 
 
 def read_vcf(request: Request) -> Dataset:
     path = request.path
-    text = Text(path, _bcf_lines(path)) if request.is_bcf else request.text
+    text = Text(path, bcf_lines(request)) if request.is_bcf else request.text
     samples = _samples(text)
     wanted = Wanted(request.known) if request.known.sites else None
     read = RecordReader(path, samples, request.settings, wanted)
@@ -102,15 +96,15 @@ def _read_again(
 def _samples(text: Text) -> list[str]:
     text.pop_until(r'^"?([^#"]|#[^#])')
     header = (text.pop() or "").rstrip().split("\t")
-    if header[:8] != _LEAD[:8] or header[8:9] not in ([], _LEAD[8:]):
+    if header[:8] != VCF_COLUMNS[:8] or header[8:9] not in ([], VCF_COLUMNS[8:]):
         raise SnpselectError(
             f"{text.path} has no valid VCF header. It needs a #CHROM line, with the usual nine "
             "columns and tabs between them."
         )
-    if len(header) <= len(_LEAD):
+    if len(header) <= len(VCF_COLUMNS):
         raise SnpselectError(f"{text.path} has no genotypes: its header names no samples.")
-    check_shape(0, len(header) - len(_LEAD))
-    return header[len(_LEAD) :]
+    check_shape(0, len(header) - len(VCF_COLUMNS))
+    return header[len(VCF_COLUMNS) :]
 
 
 def _state_tally(request: Request, tally: Ints, calls: int) -> None:
@@ -139,31 +133,6 @@ def _state_tally(request: Request, tally: Ints, calls: int) -> None:
         warn(f"{path} gives no GQ, so --min-gq did nothing.")
 
 
-def _htslib() -> Any:
-    import cyvcf2
-
-    cyvcf2.cyvcf2.set_htslib_log_level(0)
-    return cyvcf2
-
-
-def _bcf_lines(path: Path) -> Iterator[Lines]:
-    """Numbered by record."""
-    if is_pipe(path):
-        raise SnpselectError(f"{path}: BCF can't come from a pipe. Send it as text: bcftools view.")
-    done = 0
-    try:
-        # A descriptor, so that htslib never takes a name for a URL.
-        with closing(_htslib().VCF(os.open(path, os.O_RDONLY), lazy=True)) as reader:
-            yield Lines(pa.array(["\t".join([*_LEAD, *reader.samples])]), np.array([0]))
-            size = max(1, _BLOCK_CALLS // max(len(reader.samples), 64))
-            while block := [str(record)[:-1] for record in islice(reader, size)]:
-                yield Lines(pa.array(block), done + 1 + np.arange(len(block)))
-                done += len(block)
-    except Exception as error:  # cyvcf2 raises nothing more specific.
-        raise_if_out_of_memory(error)
-        raise OSError(f"htslib stops after {counted(done, 'record')}") from None
-
-
 def write_vcf(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRows) -> None:
     markers = in_genome_order(dataset, markers)
     sites = sites_of(dataset, markers)
@@ -172,7 +141,7 @@ def write_vcf(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRow
         "##fileformat=VCFv4.2",
         *(f"##contig=<ID={name}>" for name in dict.fromkeys(chromosomes)),
         '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">',
-        "\t".join([*_LEAD, *safe_names(dataset.samples, "sample IDs", r"[\t\n]")]),
+        "\t".join([*VCF_COLUMNS, *safe_names(dataset.samples, "sample IDs", r"[\t\n]")]),
     ]
     calls = np.array([b"\t0/0", b"\t0/1", b"\t1/1", b"\t./."])
 
@@ -190,17 +159,7 @@ def write_vcf(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRow
     if mode is None:
         write_lines(outputs, path, chain(header, records()))
         return
-    draft = outputs.draft(path)
-    with closing(
-        _htslib().Writer.from_string(str(draft), "\n".join(header) + "\n", mode)
-    ) as writer:
-        writer.write_header()
-        for line in records():
-            writer.write_record(writer.variant_from_string(line))
-    # htslib's writer says nothing of a full disk.
-    with draft.open("rb") as stream:
-        if not is_whole_bgzf(stream):
-            raise OSError(errno.EIO, "it was cut short")
+    write_packed(outputs.draft(path), mode, header, records())
 
 
 VCF = Format(

@@ -22,7 +22,7 @@ MISSING_DOSAGES = (-9, -1)
 VCF_CALLS = {f"{a}{bar}{b}": str(a + b) for a in (0, 1) for b in (0, 1) for bar in "/|"}
 # PLINK 2's default --hard-call-threshold.
 HARD_CALL_DISTANCE = 0.1
-_CELLS_TO_SETTLE = 2**15
+_CELLS_TO_SETTLE = 2**13
 
 
 class Coding(ABC):

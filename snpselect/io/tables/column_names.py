@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 SAMPLE_NAMES = (
     "sample", "sampleid", "samplename", "samples", "iid", "indiv", "individual", "individualid",
@@ -54,8 +55,14 @@ ROW_NUMBER_NAMES = ("unnamed0", "unnamed01", "index", "level0", "rownumber")
 
 def column_keys(names: Iterable[str]) -> list[str]:
     """`Sample ID`, `sample_id` and `#SampleID` are one column name."""
-    lines = "".join(f"{name}\n" for name in names).casefold()
-    return re.sub(r"[^\w\n]|_", "", lines).split("\n")[:-1]
+    return list(_keys("\n".join([*names, ""]))[0])
+
+
+@lru_cache(16)  # A header may have a million names, and is searched many times.
+def _keys(lines: str) -> tuple[list[str], dict[str, int]]:
+    """And where each first stands."""
+    keys = re.sub(r"[^\w\n]|_", "", lines.casefold()).split("\n")[:-1]
+    return keys, dict(zip(reversed(keys), reversed(range(len(keys))), strict=True))
 
 
 def column_key(name: str) -> str:
@@ -64,6 +71,5 @@ def column_key(name: str) -> str:
 
 def find_column(header: Sequence[str], names: Iterable[str]) -> int | None:
     """The column with the first of `names` that is there."""
-    keys = column_keys(header)
-    present = set(keys)
-    return next((keys.index(key) for key in column_keys(names) if key in present), None)
+    places = _keys("\n".join([*header, ""]))[1]
+    return next((places[key] for key in column_keys(names) if key in places), None)

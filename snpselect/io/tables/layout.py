@@ -50,8 +50,8 @@ def find_layout(sheet: Sheet, survey: Survey, request: Request, in_rows: bool | 
             f"{sheet.path} has one column. "
             "Is it a data table, with a separator such as a comma or tab?"
         )
-    keys = np.array(column_keys(sheet.header))
-    could_name = survey.holds_text | np.isin(keys, (*SAMPLE_NAMES, *MARKER_NAMES, *_ANY_ID))
+    id_names = {*SAMPLE_NAMES, *MARKER_NAMES, *_ANY_ID}
+    could_name = survey.holds_text | [key in id_names for key in column_keys(sheet.header)]
     # IDs can be numbers, but then they stand first.
     could_name[np.argmax(survey.present > 0)] = True
     could_name[[sheet.require_column(name) for name in settings.ignore_columns]] = False

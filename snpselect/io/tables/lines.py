@@ -4,13 +4,14 @@ import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Floats, Ints
+from snpselect.core.arrays import Floats, Ints, spans
 from snpselect.core.limits import MAX_LINE_CHARACTERS
 from snpselect.core.markers import numbers
 from snpselect.core.messages import SnpselectError
@@ -19,8 +20,10 @@ from snpselect.io.files import decoded
 # Stands between cells once quotes are undone: no real cell holds it.
 CELL_BREAK = "\x1f"
 BLOCK_CHARACTERS = 2**21
-_OPENING_LINES, _FEWEST_OPENING_LINES = 100, 8
-_OPENING_CHARACTERS, _OPENING_BYTES = 1000, 2**20
+_FEWEST_OPENING_LINES = 8
+_OPENING_COMMENTS, _MOST_COMMENTS = 30, 200_000
+# In characters: of each line, and of them all.
+_OPENING_WIDTH, _OPENING_SIZE = 400, 3000
 _BLANK = ' \t,;|"\r' + CELL_BREAK
 
 
@@ -41,12 +44,21 @@ class Lines:
         typed = None if self.typed is None else self.typed[part]
         return Lines(text, self.numbers[part], typed, self.open_ended)
 
-    def without(self, pattern: str) -> "Lines":
-        dropped = numbers(pc.match_substring_regex(self.text, pattern))
-        return self[np.flatnonzero(~dropped)] if dropped.any() else self
+    def without(self, pattern: str, starts: str = "") -> "Lines":
+        """`starts` are the characters that a match can open with, which spares most lines."""
+        rows = np.arange(len(self))
+        if starts and len(self):
+            offsets = np.frombuffer(self.text.buffers()[1], np.int32)[self.text.offset :]
+            content = np.frombuffer(self.text.buffers()[2] or b" ", np.uint8)
+            firsts = content.take(offsets[: len(self)], mode="clip")
+            is_empty = offsets[1 : len(self) + 1] == offsets[: len(self)]
+            rows = rows[np.isin(firsts, list(starts.encode())) | is_empty]
+        suspects = self.text if len(rows) == len(self) else self.text.take(rows)
+        dropped = rows[numbers(pc.match_substring_regex(suspects, pattern))]
+        return self[np.delete(np.arange(len(self)), dropped)] if len(dropped) else self
 
     def filled(self) -> "Lines":
-        return self.without(f"^[{_BLANK}]*$")
+        return self.without(f"^[{_BLANK}]*$", _BLANK)
 
 
 class Text:
@@ -68,18 +80,32 @@ class Text:
         return found
 
     def opening(self) -> list[str]:
-        """The start of each of its first lines: enough to know a format by."""
-        self.peek(_FEWEST_OPENING_LINES)
-        if sum(lines.text.nbytes for lines in self._ahead) < _OPENING_BYTES:
-            self.peek(_OPENING_LINES)
-        blocks = (lines.text[:_OPENING_LINES] for lines in self._ahead)
-        starts = (pc.utf8_slice_codeunits(block, 0, _OPENING_CHARACTERS) for block in blocks)
-        return [line for block in starts for line in block.to_pylist()][:_OPENING_LINES]
+        """The start of each of its first lines: enough to know a format by.
+
+        Of the comments that open it, which may be thousands, only the first few are given.
+        """
+        starts: list[str] = []
+        comments = size = 0
+        for at in count():
+            if at == len(self._ahead):
+                if not (more := next(self._coming, None)):
+                    break
+                self._ahead.append(more)
+            lines = self._ahead[at]
+            for part in spans(len(lines), _FEWEST_OPENING_LINES):
+                for line in _starts(lines.text[part]):
+                    is_comment = line.startswith("#") and len(starts) <= comments
+                    comments += is_comment
+                    if not is_comment or comments <= _OPENING_COMMENTS:
+                        starts.append(line)
+                        size += len(line) * (not is_comment)
+                if size > _OPENING_SIZE or comments > _MOST_COMMENTS:
+                    return starts
+        return starts
 
     def last_ahead(self) -> list[str]:
         """The starts of the last few lines that have been read but not consumed."""
-        last = self._ahead[-1].text[-_FEWEST_OPENING_LINES:] if self._ahead else pa.array([""])
-        return list(pc.utf8_slice_codeunits(last, 0, _OPENING_CHARACTERS).to_pylist())
+        return _starts(self._ahead[-1].text[-_FEWEST_OPENING_LINES:]) if self._ahead else []
 
     def pop(self) -> str | None:
         if not (found := self.peek(1)):
@@ -111,12 +137,19 @@ class Text:
         """The remaining lines, passed through `rewrite`."""
         return Text(self.path, rewrite(iter(self)))
 
-    def without(self, pattern: str) -> "Text":
-        return Text(self.path, (lines.without(pattern) for lines in self))
+    def without(self, pattern: str, starts: str = "") -> "Text":
+        return Text(self.path, (lines.without(pattern, starts) for lines in self))
+
+    def uncommented(self) -> "Text":
+        return self.without(r"^\s*#", "# \t")
 
     def numbered(self) -> Iterator[tuple[int, str]]:
         for lines in self:
             yield from zip(lines.numbers.tolist(), lines.text.to_pylist(), strict=True)
+
+
+def _starts(lines: pa.StringArray) -> list[str]:
+    return list(pc.utf8_slice_codeunits(lines, 0, _OPENING_WIDTH).to_pylist())
 
 
 def text_lines(
@@ -143,9 +176,9 @@ def text_lines(
             ) from None
         lines = _with_cells_rejoined(lines) if '"' in block else lines
         ended = block.endswith("\n")
-        count = len(lines) - ended
-        yield Lines(lines[:count], first + np.arange(count), open_ended=not ended).filled()
-        first += count
+        size = len(lines) - ended
+        yield Lines(lines[:size], first + np.arange(size), open_ended=not ended).filled()
+        first += size
 
 
 def _with_cells_rejoined(text: pa.StringArray) -> pa.StringArray:

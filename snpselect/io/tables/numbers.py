@@ -50,7 +50,7 @@ class NumberParser:
         # Whether the other mark separates thousands.
         self.grouped = decimal is not None
         if not decimal:
-            self._settle(pc.utf8_trim_whitespace(head))
+            self._settle(head)
         # Plain casts are tried until a cell needs more.
         self.effort = 2 if self.decimal == "comma" else int(bool(missing))
 
@@ -58,6 +58,7 @@ class NumberParser:
         self.has_fractions = pc.any(pc.match_substring(head, ".")).as_py()
         if not pc.any(pc.match_substring(head, ",")).as_py():
             return
+        head = pc.utf8_trim_whitespace(head)
         head = head.filter(matching(head, NUMBER))
         sure, either, groups = {}, {}, {}
         for name, mark in _MARKS.items():

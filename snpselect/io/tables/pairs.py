@@ -16,6 +16,7 @@ from snpselect.io.tables.survey import Survey
 _SUFFIXES = re.compile(
     r"(.+?)(?:[._ -](?:allele|a)?1\n\1[._ -](?:allele|a)?2|[._ -]?a\n\1[._ -]?b)", re.IGNORECASE
 )
+_FIRST_COLUMNS = 200
 _PAIRED_SHARE = 0.75
 # Alleles fail together. Dosages that are taken for alleles, with 0 as missing, don't.
 _MOST_HALF_CALLS = 0.1
@@ -41,9 +42,9 @@ def _paired_by_name(header: list[str], columns: Ints) -> Ints:
 
 def allele_columns(sheet: Sheet, survey: Survey, columns: Ints, forced: bool) -> Ints | None:
     """Those of `columns` that pair up, or None if the table has a column to a marker."""
-    named = _paired_by_name(sheet.header, columns)
-    if not forced and not len(named):
+    if not forced and not len(_paired_by_name(sheet.header, columns[:_FIRST_COLUMNS])):
         return None
+    named = _paired_by_name(sheet.header, columns)
     foreign = survey.holds_years() | survey.counts_rows()
     foreign |= (
         2 * survey.count(survey.numeric | matching(survey.words, r"^(?i)([ACGT]+|[BDIN+*])$"))

@@ -44,33 +44,32 @@ def roles_by_name(sheet: Sheet, layout: Layout, request: Request) -> Array:
     roles = np.full(len(sheet.header), "", object)
     roles[list(layout.values)] = VALUES
     if layout.telling_names:
-        keys = np.array(column_keys(sheet.header))
-        named = np.full(len(keys), "", object)
-        facts = [*ROW_NUMBER_NAMES, *column_keys(SUMMARY_NAMES)]
-        if layout.samples_in_rows:
-            facts += [
-                *SAMPLE_FACTS,
-                *column_keys(COUNTERS),
-                *column_keys(filter(None, [settings.group_column])),
-            ]
-            named[[tie_of(key) is not None for key in keys.tolist()]] = ANNOTATION
-            named[np.isin(keys, facts)] = ANNOTATION
-            named[np.isin(keys, COVARIATE_NAMES)] = COVARIATE
-            wanted = column_keys(filter(None, [settings.label_column]))
-            named[np.isin(keys, LABEL_NAMES)] = ANNOTATION if wanted else LABEL
-            named[np.isin(keys, wanted)] = ANNOTATION if settings.labels else LABEL
-        else:
-            facts += [*MARKER_NAMES, *OTHER_MARKER_FACTS, *sum(MARKER_FACTS.values(), ())]
-            named[np.isin(keys, facts)] = ANNOTATION
-        roles = np.where(roles == "", named, roles)
+        named = _names_with_roles(layout, request)
+        for at, key in enumerate(column_keys(sheet.header)):
+            if key in named or (layout.samples_in_rows and tie_of(key) is not None):
+                roles[at] = roles[at] or named.get(key, ANNOTATION)
     known = request.known.markers if layout.samples_in_rows else request.known.samples
     vouched = {*settings.keep_columns, *known}
-    roles[[name in vouched for name in sheet.header]] = VALUES
+    if vouched:
+        roles[[name in vouched for name in sheet.header]] = VALUES
     roles[list(layout.annotations)] = ANNOTATION
     roles[[sheet.require_column(name) for name in settings.ignore_columns]] = ANNOTATION
     if layout.id_column is not None:
         roles[layout.id_column] = ID
     return roles
+
+
+def _names_with_roles(layout: Layout, request: Request) -> dict[str, str]:
+    settings = request.settings
+    named = dict.fromkeys([*ROW_NUMBER_NAMES, *column_keys(SUMMARY_NAMES)], ANNOTATION)
+    if not layout.samples_in_rows:
+        facts = [*MARKER_NAMES, *OTHER_MARKER_FACTS, *sum(MARKER_FACTS.values(), ())]
+        return named | dict.fromkeys(facts, ANNOTATION)
+    given = column_keys(filter(None, [settings.group_column, settings.label_column]))
+    named |= dict.fromkeys([*SAMPLE_FACTS, *column_keys(COUNTERS), *given], ANNOTATION)
+    named |= dict.fromkeys(COVARIATE_NAMES, COVARIATE)
+    labels = column_keys([settings.label_column]) if settings.label_column else LABEL_NAMES
+    return named | dict.fromkeys(() if settings.labels else labels, LABEL)
 
 
 def roles_by_cells(survey: Survey, coding: Coding) -> Array:

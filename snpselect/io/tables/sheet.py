@@ -120,6 +120,12 @@ class Cells:
     def column(self, index: int) -> pa.StringArray:
         return pc.utf8_trim_whitespace(self.flat.take(np.arange(index, len(self.flat), self.width)))
 
+    def encoded(self, index: int) -> pa.DictionaryArray:
+        """A column with few distinct cells."""
+        encoded = self.flat.take(np.arange(index, len(self.flat), self.width)).dictionary_encode()
+        trimmed = pc.utf8_trim_whitespace(encoded.dictionary)
+        return encoded if trimmed == encoded.dictionary else self.column(index).dictionary_encode()
+
     def columns(self, indices: Ints) -> "Cells":
         """`indices` rise."""
         wanted = np.zeros(self.width, bool)

@@ -13,7 +13,7 @@ from snpselect.io.tables.alleles import CALL
 from snpselect.io.tables.numbers import NUMBER, PLAIN_NUMBER, matching, spelled
 from snpselect.io.tables.sheet import Cells
 
-_SURVEYED_CELLS = 20_000
+_SURVEYED_CELLS = 4000
 # With fewer rows, values may count up, or look like years, by chance.
 FEWEST_ROWS = 4
 _YEARS = (1900, 2100)
@@ -47,7 +47,7 @@ class Survey:
     def of_column(cls, column: pa.StringArray, missing: Sequence[str]) -> "Survey":
         """Of rows that have something, from the first to the last."""
         present = np.flatnonzero(~spelled(column, missing))
-        places = present[spread(len(present), _SURVEYED_CELLS // 10)] if len(present) else [0]
+        places = present[spread(len(present), _SURVEYED_CELLS // 2)] if len(present) else [0]
         return cls(column.take(places), np.array(places), missing)
 
     def count(self, which: Bools) -> Ints:
