@@ -15,7 +15,7 @@ test: .venv/.test
 	$(BIN)/pytest -q -n 2 -m "not slow"
 
 test-slow: .venv/.test
-	$(BIN)/pytest -q -m slow
+	$(BIN)/pytest -q -n 2 -m slow
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

@@ -243,6 +243,7 @@ def test_constant_and_empty_genes_change_no_call(classifier):
     assert result == pytest.approx(plain, abs=0.05 if classifier == "ann" else 0) and result > 0.8
 
 
+@pytest.mark.slow
 def test_intervals_hold_the_true_accuracy_where_plain_ones_do_not():
     _, held, plain = coverage(("expression", 2, 0.2), 60, range(150))
     assert plain < 0.9 <= held < 0.99

@@ -320,6 +320,7 @@ def test_damaged_plink_sets_and_own_files_give_a_clear_error_or_the_truth(herd, 
         fuzz(sorted(tmp_path.glob(f"{name}*")), lambda name=name: described(name), check)
 
 
+@pytest.mark.slow
 def test_a_damaged_config_gives_only_clear_errors(tmp_path):
     snpselect.init(tmp_path)
     config = tmp_path / "configs" / "pig_recipe.yaml"

@@ -64,6 +64,7 @@ LONG_JOBS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("job", "number"),
     [
@@ -308,6 +309,7 @@ def test_a_killed_jobs_draft_is_swept_and_a_live_one_is_not(cli, herd_flags):
         assert [path.name for path in Path().glob(".*")] == [live.name]
 
 
+@pytest.mark.slow
 def test_twenty_starts_on_one_output_with_a_cold_then_damaged_cache(cli, herd_flags, tmp_path):
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     for process in [

@@ -65,6 +65,7 @@ def test_svm_calls_are_scikit_learns_with_missing_calls_and_unequal_classes(herd
     check_svm(herd, np.arange(300), kernel, (0.05, 0.3, 0.9))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 @pytest.mark.parametrize("name", ["rice_44k", "goat_4breeds", "human_hapmap3"])
 def test_svm_calls_on_real_subsets(shared, name, kernel):

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from snpselect.core.arrays import Array, Ints
-from snpselect.core.messages import SnpselectError, counted, listing, notice
+from snpselect.core.messages import SnpselectError, counted, listing, notice, warn
 from snpselect.io.request import Request
 from snpselect.io.tables.codings import Coding, Letters
 from snpselect.io.tables.column_names import COUNTERS, SAMPLE_ROWS, SUMMARY_NAMES
@@ -234,7 +234,8 @@ def _grid(
             unread.append(by_role[roles[at]][-1])
     if unread:
         count = counted(len(unread), "column")
-        notice(f"{sheet.path}: {count} not read as {what}s: {listing(unread, 8)}.")
+        say = warn if len(unread) > len(values) else notice
+        say(f"{sheet.path}: {count} not read as {what}s: {listing(unread, 8)}.")
     by_role[what] = [header[at] or f"(column {at + 1})" for at in values]
     rows = coding.rows.count
     return Grid(
