@@ -72,7 +72,9 @@ class RecordReader:
         )
         formats = column(_FORMAT, rows).dictionary_encode()
         roles = _roles(formats.dictionary.to_pylist())
-        failed = ~spelled(column(_FILTER, rows), _PASSES) & (not self.settings.keep_filtered)
+        failed = ~spelled(pc.ascii_trim(column(_FILTER, rows), " "), _PASSES) & (
+            not self.settings.keep_filtered
+        )
         offsets = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset :]
         starts, stops = (offsets[rows * _COLUMNS + _CALLS + side] for side in (0, 1))
         records = np.stack([starts, stops, numbers(formats.indices), counted, alleles, failed], 1)

@@ -174,3 +174,39 @@ def test_an_encoding_is_overruled_for_data_and_labels(refused, tmp_path):
         data = snpselect.read(tmp_path / "d.csv", labels=tmp_path / "l.csv", encoding="cp1250")
         assert (names(data)[0], data.labels[1]) == ("č", "Přeštické")
     assert "Name an encoding" in refused("info d.csv --encoding rot13")
+
+
+def test_counts_with_points_between_thousands(follow, tmp_path):
+    path = lines(tmp_path / "d.tsv", "gene\ta\tb", "x\t1.013\t7", "y\t12\t950", "z\t0\t25.500")
+    assert same(follow(path, "line 2, column 'a'"), [[1013, 12, 0], [7, 950, 25500]])
+
+
+def test_numbered_alleles_are_not_advised_away(follow, tmp_path):
+    truth = lab_tables.replace(TRUTH, dosages=np.abs(TRUTH.dosages))
+    table = lab_tables.pairs(truth)
+    right = matrix(snpselect.read(table.write(tmp_path)))
+    table.header[1:] = [f"c{at}" for at in range(24)]
+    assert same(follow(table.write(tmp_path), "is no dosage"), right)
+
+
+@pytest.mark.parametrize(
+    "layout", [lab_tables.final_report, lab_tables.gdc_star, lab_tables.htseq, lab_tables.genalex]
+)
+def test_a_title_hides_no_format(layout, tmp_path):
+    table = layout(TRUTH)
+    right = matrix(snpselect.read(table.write(tmp_path)))
+    titled = lab_tables.replace(table, preamble=[["Spring batch"], [], *table.preamble])
+    assert same(snpselect.read(titled.write(tmp_path)), right)
+
+
+def test_dosages_in_any_notation(tmp_path):
+    table = respelled(respelled(lab_tables.dosages_in_rows(TRUTH), 1, "1E+00"), 2, "2.00")
+    assert same(snpselect.read(table.write(tmp_path)), DOSAGES)
+
+
+def test_alleles_whose_names_do_not_pair_are_no_homozygotes(follow, tmp_path):
+    table = lab_tables.rubias(TRUTH)
+    table.header[5::2] = [f"second{at}" for at in range(12)]
+    assert genotype_letters(snpselect.read(table.write(tmp_path))) == LETTERS
+    table.header[0] = "kind"
+    assert genotype_letters(follow(table.write(tmp_path), "two by two")) == LETTERS

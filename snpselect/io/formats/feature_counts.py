@@ -1,5 +1,6 @@
 """The table that featureCounts writes."""
 
+import re
 from pathlib import PurePosixPath
 
 from snpselect.core.dataset import Dataset
@@ -21,7 +22,7 @@ def read_feature_counts(request: Request) -> Dataset:
     last = find_column(sheet.header, ["length"])
     first = min(_FEATURE_COLUMNS, len(sheet.header)) if last is None else last + 1
     paths = sheet.header[first:]
-    short = [PurePosixPath(path).name.removesuffix(".bam").removesuffix(".sam") for path in paths]
+    short = [re.sub(r"(?i)\.[bs]am$", "", PurePosixPath(path).name) for path in paths]
     if len(set(short)) == len(short) and request.known.samples.isdisjoint(paths):
         sheet.header[first:] = short
     genes = find_column(sheet.header, ["geneid"]) or 0

@@ -1,5 +1,6 @@
 """Illumina GenomeStudio's Final Report: a line per call, or a matrix."""
 
+import re
 from collections.abc import Iterator
 
 import pyarrow.compute as pc
@@ -19,12 +20,15 @@ from snpselect.io.tables.lines import Lines, Text
 from snpselect.io.tables.sheet import Sheet, find_separator, split_line
 
 _STRANDS = ("forward", "plus", "top", "ab", "")
+_ALLELE_COLUMN = r"Allele1\W+(Top|Forward|Plus|AB)\b"
 _SAMPLE_COLUMNS = ("sampleid", "samplename")
 
 
 def read_final_report(request: Request) -> Dataset:
     text = request.text
     promised = _promises(text)
+    if any(re.search(_ALLELE_COLUMN, line, re.IGNORECASE) for line in text.opening()):
+        text.pop_until(_ALLELE_COLUMN)
     lines = text.peek(1)
     header = split_line("".join(lines), find_separator(lines))
     marker = find_column(header, ["snpname"])
@@ -50,7 +54,10 @@ def read_final_report(request: Request) -> Dataset:
 
 def _promises(text: Text) -> dict[str, int]:
     promised = {}
-    if column_key("".join(text.peek(1))) == "header":
+    if (
+        any(column_key(line) == "data" for line in text.opening())
+        or column_key("".join(text.peek(1))) == "header"
+    ):
         while (line := text.pop()) is not None and column_key(line) != "data":
             key = column_key(line).rstrip("0123456789")
             promised[key] = int(column_key(line)[len(key) :][:12] or 0)
@@ -107,5 +114,5 @@ def _allele_columns(sheet: Sheet, wanted: str | None) -> tuple[int, ...]:
 FINAL_REPORT = Format(
     "an Illumina Final Report",
     read_final_report,
-    signature=r"\A\W?\[Header\]|\A.*Allele1\W+(Top|Forward|Plus|AB)\b",
+    signature=rf"^\W?\[Header\]|{_ALLELE_COLUMN}",
 )

@@ -46,7 +46,8 @@ def read_gct(request: Request) -> Dataset:
     grid = read_grid(Sheet(text, separator, header), layout, request, facts)
     if len(grid.row_names) + grid.other_rows != genes:
         raise SnpselectError(
-            f"{path} promises {genes:,} genes, and holds {len(grid.row_names):,}. Is it truncated?"
+            f"{path} promises {genes:,} genes, and holds "
+            f"{len(grid.row_names) + grid.other_rows:,}. Is it truncated?"
         )
     return assemble_grid(path, grid)
 

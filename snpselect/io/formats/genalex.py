@@ -1,5 +1,6 @@
 """GenAlEx: a line of sizes, a title, a header, then each sample with its population."""
 
+import re
 from dataclasses import replace
 
 from snpselect.core.dataset import Dataset
@@ -17,6 +18,7 @@ from snpselect.io.tables.pairs import locus_name
 from snpselect.io.tables.sheet import Sheet, find_separator, split_line
 
 _LEAD = 2
+_MOST_TITLES = 4
 _HAPLOID_CALLS = {str(allele): f"{allele}/{allele}" for allele in range(1000)}
 
 
@@ -34,7 +36,10 @@ def _sizes(line: str) -> tuple[int, int] | None:
 def read_genalex(request: Request) -> Dataset:
     path = request.path
     text = request.text
-    sizes = _sizes(text.pop() or "")
+    sizes = None
+    for _ in range(_MOST_TITLES):
+        if sizes := _sizes(text.pop() or ""):
+            break
     if sizes is None:
         raise SnpselectError(
             f"{path}, line 1: GenAlEx gives the numbers of loci, samples and populations, and then "
@@ -84,6 +89,10 @@ def _sheet(text: Text) -> Sheet:
     return Sheet(text, separator, header + [""] * (len(first) - len(header)))
 
 
-GENALEX = Format(
-    "GenAlEx", read_genalex, recognises=lambda opening, _: bool(opening and _sizes(opening[0]))
-)
+def _is_genalex(opening: list[str], _: Text) -> bool:
+    """Only a title of one cell may stand above its sizes: a row of numbers may add up by chance."""
+    rows = (line for line in opening[:_MOST_TITLES] if re.search(r"\w\W*[,;\t\x1f]\W*\w", line))
+    return _sizes(next(rows, "")) is not None
+
+
+GENALEX = Format("GenAlEx", read_genalex, recognises=_is_genalex)

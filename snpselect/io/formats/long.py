@@ -39,7 +39,7 @@ _RESPELLED = {
     for gap in ("", ":", "/")
 }
 _TITLE = r'"?[A-Za-z][^,;\t\x1f]*[,;\t\x1f]*'
-_GRID = r'^"?DNA ?\\ ?Assay'
+_GRID = r'^"?(?i:DNA ?\\ ?Assay)'
 
 
 def long_columns(header: list[str]) -> LongColumns | None:

@@ -19,11 +19,12 @@ _STAR_COLUMNS = ["gene", "unstranded", "stranded_first", "stranded_second"]
 # A gene's ID and its attributes. With more text than that, a line is a header.
 _MOST_NAMES = 4
 _COUNTER = "__no_feature"
-_COUNT = re.compile(r"\d+")
+_COUNT = re.compile(r"\d[\d.,]*([eE]\+?\d+)?")
 
 
 def read_star(request: Request) -> Dataset:
-    request.text.pop_until(r'^"?[^#"]')
+    has_columns = any("unstranded" in line.lower() for line in request.text.opening())
+    request.text.pop_until("unstranded" if has_columns else r'^"?[^#"]')
     separator, first = _first_row(request.text)
     if "N_unmapped" in first:
         if len(first) != len(_STAR_COLUMNS):
@@ -31,7 +32,7 @@ def read_star(request: Request) -> Dataset:
                 f"{request.path}, line 1: STAR writes four columns. With more, add a header."
             )
         sheet = Sheet(request.text, separator, _STAR_COLUMNS)
-    elif find_column(first, ["unstranded"]) is not None:
+    elif has_columns:
         sheet = Sheet(request.text)
     else:
         return _read_joined(request)
@@ -42,6 +43,7 @@ def read_star(request: Request) -> Dataset:
 
 
 def read_htseq(request: Request) -> Dataset:
+    request.text.pop_until(r'^"?[^#"]')
     separator, first = _first_row(request.text)
     counts = [at for at, cell in enumerate(first) if _COUNT.fullmatch(cell)]
     names = [at for at, cell in enumerate(first) if cell and at not in counts]
@@ -60,8 +62,15 @@ def read_htseq(request: Request) -> Dataset:
 
 
 def _first_row(text: Text) -> tuple[str, list[str]]:
-    separator = find_separator(text.peek(PREVIEW_LINES))
-    row = split_line("".join(text.peek(1)), separator)
+    """Below any title."""
+    lines = text.peek(PREVIEW_LINES)
+    separator = find_separator(lines)
+    row = [""]
+    for line in lines:
+        row = split_line(line, separator)
+        if any(row[1:]):
+            break
+        text.pop()
     while len(row) > 1 and not row[-1]:
         row.pop()
     return separator, row

@@ -51,7 +51,7 @@ class AlleleCodes:
         named = {word.upper() for word in missing}
         self.doubtful = {symbol for symbol in doubtful if named.isdisjoint([symbol, 2 * symbol])}
         self.missing = {*MISSING_WORDS, *FAILED_CALLS, "N", "0", *named}
-        self.allele = re.compile(_ALLELE + r"|\d+" * numbered)
+        self.allele = re.compile(_ALLELE + "|[0-9]+" * numbered)
         self.single_letters = single_letters
         self.respelled = respelled or {}
 

@@ -14,7 +14,14 @@ from snpselect.core.messages import SnpselectError, notice
 from snpselect.core.settings.inputs import InputSettings
 from snpselect.io.tables.alleles import FAILED_CALLS, UNFIT, AlleleCodes, Loci
 from snpselect.io.tables.matrices import ParsedMatrix, Rows
-from snpselect.io.tables.numbers import MISSING_WORDS, NUMBER, NumberParser, matching, spelled
+from snpselect.io.tables.numbers import (
+    MISSING_WORDS,
+    NUMBER,
+    NumberParser,
+    matching,
+    plain_numbers,
+    spelled,
+)
 from snpselect.io.tables.sheet import Cells
 from snpselect.loci.biallelic.packing import MISSING
 
@@ -124,7 +131,7 @@ class Dosages(Numbers):
         # Nothing but a dosage can be imputed, and only one that is known for a dosage.
         self.rounds = not guessed and respelled is None
         self.respelled = VCF_CALLS if respelled is None else respelled
-        self.seen: set[str] = set()
+        self.seen: set[float] = set()
         self.rounded = False
 
     def _respelled(self, words: pa.StringArray) -> pa.StringArray:
@@ -133,14 +140,15 @@ class Dosages(Numbers):
         return pc.coalesce(meanings.take(pc.index_in(pc.ascii_upper(words), codes)), words)
 
     def fits(self, words: pa.StringArray) -> Bools:
-        dosages = matching(self._respelled(words), r"^([01]([.,]\d*)?|(2|-1|-9)([.,]0*)?)$")
-        return dosages | spelled(words, self.missing)
+        values = plain_numbers(self._respelled(words))
+        dosages = ((values >= 0) & (values <= 2)) | np.isin(values, MISSING_DOSAGES)
+        return np.asarray(dosages | spelled(words, self.missing))
 
     def decode(self, cells: Cells) -> tuple[Array, Bools]:
         encoded = cells.flat.dictionary_encode()
         words = self._respelled(pc.utf8_trim_whitespace(encoded.dictionary))
         values, unfit = self._parsed(words)
-        self.seen.update(words.filter(matching(words, r"^(-1|1|2)(\.0)?$")).to_pylist())
+        self.seen.update(values[np.isin(values, (-1, 0, 1, 2))].tolist())
         absent = np.isnan(values) | np.isin(values, MISSING_DOSAGES)
         values = np.where(absent | unfit, 0, values)
         distance = np.abs(values - values.round())
@@ -153,7 +161,7 @@ class Dosages(Numbers):
         return block, unfit.take(codes) if unfit.any() else unfit
 
     def finish(self, path: Path) -> ParsedMatrix:
-        if self.guessed and set(map(float, self.seen)) == {-1, 1}:
+        if self.guessed and self.seen - {0} == {-1, 1}:
             raise SnpselectError(
                 f"{path}: '-1' may be missing, or a genotype in -1/0/1 coding. "
                 "Recode to 0/1/2, or add --kind genotypes if it is missing."
@@ -168,6 +176,11 @@ class Dosages(Numbers):
     def problem(self, cell: str) -> str | None:
         if not self.guessed or not matching(pa.array([cell]), NUMBER)[0]:
             return None
+        if cell in ("3", "4") and 0 not in self.seen:
+            return (
+                "is no dosage. If alleles are numbered, with two columns to a locus, add "
+                "--columns-per-locus 2; if they are counts, add --kind expression"
+            )
         imputed = matching(pa.array([cell]), r"^[01][.,]\d+$")[0]
         cure = "they are imputed dosages, add --kind genotypes" if imputed else None
         return (

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import unicodedata
 
 import numpy as np
 
@@ -30,9 +31,8 @@ def cell_fault(
         if not (problem and "--decimal" in problem):
             problem = f"is not {coding.noun}. If the column holds none, add --ignore-columns {name}"
     if problem is None:
+        is_value = _MAY_BE_A_VALUE.fullmatch(cell) or unicodedata.normalize("NFKC", cell) != cell
         cure = f"If it means missing, add --missing={shlex.quote(cell)}"
-        problem = f"is not {coding.noun}. " + (
-            "Correct it" if _MAY_BE_A_VALUE.fullmatch(cell) else cure
-        )
+        problem = f"is not {coding.noun}. " + ("Correct it" if is_value else cure)
     place = sheet.place(cells.line_numbers[row], columns[at])
     return SnpselectError(f"{place}: {cell!r} {problem}.")

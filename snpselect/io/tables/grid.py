@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from snpselect.core.arrays import Array, Ints
 from snpselect.core.messages import SnpselectError, counted, listing, notice, warn
@@ -187,6 +188,8 @@ class _OtherRows:
         if self.id_column is None:
             return cells
         names = cells.column(self.id_column)
+        if self.id_column:  # A total is named in the first column, wherever the IDs are.
+            names = pc.if_else(pc.equal(names, ""), cells.column(0), names)
         found = spelled(names, self.names)
         describes = spelled(names, self.fact_names) if found.any() else found
         for row in np.flatnonzero(found).tolist():

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ _SUFFIXES = re.compile(
     r"(.+?)(?:[._ -](?:allele|a)?1\n\1[._ -](?:allele|a)?2|[._ -]?a\n\1[._ -]?b)", re.IGNORECASE
 )
 _FIRST_COLUMNS = 200
+_FEWEST_LOCI = 4
 _PAIRED_SHARE = 0.75
 # Alleles fail together. Dosages that are taken for alleles, with 0 as missing, don't.
 _MOST_HALF_CALLS = 0.1
@@ -43,6 +45,7 @@ def _paired_by_name(header: list[str], columns: Ints) -> Ints:
 def allele_columns(sheet: Sheet, survey: Survey, columns: Ints, forced: bool) -> Ints | None:
     """Those of `columns` that pair up, or None if the table has a column to a marker."""
     if not forced and not len(_paired_by_name(sheet.header, columns[:_FIRST_COLUMNS])):
+        _require_single(sheet, survey, columns[:_FIRST_COLUMNS])
         return None
     named = _paired_by_name(sheet.header, columns)
     foreign = survey.holds_years() | survey.counts_rows()
@@ -64,6 +67,21 @@ def allele_columns(sheet: Sheet, survey: Survey, columns: Ints, forced: bool) ->
             "don't show which has no partner. Name that one in --ignore-columns."
         )
     return paired
+
+
+def _require_single(sheet: Sheet, survey: Survey, columns: Ints) -> None:
+    """Lone letters may be an inbred's calls, or alleles whose columns' names don't pair them."""
+    lone = survey.count(matching(survey.words, "^[ACGT]$"))
+    columns = columns[((lone == survey.present) & (lone > 0))[columns]]
+    if len(columns) < 2 * _FEWEST_LOCI:
+        return
+    letters = [set(sheet.head.column(at).unique().to_pylist()) & set("ACGT") for at in columns]
+    one_locus = np.array([len(first | second) <= 2 for first, second in pairwise(letters)])
+    if one_locus[::2].mean() > 0.9 and one_locus[1::2].mean() < 0.7:
+        raise SnpselectError(
+            f"{sheet.path}: its columns hold the same alleles two by two, but their names don't "
+            "pair them. Add --columns-per-locus 2 or --columns-per-locus 1."
+        )
 
 
 def _look_like_alleles(sheet: Sheet, survey: Survey, paired: Ints) -> bool:

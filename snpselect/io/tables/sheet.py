@@ -226,7 +226,7 @@ class Sheet:
 
     def place(self, line: int, column: int) -> str:
         name = self.header[column]
-        return f"{self.path}, line {line}, column {name or column + 1!r}"
+        return f"{self.path}, line {line}, column {name or int(column) + 1!r}"
 
     @cached_property
     def head(self) -> Cells:

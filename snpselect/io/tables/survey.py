@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from snpselect.core.arrays import Bools, Floats, Ints, spread
 from snpselect.core.markers import numbers
 from snpselect.io.tables.alleles import CALL
-from snpselect.io.tables.numbers import NUMBER, PLAIN_NUMBER, matching, spelled
+from snpselect.io.tables.numbers import NUMBER, matching, plain_numbers, spelled
 from snpselect.io.tables.sheet import Cells
 
 _SURVEYED_CELLS = 4000
@@ -28,10 +28,8 @@ class Survey:
         self.codes = numbers(encoded.indices).reshape(len(places), -1)
         self.places = places
         # By word.
-        pointed = pc.replace_substring(words, ",", ".")
-        plain = matching(pointed, PLAIN_NUMBER)
-        self.numbers = np.full(len(words), np.nan)
-        self.numbers[plain] = numbers(pointed.filter(plain).cast(pa.float64()))
+        self.numbers = plain_numbers(words)
+        plain = ~np.isnan(self.numbers)
         self.absent = spelled(words, missing)
         self.numeric = plain.copy()
         self.numeric[~plain] = matching(words.filter(~plain), NUMBER)
