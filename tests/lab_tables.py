@@ -379,6 +379,18 @@ def htseq(truth):
     return Table("fish000.htseq.counts", "htseq", "counts", [], list(map(list, body)), "\t")
 
 
+def salmon(truth):
+    counts = zip(truth.markers, truth.counts[:, 0], strict=True)
+    body = [[name, 900, 750.5, 3.25, count] for name, count in counts]
+    header = ["Name", "Length", "EffectiveLength", "TPM", "NumReads"]
+    return Table("fish000.sf", "salmon", "counts", header, body, "\t", lead=4)
+
+
+def long_vcf_calls(truth):
+    body = [list(line) for line in by_line(truth, truth.coded(["0/0", "1/0", "1/1", "./."]))]
+    return Table("d.csv", "long", "dosages", ["sample", "snp", "genotype"], body, lead=2)
+
+
 def feature_counts(truth):
     header = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
     header += [f"runs/{name}.bam" for name in truth.samples]
@@ -448,4 +460,5 @@ LAYOUTS = [
     dart_two_rows, gtseq, axiom, axiom_suite, kasp, kasp_grid, taqman, quantstudio, fluidigm,
     call_map, long_table, final_report, final_report_matrix, personal, hapmap, ped, raw, genepop,
     vcf, star, gdc_star, htseq, feature_counts, rcc, nanostring, ct_table, ct_wells, gct, geo, arff,
+    salmon, long_vcf_calls,
 ]  # fmt: skip

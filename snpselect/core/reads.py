@@ -20,8 +20,8 @@ class Reads:
     # Markers × samples × genotypes: how unlikely each is, or all zero where the call is sure.
     # Only a model's markers have it, and only if some call is not sure.
     phred: Array | None
-    # By marker: the last position of a block of reference calls, or else 0.
-    block_ends: Ints
+    # By marker: the last position that its record covers, as a block or a deletion does.
+    ends: Ints
     # Whether any record of the file has no ALT, so that it lists more than variants.
     lists_reference: bool
 

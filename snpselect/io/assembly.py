@@ -28,7 +28,7 @@ _MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _DATE = rf"^(?i)(\d{{1,2}}-({_MONTHS})|({_MONTHS})-\d{{2}}|\d{{4}}-\d\d-\d\d)$"
 _ENDINGS = (
     r"(?i)([._-]?(ReadsPerGene\.out|\brna_seq\.augmented_star_gene_counts)|"
-    r"\.(htseq|counts?|g|vcf|bcf|rcc|txt|tab|tsv|csv|xlsx|gz|bgz|bz2|zst))+$"
+    r"\.(htseq|counts?|sf|genes|results|g|vcf|bcf|rcc|txt|tab|tsv|csv|xlsx|gz|bgz|bz2|zst))+$"
 )
 # A file of SNPs loses far fewer calls to third alleles.
 _MOST_LOST, _FEWEST_LOST = 0.15, 20
@@ -135,11 +135,14 @@ def assemble_grid(path: Path, grid: Grid, **facts: Any) -> Dataset:
         return replace(dataset, roles=grid.roles)
     if grid.parsed.kind == "genotypes" or ID not in grid.roles:
         facts = marker_facts(path, grid.aside) | facts
+    parsed = grid.parsed
+    if parsed.alleles and "ref" in facts:
+        parsed = parsed.counting(facts["ref"], facts["alt"], len(grid.column_names))
     if ID not in grid.roles:
         chromosomes = pc.replace_substring_regex(facts["chromosome"], "^(?i)chr", "")
         places = facts["position"].cast(pa.string())
         names = pc.binary_join_element_wise(chromosomes, places, ":").fill_null("")
-    dataset = assemble_parsed(path, grid.parsed, grid.column_names, names, facts, grid.sample_rows)
+    dataset = assemble_parsed(path, parsed, grid.column_names, names, facts, grid.sample_rows)
     return replace(dataset, roles=grid.roles)
 
 

@@ -81,11 +81,12 @@ class LongCalls:
             raise cell_fault(self.sheet, self.coding, values, at, unfit)
         names = [cells.encoded(column) for column in self.columns[:2]]
         keys = pairs.reshape(-1).view(np.uint32)
+        is_call = keys > 0
         unnamed = np.zeros(len(cells), bool)
         for column, encoded in zip(self.columns[:2], names, strict=True):
             blank = numbers(encoded.indices) == pc.index(encoded.dictionary, "").as_py()
-            if (blank & (keys > 0)).any():
-                place = self.sheet.place(cells.line_numbers[(blank & (keys > 0)).argmax()], column)
+            if (blank & is_call).any():
+                place = self.sheet.place(cells.line_numbers[(blank & is_call).argmax()], column)
                 raise SnpselectError(f"{place}: a call has no name here. Fill it in.")
             unnamed |= blank
         if unnamed.any():  # Empty wells.
@@ -157,8 +158,8 @@ class LongCalls:
             # Once the first block has shown a symbol to be no allele, it is cleared in the rest.
             block = alleles.view(np.uint32)[:, 0].take(self.calls[part])
             self.coding.add(block[..., None].view(np.uint16))
-            if "-" not in self.coding.codes.doubtful:
-                alleles[alleles == self.coding.codes.symbols.get("-", 0)] = 0
+            for symbol in {"-", "0"} - self.coding.codes.doubtful:
+                alleles[alleles == self.coding.codes.symbols.get(symbol, 0)] = 0
         samples = self.samples.names.to_pylist()
         dataset = assemble_parsed(path, self.coding.finish(path), samples, self.markers.names, {})
         return replace(dataset, roles=long_roles(self.sheet, self.columns))

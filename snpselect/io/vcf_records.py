@@ -60,10 +60,13 @@ class RecordReader:
         rows = np.arange(len(lines))
         positions = self._positions(column(_POS, rows), lines)
         is_reference = spelled(column(_ALT, rows), _PLACEHOLDERS)
-        ends = np.zeros(len(rows), np.int64)
-        ends[is_reference] = _block_ends(column(_INFO, rows[is_reference]))
+        info = column(_INFO, rows)
+        ends = np.maximum(
+            _ends(info), positions + numbers(pc.binary_length(column(_REF, rows))) - 1
+        )
+        unread = matching(info, "(^|;)DP=0(;|$)")
         if self.wanted:
-            kept = self.wanted.among(column(_ID, rows), positions, np.maximum(positions, ends))
+            kept = self.wanted.among(column(_ID, rows), positions, ends)
             kept[0] |= keep_first
             rows = rows[kept]
         names = column(_ID, rows)
@@ -77,7 +80,8 @@ class RecordReader:
         )
         offsets = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset :]
         starts, stops = (offsets[rows * _COLUMNS + _CALLS + side] for side in (0, 1))
-        records = np.stack([starts, stops, numbers(formats.indices), counted, alleles, failed], 1)
+        facts = [starts, stops, numbers(formats.indices), counted, alleles, failed, unread[rows]]
+        records = np.stack(facts, axis=1)
         calls = self._calls(cells, records.astype(np.int64), roles, lines.numbers[rows])
         sites = {
             "name": names,
@@ -149,7 +153,7 @@ class RecordReader:
             # The model's allele; or else the first that is spelled out.
             best = min(
                 options,
-                key=lambda each: (each[2] not in theirs, each[2][:1] == "<"),
+                key=lambda each: (not {*each[1:]} <= {*theirs}, each[2][:1] == "<"),
                 default=(0, ref, "."),
             )
             counted[row], real[row] = best[0], len(options)
@@ -193,7 +197,7 @@ class RecordReader:
         return dosages, phred, tally
 
 
-def _block_ends(info: pa.StringArray) -> Ints:
+def _ends(info: pa.StringArray) -> Ints:
     found = pc.extract_regex(info, r"(?:^|;)END=(?P<end>\d{1,10})(?:;|$)")
     return numbers(pc.struct_field(found, "end").cast(pa.int64()).fill_null(0))
 

@@ -7,13 +7,13 @@ from typing import Any
 from snpselect.core.arrays import Array
 
 # The keys of FORMAT that are read, as `roles` numbers them from 1.
-KEYS = ("GT", "DP", "MIN_DP", "GQ", "AD", "PL", "FT")
-_GT, _DP, _MIN_DP, _GQ, _AD, _PL, _FT = range(1, len(KEYS) + 1)
+KEYS = ("GT", "DP", "MIN_DP", "GQ", "AD", "PL", "FT", "NR", "LAD", "GL")
+_GT, _DP, _MIN_DP, _GQ, _AD, _PL, _FT, _NR, _LAD, _GL = range(1, len(KEYS) + 1)
 # The places in `tally`.
 HALF, HAPLOID, POLYPLOID, OTHER_ALLELE, SHALLOW, DOUBTFUL, FILTERED, WITH_DEPTH, WITH_GQ = range(9)
 TALLIES = 9
 # The columns of `records`. ALT is the allele that is counted, or 0 if it has none.
-START, END, FORMAT, ALT, ALLELES, FAILED = range(6)
+START, END, FORMAT, ALT, ALLELES, FAILED, UNREAD = range(7)
 _TAB, _COMMA, _DOT, _SLASH, _ZERO, _NINE, _COLON, _BAR = b"\t,./09:|"
 _P, _A, _S = b"PAS"
 _MISSING = -1
@@ -64,7 +64,8 @@ def read_calls(
         # Where no ALT is real, the likelihoods are for a placeholder.
         other = max(alt, 1)
         heterozygote = other * (other + 1) // 2
-        is_plain = fields[0] == _GT and alt == 1 and not records[record, FAILED] and not len(phred)
+        is_sound = not (records[record, FAILED] or records[record, UNREAD])
+        is_plain = fields[0] == _GT and alt == 1 and is_sound and not len(phred)
         for sample in range(samples):
             if at > end:
                 return record * samples + sample
@@ -78,7 +79,7 @@ def read_calls(
 
             first = second = depth = least = quality = reads = -1
             none = one = two = highest = -1
-            ploidy = ref_reads = alt_reads = likelihoods = field = index = 0
+            ploidy = ref_reads = alt_reads = counts = likelihoods = field = index = 0
             failed = records[record, FAILED] != 0
             after = 0
             # A value at a time, to the end of this sample's column.
@@ -97,6 +98,8 @@ def read_calls(
                     if is_phase or byte in (_TAB, _COLON, _COMMA):
                         after = byte
                         break
+                    if role == _GL and _ZERO < byte <= _NINE:
+                        value = 1  # All that matters is whether it is zero.
                     at += 1
                 length = at - begin
                 is_dot = length == 1 and text[begin] == _DOT
@@ -114,11 +117,12 @@ def read_calls(
                     ploidy += 1
                 elif role == _DP:
                     depth = value
-                elif role == _MIN_DP:
-                    least = value
+                elif role in (_MIN_DP, _NR, _LAD):
+                    least = max(least, 0) + value if value >= 0 else least
                 elif role == _GQ:
                     quality = value
                 elif role == _AD and value >= 0:
+                    counts += 1
                     reads = max(reads, 0) + value
                     ref_reads = value if index == 0 else ref_reads
                     alt_reads = value if index == other else alt_reads
@@ -128,6 +132,9 @@ def read_calls(
                     none = value if index == 0 else none
                     one = value if index == heterozygote else one
                     two = value if index == heterozygote + other else two
+                elif role == _GL and length > 0 and not is_dot:
+                    likelihoods += 1
+                    highest = max(highest, value, 0)
                 elif role == _FT and heeds_filters and length > 0 and not is_dot:
                     passes = length == 4 and text[begin] == _P and text[begin + 1] == _A
                     failed |= not (passes and text[begin + 2] == text[begin + 3] == _S)
@@ -136,8 +143,11 @@ def read_calls(
                     field += 1
                     index = 0
 
+            if counts == 1 and alt > 0:  # VarScan's AD is of the ALT alone.
+                reads = -1
+                ref_reads = 0
             depth = depth if depth >= 0 else reads if reads >= 0 else least
-            if reads == 0 or (likelihoods > 1 and highest == 0):
+            if reads == 0 or (likelihoods > 1 and highest == 0) or records[record, UNREAD]:
                 depth = 0
             tally[WITH_DEPTH] += depth >= 0
             tally[WITH_GQ] += quality >= 0

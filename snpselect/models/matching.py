@@ -15,6 +15,7 @@ from snpselect.core.markers import column_or_none, plain_chromosome, positions_b
 from snpselect.core.messages import SnpselectError, counted, listing, notice, unheard, warn
 from snpselect.core.reads import FOR_MODEL, READS
 from snpselect.io.request import KnownNames
+from snpselect.loci.biallelic.packing import MISSING, dosages_of, pack, unpack
 from snpselect.models.model import Model
 from snpselect.models.reference_calls import with_reference_calls
 
@@ -55,6 +56,8 @@ def align(dataset: Dataset, model: Model, build: str | None, absent: str) -> tup
         )
     dataset = _as_read_for(dataset, model)
     rows, same_build = _match_markers(dataset, model, build)
+    if READS in dataset.memo:
+        dataset = _without_third_alleles(dataset, rows)
     if READS in dataset.memo and absent != "missing":
         dataset, rows = with_reference_calls(dataset, model, rows, same_build, absent == "ref")
     lacking = rows < 0
@@ -86,6 +89,27 @@ def _as_read_for(dataset: Dataset, model: Model) -> Dataset:
         warn(f"{dataset.name} has changed since it was read, so only its plain calls are used.")
         return dataset
     return replace(dataset, markers=again.markers, matrix=again.matrix, memo=again.memo)
+
+
+def _without_third_alleles(dataset: Dataset, rows: Ints) -> Dataset:
+    """Where a site is split into a record for each ALT, 0/0 may mean another allele."""
+    rows = rows[rows >= 0]
+    own = _sites(dataset.markers.take(rows))
+    splits = [
+        (row, other)
+        for row, site, there in zip(rows, own, _sites_at(dataset.markers, own), strict=True)
+        for other, sibling in there
+        if sibling.alleles - site.alleles
+        and len(set(map(len, sibling.alleles | site.alleles))) == 1
+    ]
+    if not splits:
+        return dataset
+    matrix = dataset.matrix[:].copy()
+    for row, other in splits:
+        dosages = unpack(matrix[row : row + 1], len(dataset.samples))
+        dosages[dosages_of(dataset, np.array([other])) > 0] = MISSING
+        matrix[row] = pack(dosages)
+    return replace(dataset, matrix=matrix, memo={READS: dataset.memo[READS]})
 
 
 def _sites(markers: pa.Table) -> list[_Site]:
@@ -126,12 +150,12 @@ def _match_markers(dataset: Dataset, model: Model, build: str | None) -> tuple[I
         if site.place and own[at].place
     ]
     there = _sites_at(dataset.markers, own)
-    # A record with no ALT says nothing either way.
+    # A record with no ALT says nothing either way, nor does a longer variant.
     alike = [
         any(site.alleles == own[at].alleles for _, site in candidates)
         for at, candidates in enumerate(there)
         if any(
-            len(site.alleles) > 1 and (site.is_unnamed or row == rows[at])
+            list(map(len, site.alleles)) == [1, 1] and (site.is_unnamed or row == rows[at])
             for row, site in candidates
         )
     ]

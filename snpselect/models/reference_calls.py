@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from snpselect.core.arrays import Bools, Ints
 from snpselect.core.dataset import Dataset
-from snpselect.core.markers import column_or_none, plain_chromosome
+from snpselect.core.markers import column_or_none, numbers, plain_chromosome
 from snpselect.core.messages import SnpselectError, counted, notice, warn
 from snpselect.core.reads import READS, Reads
 from snpselect.loci.biallelic.packing import MISSING, dosages_of, pack
@@ -33,10 +33,12 @@ def with_reference_calls(
     absent = rows < 0
     if not absent.any() or absent.all():
         return dataset, rows
-    blocks = _covering_blocks(dataset, reads, model.markers)
+    is_block = numbers(dataset.markers["alt"].is_null())
+    blocks = _covering(dataset, reads, is_block, model.markers)
     in_block = absent & (blocks >= 0) & (same_build or vouched)
     agreeing, swapped = _references_compared(dataset, model.markers, rows)
-    unlisted = absent & ~in_block
+    # Within a deletion, or a longer variant, a site has no record and is not REF either.
+    unlisted = absent & ~in_block & (_covering(dataset, reads, ~is_block, model.markers) < 0)
     if not vouched and (
         reads.lists_reference or not _lists_variants_only(dataset, model, rows, swapped)
     ):
@@ -64,10 +66,10 @@ def with_reference_calls(
     return _extended(dataset, reads, model.markers.filter(implied), blocks[implied]), rows
 
 
-def _covering_blocks(dataset: Dataset, reads: Reads, sites: pa.Table) -> Ints:
-    """For each site: the row of a block that covers it, or -1."""
+def _covering(dataset: Dataset, reads: Reads, among: Bools, sites: pa.Table) -> Ints:
+    """For each site: the row of the last such record before it, if that covers it, or -1."""
     covering = np.full(len(sites), -1)
-    rows = np.flatnonzero(reads.block_ends)
+    rows = np.flatnonzero(among)
     blocks = dataset.markers.take(rows)
     starts = np.array(blocks["position"].to_pylist(), int)
     places = np.array([place or -1 for place in column_or_none(sites, "position")])
@@ -81,9 +83,7 @@ def _covering_blocks(dataset: Dataset, reads: Reads, sites: pa.Table) -> Ints:
         asked = np.flatnonzero(own == chromosome)
         before = np.searchsorted(starts[order], places[asked], "right") - 1
         found = rows[order[before]]
-        covering[asked] = np.where(
-            (before >= 0) & (reads.block_ends[found] >= places[asked]), found, -1
-        )
+        covering[asked] = np.where((before >= 0) & (reads.ends[found] >= places[asked]), found, -1)
     return covering
 
 

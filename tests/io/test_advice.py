@@ -210,3 +210,40 @@ def test_alleles_whose_names_do_not_pair_are_no_homozygotes(follow, tmp_path):
     assert genotype_letters(snpselect.read(table.write(tmp_path))) == LETTERS
     table.header[0] = "kind"
     assert genotype_letters(follow(table.write(tmp_path), "two by two")) == LETTERS
+
+
+def read_lines(tmp_path, *rows):
+    return snpselect.read(lines(tmp_path / "d.csv", *rows))
+
+
+def test_letters_count_the_alt_that_their_table_names(tmp_path):
+    header = "# [1]CHROM,[2]POS,[3]REF,[4]ALT,[5]x:GT,[6]y:GT"
+    data = read_lines(tmp_path, header, "1,5,C,T,T/T,C/T", "1,9,C,T,T/T,./.")
+    assert same(data, [[2, 2], [1, np.nan]]) and data.markers["ref"].to_pylist() == ["C", "C"]
+    assert (data.samples.tolist(), names(data)) == (["x", "y"], ["1:5", "1:9"])
+
+
+def test_statistics_are_no_samples(tmp_path):
+    by_gene = read_lines(tmp_path, "gene,a,a.Detection Pval,b,sd,padj", "MAX,5.5,0.1,6.5,0.7,0.3")
+    assert (by_gene.samples.tolist(), names(by_gene)) == (["a", "b"], ["MAX"])
+    by_sample = read_lines(tmp_path, "sample,m,n", "pos,15,90", "a,0,1", "b,2,1", "MAF,0.5,0.5")
+    assert by_sample.kind == "genotypes" and same(by_sample, [[0, 1], [2, 1]])
+
+
+def test_replicate_cts(tmp_path):
+    rows = ["Sample,Target,Ct,Ct,Ct", "a,g,Undetermined,21,22", "b,g,20,0,-1", "c,g,0,0,"]
+    assert same(read_lines(tmp_path, *rows), [[21.5], [20], [40]])
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (["Sample,Target,Ct,Day", "a,g,20,1", "a,g,30,2"], "column 'Day': it differs"),
+        (["sample,m,n", "a,AA,Aa", "b,Aa,aa", "c,aa,AA"], "'Aa' is not a genotype"),
+        (["sample,gene,value", "a,g,1.5", "a,h,2.5", "b,g,3.5", "b,h,1"], "a value to a line"),
+        (["7157\t10", "1956\t25", "672\t3"], "Add a header"),
+    ],
+)
+def test_what_no_flag_cures(rows, message, refused, tmp_path):
+    said = refused("info", lines(tmp_path / "d.csv", *rows))
+    assert message in said and " --" not in said

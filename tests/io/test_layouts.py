@@ -18,7 +18,7 @@ PLACE = re.compile(
 SPOILED = ["7,5", "x7", "A?G", "#REF!", "1.2.3"]
 LONG = (
     lab_tables.kasp, lab_tables.taqman, lab_tables.quantstudio, lab_tables.fluidigm,
-    lab_tables.long_table, lab_tables.final_report, lab_tables.ct_wells,
+    lab_tables.long_table, lab_tables.final_report, lab_tables.ct_wells, lab_tables.long_vcf_calls,
 )  # fmt: skip
 
 

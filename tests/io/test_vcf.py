@@ -90,6 +90,17 @@ def test_bcf_reads_as_its_text_does(tmp_path):
         assert text.markers == packed.markers and (text.matrix == packed.matrix).all()
 
 
+def test_other_callers_fields(tmp_path, either_way):
+    records = [
+        "1 1 varscan A G . . . GT:DP:RD:AD 0/0:30:30:0 0/1:30:15:15 0/0:0:0:0",
+        "1 2 platypus A G . . . GT:GL:NR 0/0:0,0,0:. 0/1:-0.5,0,-3.0:4 0/0:.:0",
+        "1 3 local A G . . . GT:LAD 0/0:0 0/1:0,3 0/0:9",
+        "1 4 unread A G . . DP=0 GT 0/0 0/0 0/0",
+    ]
+    data = snpselect.read(vcf(tmp_path / "d.vcf", "xyz", records))
+    assert dosages_of(data, slice(None)).tolist() == [[0, 1, -1], [-1, 1, -1], [-1, 1, 0], [-1] * 3]
+
+
 def test_microsatellites_are_not_read_with_most_calls_lost(tmp_path):
     records = [f"1 {at} . CA CACA,CACACA,C . . . GT 0/2 1/3 0/1" for at in range(1, 30)]
     with pytest.raises(snpselect.SnpselectError, match=r"29 markers .* 58 calls of 87"):
@@ -267,6 +278,27 @@ def test_absent_sites_are_not_taken_for_ref_without_grounds(study, tmp_path):
     # In a large batch no site is all REF, so what it lacks was not typed.
     chip = vcf(tmp_path / "c.vcf", [f"n{at}" for at in range(400)], sites(GT[dosages], "GT")[40:])
     assert "count as missing" in said(snpselect.predict(snpselect.read(chip), models["bayes"]))
+
+
+def test_a_site_under_another_variant_is_not_ref(study, tmp_path):
+    _, models, dosages, _ = study
+    model = models["bayes"]
+    calls = dosages[:, 0]
+    refs = [at for at in range(400) if f"rs{at}" in names(model) and calls[at] == 0][:3]
+    first, second, third = (100 * (at + 1) for at in refs)
+    others = [
+        f"1 {first - 1} . TAC T . . . GT 1/1",
+        f"1 {second - 9} . T <DEL> . . END={second + 9} GT 1/1",
+        f"1 {third} . A T . . . GT 1/1",
+    ]
+    records = sites(GT[calls[:, None]], "GT")
+    variants = [each for each in records if not each.endswith("0/0")]
+    for listed, lost in ((variants + others, 3), (records + others[2:], 1)):
+        data = snpselect.read(vcf(tmp_path / "d.vcf", "x", listed), model=model)
+        assert snpselect.predict(data, model).rows()[0]["call_rate"] == round(1 - lost / 120, 4)
+    padded = [each.replace(" A G . . . GT 0/1", " ATT A,GTT . . . GT 0/2") for each in records]
+    data = snpselect.read(vcf(tmp_path / "d.vcf", "x", padded), model=model)
+    assert snpselect.predict(data, model).rows()[0]["call_rate"] == 1
 
 
 def test_files_of_one_sample_each_are_joined_and_predicted(cli, refused):

@@ -10,6 +10,7 @@ from simulations import child, frequencies
 import snpselect
 from snpselect.loci.biallelic.counts import GenotypeCounter, frequency_prior
 from snpselect.popgen import noise
+from snpselect.popgen.drift import Drift
 
 CLOSE_SIZES = [24, 28, 12, 8, 15, 25, 28, 16]
 CLOSE_FSTS = [0.008, 0.002, 0.002, 0.002, 0.007, 0.008, 0.010, 0.012]
@@ -111,6 +112,21 @@ def test_a_marker_that_stands_out_in_one_small_class_is_not_shrunk_away():
     by_class[:, 7] = np.where(np.arange(8) == 3, 0.9, 0.1)
     found = estimate(snpselect.dataset(random.binomial(2, by_class[classes]), classes))[:, 7]
     assert found[3] > 0.6 and np.delete(found, 3).max() < 0.2
+
+
+def test_among_many_classes_one_outlier_leaves_the_others_shrunk():
+    random = np.random.default_rng(0)
+    classes = np.repeat(np.arange(30), 8)
+    by_class = frequencies(5000, random, 30, 0.002)
+    by_class[:, :50] = 0.3
+    by_class[0, :50] = 0.95
+    found = estimate(snpselect.dataset(random.binomial(2, by_class[classes]), classes))[:, :50]
+    assert found[0].mean() > 0.65 and found[1:].std(axis=0).mean() < 0.03
+
+
+def test_drift_too_faint_to_see_is_not_taken_for_none():
+    deviations = np.random.default_rng(0).normal(0, 0.99, (2, 20_000))
+    assert Drift.learn(deviations, np.ones(2)).variances == pytest.approx([np.sqrt(2 / 20_000)])
 
 
 def test_few_calls_do_not_part_a_class_from_its_sister():

@@ -77,7 +77,7 @@ def _read_calls(
             f"{request.path}, column {sheet.header[columns.calls[0]]!r}: a call of one digit may "
             "be a dosage, an allele or a code. Export the calls as two alleles, such as A:G."
         )
-    codes = AlleleCodes(request.settings.missing, "-", respelled=_RESPELLED)
+    codes = AlleleCodes(request.settings.missing, "-0", respelled=_RESPELLED)
     coding = Letters(request.settings, True, codes, len(columns.calls) == 2, dash_is_allele)
     calls = LongCalls(sheet, columns, coding)
     calls.read(controls(sheet, columns.sample))

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Array, Bools, Floats, ratio
+from snpselect.core.arrays import Array, Bools, Floats, Ints, ratio
 from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_shape
 from snpselect.core.markers import numbers
@@ -36,9 +36,10 @@ _NON_DETECT = 999
 _USUAL_CYCLES = 40
 # Under this, values are differences of Cts, or no Cts at all.
 _LOWEST_USUAL_CT = 10
+_CONDITIONS = "group|biogroupname|biologicalset|condition|treat|time|day|dose|tissue|label|class"
 _GENE_COLUMNS = ("targetname", "target", "detectorname", "detector", "gene", "assay")
-_CT_COLUMNS = ("ct", "cт", "cq", "crt", "cp")
-_HINT = r"\bc[tqp]\b|cт|\bcrt\b|rConc"
+_CT_COLUMNS = ("ct", "cт", "cq", "crt", "cp", "ct1", "cq1", "ctmean", "cqmean")
+_HINT = r"\bc[tqp]_?1?\b|cт|\bcrt\b|rConc"
 
 
 class _Cts(Numbers):
@@ -60,6 +61,9 @@ class _Cts(Numbers):
 
 def _with_ceiling(cts: Floats, settings: InputSettings, path: Path) -> ParsedMatrix:
     undetected = cts == _NON_DETECT
+    # Some instruments write 0 or -1.
+    if (cts >= _LOWEST_USUAL_CT).sum() > (cts > 0).sum() / 2:
+        undetected |= (cts == 0) | (cts == -1)
     detected = cts[~undetected & ~np.isnan(cts)]
     if undetected.any():
         if settings.max_ct is None and len(detected) and np.median(detected) < _LOWEST_USUAL_CT:
@@ -85,7 +89,9 @@ def _well_columns(header: list[str]) -> LongColumns | None:
         return LongColumns(sample, keys.index("name", sample + 1), (keys.index("value"),))
     found = [find_column(header, names) for names in (SAMPLE_COLUMNS, _GENE_COLUMNS, _CT_COLUMNS)]
     sample, gene, ct = (at or 0 for at in found)
-    return None if None in found else LongColumns(sample, gene, (ct,))
+    # Replicates may stand side by side.
+    same = (at for at, key in enumerate(keys) if key.rstrip("0123456789") == keys[ct].rstrip("1"))
+    return None if None in found else LongColumns(sample, gene, tuple(same))
 
 
 def _has_wells(opening: list[str]) -> bool:
@@ -116,6 +122,7 @@ def _read_wells(request: Request, sheet: Sheet, columns: LongColumns) -> Dataset
     is_control = controls(sheet, columns.sample)
     wells = Cells.joined([cells.rows(np.flatnonzero(~is_control(cells))) for cells in sheet])
     cts = _cts_of(request, sheet, wells, columns)
+    wells = wells.rows(np.arange(len(wells)).repeat(len(columns.calls)))
     names = [wells.column(at) for at in columns[:2]]
     named = np.ones(len(wells), bool)
     for at, column in zip(columns[:2], names, strict=True):
@@ -128,6 +135,7 @@ def _read_wells(request: Request, sheet: Sheet, columns: LongColumns) -> Dataset
     shape = len(genes.dictionary), len(samples.dictionary)
     check_shape(*shape, 8 * shape[0] * shape[1])
     places = numbers(genes.indices).astype(np.int64) * shape[1] + numbers(samples.indices)
+    _require_true_replicates(sheet, wells.rows(np.flatnonzero(named)), places)
     means = _replicate_means(cts[named], places, shape[0] * shape[1]).reshape(shape)
     if repeats := len(places) - len(np.unique(places)):
         notice(f"{request.path}: {counted(repeats, 'replicate well')} averaged with the first.")
@@ -147,10 +155,23 @@ def _cts_of(request: Request, sheet: Sheet, wells: Cells, columns: LongColumns) 
     values, unfit = coding.decode(wells.columns(at))
     if unfit.any():
         raise cell_fault(sheet, coding, wells.columns(at), at, unfit)
-    cts = values[:, 0]
+    cts = np.where(values <= 0, _NON_DETECT, values)
     if (verdict := find_column(sheet.header, ["call"])) is not None:
-        cts = np.where(spelled(wells.column(verdict), ["fail"]) & (cts != _NON_DETECT), np.nan, cts)
-    return cts
+        failed = spelled(wells.column(verdict), ["fail"])[:, None]
+        cts = np.where(failed & (cts != _NON_DETECT), np.nan, cts)
+    return cts.ravel()
+
+
+def _require_true_replicates(sheet: Sheet, wells: Cells, places: Ints) -> None:
+    """Wells of one sample and gene that differ in their treatment are no replicates."""
+    for at, key in enumerate(column_keys(sheet.header)):
+        if re.match(_CONDITIONS, key):
+            conditions = numbers(wells.column(at).dictionary_encode().indices)
+            if len(np.unique([places, conditions], axis=1)[0]) > len(np.unique(places)):
+                raise SnpselectError(
+                    f"{sheet.path}, column {sheet.header[at]!r}: it differs between wells of one "
+                    "sample and gene. Give each such sample its own name."
+                )
 
 
 def _replicate_means(cts: Floats, places: Array, size: int) -> Floats:

@@ -1,4 +1,4 @@
-"""STAR's and HTSeq's gene counts: one sample's file, or several joined into a table."""
+"""Read counts: one sample's file from STAR, HTSeq or a quantifier, or a table of several."""
 
 import re
 
@@ -18,6 +18,7 @@ from snpselect.io.tables.sheet import PREVIEW_LINES, Sheet, find_separator, spli
 _STAR_COLUMNS = ["gene", "unstranded", "stranded_first", "stranded_second"]
 # A gene's ID and its attributes. With more text than that, a line is a header.
 _MOST_NAMES = 4
+_ESTIMATES = ("numreads", "estcounts", "expectedcount")
 _COUNTER = "__no_feature"
 _COUNT = re.compile(r"\d[\d.,]*([eE]\+?\d+)?")
 
@@ -61,6 +62,17 @@ def read_htseq(request: Request) -> Dataset:
     return _read_one(request, Sheet(request.text, separator, header), genes, counts[0])
 
 
+def read_estimates(request: Request) -> Dataset:
+    sheet = Sheet(request.text)
+    counts = find_column(sheet.header, _ESTIMATES)
+    if counts is None:
+        raise SnpselectError(
+            f"{request.path} has no column of counts in its header, such as NumReads."
+        )
+    genes = find_column(sheet.header, ["name", "targetid", "transcriptid", "geneid"]) or 0
+    return _read_one(request, sheet, genes, counts)
+
+
 def _first_row(text: Text) -> tuple[str, list[str]]:
     """Below any title."""
     lines = text.peek(PREVIEW_LINES)
@@ -90,9 +102,7 @@ def _read_one(request: Request, sheet: Sheet, genes: int, counts: int) -> Datase
 
 def _is_htseq(opening: list[str], text: Text) -> bool:
     """Its counters come last, so only a file of a few samples shows them in time."""
-    one_sample = len(opening) > 2 and all(
-        re.fullmatch(r"[^\d\s]\S*\t\d+", line) for line in opening
-    )
+    one_sample = len(opening) > 2 and all(re.fullmatch(r"\S+\t\d+", line) for line in opening)
     return one_sample or any(_COUNTER in line for line in text.last_ahead())
 
 
@@ -102,3 +112,6 @@ STAR = Format(
     signature=r"N_unmapped\W.*\n.*N_multimapping",
 )
 HTSEQ = Format("HTSeq's counts", read_htseq, recognises=_is_htseq)
+SALMON = Format(
+    "estimated counts", read_estimates, header=("effectivelength|efflength", "|".join(_ESTIMATES))
+)

@@ -216,6 +216,8 @@ def _has_two_rows(opening: list[str], text: Text) -> bool:
         len(row) > 3 and all(map(_INTEGER.fullmatch, row[2:-1])) for row in body
     ):
         return False
+    if len(rows[0]) == len(body[0]) and not _INTEGER.fullmatch(rows[0][-1]):
+        return False  # A table's header.
     ids = [row[0] for row in body]
     return len(set(ids)) > 1 and any(
         ids[start:-1:2] == ids[start + 1 :: 2] and len(set(ids)) >= len(ids) // 2

@@ -72,6 +72,8 @@ class AlleleCodes:
 
     def of_call(self, cell: str) -> tuple[int, int]:
         """AG, A/G, an IUPAC letter, or Genepop's 0102."""
+        if re.fullmatch("(?i)([a-z])/?\\1", cell := cell.strip()) and cell[0] != cell[-1]:
+            return UNFIT, UNFIT  # In `Aa`, case tells two alleles apart.
         call = _IN_WORDS.sub("", cell.strip().upper())
         call = self.respelled.get(call, call)
         if call in self.missing and not (len(call) == 2 and set(call) <= self.doubtful):
@@ -104,10 +106,15 @@ class AlleleCodes:
             highest = others.max(axis=(0, 2), keepdims=True, initial=0)
             beside_two = ((others > 0) & (others < highest)).any(axis=(0, 2))
             shown = presumed or (is_symbol[:, loci] & (others[..., ::-1] > 0)).any()
+            shown |= symbol == "0" and self.are_binary()
             in_place = symbol != "0" or not any(map(str.isalpha, self.symbols))
             if not (shown and in_place) or beside_two.sum() > _MOST_BESIDE_TWO * len(loci):
                 self.doubtful.discard(symbol)
                 pairs[is_symbol] = 0
+
+    def are_binary(self) -> bool:
+        """Whether alleles are 0 and 1, as in a VCF."""
+        return "0" in self.doubtful and self.symbols.keys() - {"", "-"} == {"0", "1"}
 
     def column(self, codes: Array) -> pa.StringArray:
         return pa.array([None, *list(self.symbols)[1:]], pa.string()).take(codes)

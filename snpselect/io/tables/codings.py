@@ -29,6 +29,8 @@ MISSING_DOSAGES = (-9, -1)
 VCF_CALLS = {f"{a}{bar}{b}": str(a + b) for a in (0, 1) for b in (0, 1) for bar in "/|"}
 # PLINK 2's default --hard-call-threshold.
 HARD_CALL_DISTANCE = 0.1
+# Plain dosages have far fewer spellings.
+_FIRST_WORDS = 100
 _CELLS_TO_SETTLE = 2**13
 
 
@@ -148,7 +150,7 @@ class Dosages(Numbers):
         encoded = cells.flat.dictionary_encode()
         words = self._respelled(pc.utf8_trim_whitespace(encoded.dictionary))
         values, unfit = self._parsed(words)
-        self.seen.update(values[np.isin(values, (-1, 0, 1, 2))].tolist())
+        self.seen.update({-1, 0, 1, 2} & set(plain_numbers(words[:_FIRST_WORDS]).tolist()))
         absent = np.isnan(values) | np.isin(values, MISSING_DOSAGES)
         values = np.where(absent | unfit, 0, values)
         distance = np.abs(values - values.round())
@@ -236,6 +238,8 @@ class Letters(Coding):
             self.settle(pairs)
         if not self.loci or not in_rows:
             self.loci.append(Loci(pairs.shape[1]))
+            if self.codes.are_binary():
+                self.loci[-1].alleles[:] = [[self.codes.symbols[symbol]] for symbol in "01"]
         dosages = self.loci[-1].dosages(pairs)
         self.rows.add(dosages if in_rows else np.ascontiguousarray(dosages.T))
 

@@ -19,6 +19,12 @@ CLASS_NAMES = (
     "subtype", "type", "condition", "status", "target", "outcome",
 )  # fmt: skip
 SUMMARY_NAMES = ("total", "grand total", "sum", "mean", "average")
+# No sample is so named, though a gene may be.
+STATISTICS = (
+    "sd", "stdev", "stddev", "std", "se", "median", "min", "max", "variance", "basemean", "aveexpr",
+    "log2foldchange", "logfc", "lfcse", "stat", "pvalue", "pval", "padj", "adjpval", "fdr", "maf",
+    "callrate",
+)  # fmt: skip
 MARKER_FACTS = {
     "chromosome": ("chromosome", "chrom", "chr"),
     "position": ("position", "pos", "bp", "mapinfo"),
@@ -35,7 +41,7 @@ COVARIATE_NAMES = (
 )  # fmt: skip
 OTHER_MARKER_FACTS = (
     "id", "name", "description", "alleles", "cm", "start", "end", "strand", "length", "entrezid",
-    "entrezgeneid", "maf", "callrate", "year",
+    "entrezgeneid", "year", *STATISTICS,
 )  # fmt: skip
 # Rows that say something of each sample, where samples are in columns. No gene is so named.
 SAMPLE_ROWS = (

@@ -15,7 +15,13 @@ from snpselect.core.arrays import Array, Ints
 from snpselect.core.messages import SnpselectError, counted, listing, notice, warn
 from snpselect.io.request import Request
 from snpselect.io.tables.codings import Coding, Letters
-from snpselect.io.tables.column_names import COUNTERS, SAMPLE_ROWS, SUMMARY_NAMES
+from snpselect.io.tables.column_names import (
+    COUNTERS,
+    MARKER_FACTS,
+    SAMPLE_ROWS,
+    STATISTICS,
+    SUMMARY_NAMES,
+)
 from snpselect.io.tables.faults import cell_fault
 from snpselect.io.tables.kinds import coding_of, paired_letters
 from snpselect.io.tables.layout import Layout
@@ -180,9 +186,10 @@ class _OtherRows:
         self.left_out: list[str] = []
         named = filter(None, [request.settings.label_column, request.settings.group_column])
         self.fact_names = () if layout.samples_in_rows else (*SAMPLE_ROWS, *named)
-        self.names = {*SUMMARY_NAMES, *COUNTERS, *self.fact_names} - {
-            *request.settings.keep_columns
-        }
+        of_markers = (*STATISTICS, *MARKER_FACTS["chromosome"], *MARKER_FACTS["position"])
+        others = of_markers if layout.samples_in_rows and layout.telling_names else self.fact_names
+        self.names = {*SUMMARY_NAMES, *COUNTERS, *others}
+        self.names -= set(map(str.lower, request.settings.keep_columns))
 
     def taken_from(self, cells: Cells) -> Cells:
         if self.id_column is None:
@@ -205,7 +212,7 @@ class _OtherRows:
         if self.left_out:
             notice(
                 f"{sheet.path}: {counted(len(self.left_out), 'row')} left out as totals or "
-                f"counters: {listing(self.left_out)}."
+                f"the like: {listing(self.left_out)}."
             )
 
 

@@ -24,6 +24,7 @@ from snpselect.io.tables.survey import Survey
 
 # IDs stand near an edge of a table.
 _MOST_ID_COLUMNS = 50
+_MOST_LONG_COLUMNS = 10
 _NAMES_COMPARED = 1000
 _ANY_ID = ("id", "name")
 
@@ -100,6 +101,13 @@ def _samples_in_rows(
         labels = (*LABEL_NAMES, *filter(None, [request.settings.label_column]))
         for_rows = find_column(sheet.header, (*SAMPLE_NAMES, *labels)) is not None
         for_columns = find_column(sheet.header, MARKER_NAMES) is not None or _has_places(sheet)
+    if for_rows and for_columns and len(sheet.header) <= _MOST_LONG_COLUMNS:
+        samples = sheet.head.column(find_column(sheet.header, (*SAMPLE_NAMES, *labels)) or 0)
+        if 2 * len(samples.unique()) <= len(samples):
+            raise SnpselectError(
+                f"{sheet.path} seems to have a value to a line, by its header "
+                f"({listing(sheet.header)}). Make it a table of samples by markers."
+            )
     if for_rows == for_columns:
         hint = "No sample ID of the labels settles it. " if request.known.samples else ""
         raise SnpselectError(

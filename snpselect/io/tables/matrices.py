@@ -4,9 +4,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from snpselect.core.arrays import Array, Bools, Ints, spans
 from snpselect.core.limits import check_shape
+from snpselect.core.markers import numbers
 from snpselect.core.settings.inputs import Kind
 from snpselect.loci.biallelic.packing import pack, packed_width, unpack
 
@@ -30,6 +32,26 @@ class ParsedMatrix:
             None if self.multiallelic is None else self.multiallelic[kept],
             None if self.half_calls is None else self.half_calls[kept],
         )
+
+    def counting(self, ref: pa.StringArray, alt: pa.StringArray, samples: int) -> "ParsedMatrix":
+        """With the alleles that a table names, at each marker whose letters fit them."""
+        own = [self.alleles[side] for side in ("ref", "alt")]
+
+        def fit(*named: pa.StringArray) -> Bools:
+            same = (pc.equal(*pair).fill_null(True) for pair in zip(own, named, strict=True))
+            return numbers(pc.and_(*same)) & numbers(pc.and_(ref.is_valid(), alt.is_valid()))
+
+        kept = fit(ref, alt)
+        mirrored = fit(alt, ref) & ~kept
+        rows = np.flatnonzero(mirrored)
+        for part in spans(len(rows), _BLOCK_CALLS // samples):
+            dosages = unpack(self.matrix[rows[part]], samples)
+            self.matrix[rows[part]] = pack(np.where(dosages < 0, dosages, 2 - dosages))
+        named = {"ref": ref, "alt": alt}
+        alleles = {
+            side: pc.if_else(kept | mirrored, named[side], self.alleles[side]) for side in named
+        }
+        return replace(self, alleles=alleles)
 
     def of_samples(self, kept: Ints, samples: int) -> "ParsedMatrix":
         if self.kind == "expression":

@@ -46,7 +46,9 @@ def roles_by_name(sheet: Sheet, layout: Layout, request: Request) -> Array:
     if layout.telling_names:
         named = _names_with_roles(layout, request)
         for at, key in enumerate(column_keys(sheet.header)):
-            if key in named or (layout.samples_in_rows and tie_of(key) is not None):
+            # Illumina's arrays give a p-value beside each sample.
+            other = tie_of(key) is not None if layout.samples_in_rows else "detection" in key
+            if key in named or other:
                 roles[at] = roles[at] or named.get(key, ANNOTATION)
     known = request.known.markers if layout.samples_in_rows else request.known.samples
     vouched = {*settings.keep_columns, *known}

@@ -190,6 +190,8 @@ class Sheet:
                 and (2 * filled > used or (filled > 2 and 2 * filled >= used - 1))
             ):
                 header = [clean(cell) for cell in row]
+                if header[0].lstrip("# ").startswith("[1]"):  # From `bcftools query -H`.
+                    header = [re.sub(r"^#? ?\[\d+\]|:T?GT$", "", name) for name in header]
                 if _is_a_row_of_values(header, lower):
                     break
                 if lacks_first_name(header, lower):
