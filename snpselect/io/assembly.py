@@ -107,10 +107,12 @@ def assemble_parsed(
     return assemble(path, parsed.kind, samples, markers, matrix, columns)
 
 
-def state_other_alleles(path: Path, markers: int, lost: int, calls: int) -> None:
+def state_other_alleles(
+    path: Path, markers: int, lost: int, calls: int, may_refuse: bool = True
+) -> None:
     """Of a format that numbers its alleles: `lost` calls have a further ALT, at so many markers."""
     loss = f"{counted(lost, 'call')} of {calls:,}"
-    if lost > max(_MOST_LOST * calls, _FEWEST_LOST):
+    if may_refuse and lost > max(_MOST_LOST * calls, _FEWEST_LOST):
         raise SnpselectError(
             f"{path}: {counted(markers, 'marker')} have more than two alleles, and {loss} would "
             "be lost. snpselect reads SNPs, not microsatellites or haplotypes."

@@ -55,7 +55,9 @@ def read_vcf(request: Request) -> Dataset:
     calls = rows.count * len(samples)
     _state_tally(request, tally, calls)
     multiallelic = sum(part.multiallelic for part in parts)
-    state_other_alleles(path, multiallelic, int(tally[vcf_calls.OTHER_ALLELE]), calls)
+    lost = int(tally[vcf_calls.OTHER_ALLELE])
+    # For a model, each sample's call rate says whether enough is left.
+    state_other_alleles(path, multiallelic, lost, calls, may_refuse=not wanted)
 
     sites = pa.concat_tables(part.sites for part in parts).combine_chunks()
     markers = marker_table(
