@@ -247,3 +247,13 @@ def test_replicate_cts(tmp_path):
 def test_what_no_flag_cures(rows, message, refused, tmp_path):
     said = refused("info", lines(tmp_path / "d.csv", *rows))
     assert message in said and " --" not in said
+
+
+def test_an_unsorted_population_and_its_flag_are_no_locus(refused, tmp_path):
+    table = lab_tables.replace(lab_tables.structure_one_row(TRUTH), preamble=[])
+    right = matrix(snpselect.read(table.write(tmp_path)))
+    mixed = table.with_cells(range(0, 40, 3), 1, 2).with_column(2, "", [1] * 40)
+    assert "--leading-columns N" in refused("info", mixed.write(tmp_path))
+    assert same(snpselect.read(tmp_path / "d.str", leading_columns=3), right)
+    spoiled = table.with_cells([0], -1, "x").write(tmp_path)
+    assert "line 1, column 'locus12'" in refused("info", spoiled)

@@ -47,6 +47,8 @@ def read_structure(request: Request) -> Dataset:
     sheet, names = _sheet(request.text.uncommented())
     width = len(sheet.header)
     head = sheet.head
+    if width < 2:
+        raise SnpselectError(f"{path} has one column, where STRUCTURE has one or two to a locus.")
     columns = [np.array(head.column(at).to_pylist()) for at in range(min(width, _MOST_LEADING + 2))]
     ids = columns[0][: len(head) // 2 * 2]
     two_rows = len(ids) > 0 and bool((ids[::2] == ids[1::2]).mean() > 0.5)
@@ -80,18 +82,17 @@ def _sheet(text: Text) -> tuple[Sheet, list[str]]:
     separator = separator if separator in (",", ";", CELL_BREAK) else SPACES
     rows = [[cell for cell in split_line(line, separator) if cell] for line in lines]
     width = len(rows[-1]) if rows else 0
-    has_names = bool(rows) and (len(rows[0]) < width or not _INTEGER.fullmatch(rows[0][-1]))
+    first = rows[0] if rows else []
+    words = set(first) - set(rows[-1]) if rows else set()
+    is_header = 2 * sum(not _INTEGER.fullmatch(word) for word in words) > len(first)
+    has_names = len(first) < width or is_header
     top = int(has_names)
-    while (
-        has_names
-        and top < _MOST_TOP_ROWS
-        and top < len(rows)
-        and len(rows[top]) == len(rows[0]) < width
-    ):
+    # Recessive alleles and distances are as many as the names.
+    while top < min(_MOST_TOP_ROWS, len(rows)) and len(rows[top]) == len(first) < width:
         top += 1
     for _ in range(top):
         text.pop()
-    return Sheet(text, separator, [""] * width), rows[0] if has_names else []
+    return Sheet(text, separator, [""] * width), first if has_names else []
 
 
 def _leading(sheet: Sheet, columns: list[Array], names: list[str], two_rows: bool) -> int:
@@ -105,33 +106,30 @@ def _leading(sheet: Sheet, columns: list[Array], names: list[str], two_rows: boo
         if two_rows:
             sure &= all(_alike_in_pairs(column) for column in columns[:lead])
     else:
-        text = [at for at, column in enumerate(columns) if not all(map(_INTEGER.fullmatch, column))]
-        lead = (
-            max(
-                [
-                    0,
-                    *(
-                        at
-                        for at in text
-                        if at < width - 1 and _could_lead(columns[at], columns, two_rows)
-                    ),
-                ]
-            )
-            + 1
-        )
-        if two_rows:
-            lead += lead == 1 and _alike_in_pairs(columns[1]) and _is_population(columns[1])
-        else:
-            lead += (width - lead) % 2
-        sure = two_rows or lead == 1 or lead - 1 in text or _is_population(columns[lead - 1])
-        first_locus = columns[lead : lead + (1 if two_rows else 2)]
-        sure &= not all(_could_lead(column, columns, two_rows) for column in first_locus)
+        lead, sure = _leading_by_cells(columns, width, two_rows)
     if not sure:
         raise SnpselectError(
             f"{sheet.path}: can't tell at which column the loci start. Count those before them, "
             "the ID's among them, and add --leading-columns N."
         )
     return lead
+
+
+def _leading_by_cells(columns: list[Array], width: int, two_rows: bool) -> tuple[int, bool]:
+    """And whether that is sure."""
+    could_lead = [_could_lead(column, columns, two_rows) for column in columns]
+    is_text = [not all(map(_INTEGER.fullmatch, column)) for column in columns]
+    texts = [at for at in range(min(len(columns), width - 1)) if is_text[at] and could_lead[at]]
+    lead = max(texts, default=0) + 1
+    if two_rows:
+        lead += lead == 1 and could_lead[1] and _is_population(columns[1])
+        return lead, not any(could_lead[lead : lead + 1])
+    lead += (width - lead) % 2
+    first_locus = could_lead[lead : lead + 2]
+    if lead == 1:  # Its first locus may be a population, in any order, and its flag.
+        return lead, not any(first_locus)
+    last = columns[min(lead, len(columns)) - 1]
+    return lead, (lead - 1 in texts or _is_population(last)) and not all(first_locus)
 
 
 def _alike_in_pairs(column: Array) -> bool:
@@ -211,10 +209,9 @@ def _merged(sheet: Sheet, grid: Grid) -> Grid:
 
 def _has_two_rows(opening: list[str], text: Text) -> bool:
     rows = [line.split() for line in opening if not line.startswith("#")]
-    body = rows[len(rows) % 2 :][-8:]
-    if len(body) < 4 or not all(
-        len(row) > 3 and all(map(_INTEGER.fullmatch, row[2:-1])) for row in body
-    ):
+    body = rows[-8:]
+    has_alleles = all(len(row) > 3 and all(map(_INTEGER.fullmatch, row[2:-1])) for row in body)
+    if len(body) < 4 or not has_alleles:
         return False
     if len(rows[0]) == len(body[0]) and not _INTEGER.fullmatch(rows[0][-1]):
         return False  # A table's header.
