@@ -35,6 +35,7 @@ def trimmed_for(file: Dataset, known: KnownNames) -> Dataset:
 def together(files: Iterable[Dataset], known: KnownNames) -> Dataset:
     """For a model, each file stays a part, to be matched to it alone. Otherwise they are joined."""
     parts: list[Dataset] = []
+    samples = 0
     for file in files:
         if parts and file.markers.equals(parts[0].markers):
             file = replace(file, markers=parts[0].markers)  # Held once.
@@ -44,7 +45,8 @@ def together(files: Iterable[Dataset], known: KnownNames) -> Dataset:
                 "Merge them with plink or bcftools."
             )
         parts.append(file)
-        check_shape(0, sum(len(part.samples) for part in parts))
+        samples += len(file.samples)
+        check_shape(0, samples)
     parts = _with_distinct_samples(parts)
     names = dict.fromkeys(name for part in parts for name in part.columns)
     formats = {part.format for part in parts}

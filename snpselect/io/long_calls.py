@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +19,8 @@ from snpselect.io.tables.faults import cell_fault
 from snpselect.io.tables.roles import ANNOTATION
 from snpselect.io.tables.sheet import Cells, Sheet
 
-# A byte to a call. Where two lines give one call, the higher of their codes stands.
-_UNSEEN, _NO_CALL, _CONFLICT = 0, 1, 255
+# A byte to a call, 0 until a line gives it. Where two lines do, the higher of their codes stands.
+_NO_CALL, _CONFLICT = 1, 255
 # Repeats of one sample seldom disagree; two samples under one ID often do.
 _MOST_CONFLICTS, _FEWEST_CONFLICTS = 0.2, 3
 
@@ -134,9 +133,10 @@ class LongCalls:
     def state_repeats(self) -> None:
         path = self.sheet.path
         repeats = self.lines - int(self.per_sample().sum())
-        conflicts = sum(int(np.count_nonzero(row == _CONFLICT)) for row in self.calls)
+        by_sample = [int(np.count_nonzero(row == _CONFLICT)) for row in self.calls]
+        conflicts = sum(by_sample)
         if conflicts >= max(_FEWEST_CONFLICTS, _MOST_CONFLICTS * repeats):
-            worst = int(np.argmax([np.count_nonzero(row == _CONFLICT) for row in self.calls]))
+            worst = int(np.argmax(by_sample))
             raise SnpselectError(
                 f"{path}: {conflicts:,} of {counted(repeats, 'repeated call')} disagree, most for "
                 f"{self.samples.names[worst].as_py()!r}. Give each sample its own ID."
@@ -152,7 +152,8 @@ class LongCalls:
         elif repeats:
             notice(f"{path}: {counted(repeats, 'repeated call')} merged.")
 
-    def dataset(self, path: Path) -> Dataset:
+    def dataset(self) -> Dataset:
+        path = self.sheet.path
         alleles = self._alleles()
         for part in spans(len(self.calls), BLOCK_VALUES // max(self.calls.shape[1], 1)):
             # Once the first block has shown a symbol to be no allele, it is cleared in the rest.

@@ -8,7 +8,7 @@ import numpy as np
 
 from snpselect.core.arrays import Bools
 from snpselect.io.tables.column_names import column_keys
-from snpselect.io.tables.lines import Lines, Text
+from snpselect.io.tables.lines import Lines, Text, up_to
 from snpselect.io.tables.numbers import matching
 from snpselect.io.tables.sheet import Cells, Sheet, find_separator, split_line
 
@@ -56,12 +56,8 @@ def results_sheet(
 
 def _one_section(header: str, blocks: Iterator[Lines]) -> Iterator[Lines]:
     """Exports that were joined repeat their header."""
-    for lines in blocks:
-        ends = np.flatnonzero(matching(lines.text, _NEXT_SECTION))
-        own = lines[: ends[0]] if len(ends) else lines
-        yield own.without(rf"^\Q{header}\E$")
-        if len(ends):
-            return
+    for lines in up_to(_NEXT_SECTION, blocks):
+        yield lines.without(rf"^\Q{header}\E$")
 
 
 def controls(sheet: Sheet, sample: int) -> Callable[[Cells], Bools]:

@@ -11,7 +11,7 @@ from snpselect.core.dataset import Dataset
 from snpselect.core.markers import column_or_none, numbers, plain_chromosome
 from snpselect.core.messages import SnpselectError, counted, notice, warn
 from snpselect.core.reads import READS, Reads
-from snpselect.loci.biallelic.packing import MISSING, dosages_of, pack
+from snpselect.loci.biallelic.packing import MISSING, dosages_of, mirrored, pack
 from snpselect.models.model import Model
 from snpselect.popgen.likelihoods import sum_by_dosage
 
@@ -100,7 +100,7 @@ def _lists_variants_only(dataset: Dataset, model: Model, rows: Ints, swapped: Bo
     dosages = dosages_of(dataset, np.maximum(rows, 0))
     if ((dosages <= 0).all(axis=1) & (dosages == 0).any(axis=1) & ~absent).any():
         return False
-    dosages = np.where(swapped[:, None] & (dosages >= 0), 2 - dosages, dosages)
+    dosages = mirrored(dosages, swapped[:, None])
     dosages[absent] = 0
     logs = cast("Likelihoods", model.profile).log_probabilities()
     classes = sum_by_dosage(dosages, logs).argmax(axis=1)

@@ -93,7 +93,7 @@ def _read_long(sheet: Sheet, request: Request) -> Dataset:
             f"{path} is truncated: sample {calls.samples.names[-1].as_py()!r} has "
             f"{per_sample[-1]:,} of {markers:,} SNPs."
         )
-    return calls.dataset(path)
+    return calls.dataset()
 
 
 def _allele_columns(sheet: Sheet, wanted: str | None) -> tuple[int, ...]:

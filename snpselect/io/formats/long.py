@@ -82,7 +82,7 @@ def _read_calls(
     calls = LongCalls(sheet, columns, coding)
     calls.read(controls(sheet, columns.sample))
     calls.state_repeats()
-    return calls.dataset(request.path)
+    return calls.dataset()
 
 
 def read_kasp(request: Request) -> Dataset:

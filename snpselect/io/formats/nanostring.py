@@ -1,8 +1,8 @@
 """NanoString's nCounter: one lane's RCC file, or a table of several."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from snpselect.io.tables.codings import Numbers
 from snpselect.io.tables.column_names import column_keys, find_column
 from snpselect.io.tables.grid import Grid, read_grid
 from snpselect.io.tables.layout import Layout
-from snpselect.io.tables.lines import Lines
+from snpselect.io.tables.lines import up_to
 from snpselect.io.tables.numbers import matching
 from snpselect.io.tables.sheet import Sheet, find_separator, lacks_first_name, split_line
 
@@ -38,7 +38,7 @@ def read_nanostring(request: Request) -> Dataset:
     above = [split_line(line, separator) for line in preamble]
     is_lane = any("<Code_Summary>" in line for line in preamble)
     if is_lane:
-        text = text.rewritten(_up_to_end)
+        text = text.rewritten(partial(up_to, _END, required=True))
     elif lacks_first_name(header, [split_line(line, separator) for line in text.peek(8)]):
         header = ["", *header]
     header = _with_lanes_named(request, header, above)
@@ -47,7 +47,8 @@ def read_nanostring(request: Request) -> Dataset:
         raise SnpselectError(f"{request.path} has no header with a code class and a probe's name.")
     about = [at for at, key in enumerate(column_keys(header)) if _ABOUT_PROBES.fullmatch(key)]
     if is_lane:
-        about = [at for at in range(len(header)) if at != find_column(header, ["count"])]
+        counts = find_column(header, ["count"])
+        about = [at for at in range(len(header)) if at != counts]
     layout = Layout(False, names, Numbers(request.settings, False), about)
     grid = read_grid(Sheet(text, separator, header), layout, request)
     if is_lane:
@@ -55,15 +56,6 @@ def read_nanostring(request: Request) -> Dataset:
         own = next((row[1] for row in above if row[0] == "ID" and row[1:]), "")
         grid.column_names = [own if own in request.known.samples else sample_of(request.path)]
     return assemble_grid(request.path, _without_controls(request, grid, header[classes]))
-
-
-def _up_to_end(blocks: Iterator[Lines]) -> Iterator[Lines]:
-    for lines in blocks:
-        ends = np.flatnonzero(matching(lines.text, _END))
-        yield lines[: ends[0]] if len(ends) else lines
-        if len(ends):
-            return
-    raise EOFError(f"it lacks the closing {_END}")
 
 
 def _with_lanes_named(request: Request, header: list[str], above: list[list[str]]) -> list[str]:

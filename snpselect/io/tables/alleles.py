@@ -74,7 +74,7 @@ class AlleleCodes:
         """AG, A/G, an IUPAC letter, or Genepop's 0102."""
         if re.fullmatch("(?i)([a-z])/?\\1", cell := cell.strip()) and cell[0] != cell[-1]:
             return UNFIT, UNFIT  # In `Aa`, case tells two alleles apart.
-        call = _IN_WORDS.sub("", cell.strip().upper())
+        call = _IN_WORDS.sub("", cell.upper())
         call = self.respelled.get(call, call)
         if call in self.missing and not (len(call) == 2 and set(call) <= self.doubtful):
             return 0, 0

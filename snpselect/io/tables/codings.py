@@ -114,6 +114,10 @@ class Numbers(Coding):
         return self.parser.problem(cell) if self.parser else None
 
 
+def may_be_dosages(values: Array) -> Bools:
+    return np.asarray(((values >= 0) & (values <= 2)) | np.isin(values, MISSING_DOSAGES))
+
+
 class Dosages(Numbers):
     """`respelled` gives a format's own codes. `guessed` says that only its values name its kind."""
 
@@ -143,8 +147,7 @@ class Dosages(Numbers):
 
     def fits(self, words: pa.StringArray) -> Bools:
         values = plain_numbers(self._respelled(words))
-        dosages = ((values >= 0) & (values <= 2)) | np.isin(values, MISSING_DOSAGES)
-        return np.asarray(dosages | spelled(words, self.missing))
+        return np.asarray(may_be_dosages(values) | spelled(words, self.missing))
 
     def decode(self, cells: Cells) -> tuple[Array, Bools]:
         encoded = cells.flat.dictionary_encode()

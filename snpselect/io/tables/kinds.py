@@ -13,6 +13,7 @@ from snpselect.io.tables.codings import (
     Dosages,
     Letters,
     Numbers,
+    may_be_dosages,
 )
 from snpselect.io.tables.numbers import matching, spelled
 from snpselect.io.tables.survey import Survey
@@ -66,7 +67,7 @@ def coding_of(survey: Survey, columns: Ints, settings: InputSettings, in_rows: b
 def _holds_dosages(values: Array) -> bool:
     """Rows × columns, of which a few may be covariates."""
     present = ~np.isnan(values)
-    dosages = ((values >= 0) & (values <= 2)) | np.isin(values, MISSING_DOSAGES)
+    dosages = may_be_dosages(values)
     foreign = 2 * dosages.sum(axis=0) < present.sum(axis=0)
     rest = values[:, ~foreign]
     few = foreign.sum() <= min(_MOST_COVARIATES, present.any(axis=0).sum() / 3)

@@ -16,6 +16,7 @@ from snpselect.core.limits import MAX_LINE_CHARACTERS
 from snpselect.core.markers import numbers
 from snpselect.core.messages import SnpselectError
 from snpselect.io.files import decoded
+from snpselect.io.tables.numbers import matching
 
 # Stands between cells once quotes are undone: no real cell holds it.
 CELL_BREAK = "\x1f"
@@ -59,6 +60,18 @@ class Lines:
 
     def filled(self) -> "Lines":
         return self.without(f"^[{_BLANK}]*$", _BLANK)
+
+
+def up_to(end: str, blocks: Iterator[Lines], required: bool = False) -> Iterator[Lines]:
+    """The lines before the first that matches `end`."""
+    for lines in blocks:
+        ends = np.flatnonzero(matching(lines.text, end))
+        if len(ends):
+            yield lines[: ends[0]]
+            return
+        yield lines
+    if required:
+        raise EOFError(f"it lacks the closing {end}")
 
 
 class Text:

@@ -10,7 +10,7 @@ from snpselect.core.arrays import Array, Bools, Ints, spans
 from snpselect.core.limits import check_shape
 from snpselect.core.markers import numbers
 from snpselect.core.settings.inputs import Kind
-from snpselect.loci.biallelic.packing import pack, packed_width, unpack
+from snpselect.loci.biallelic.packing import mirrored, pack, packed_width, unpack
 
 _BLOCK_CALLS = 2**22
 
@@ -42,14 +42,14 @@ class ParsedMatrix:
             return numbers(pc.and_(*same)) & numbers(pc.and_(ref.is_valid(), alt.is_valid()))
 
         kept = fit(ref, alt)
-        mirrored = fit(alt, ref) & ~kept
-        rows = np.flatnonzero(mirrored)
+        swapped = fit(alt, ref) & ~kept
+        rows = np.flatnonzero(swapped)
         for part in spans(len(rows), _BLOCK_CALLS // samples):
             dosages = unpack(self.matrix[rows[part]], samples)
-            self.matrix[rows[part]] = pack(np.where(dosages < 0, dosages, 2 - dosages))
+            self.matrix[rows[part]] = pack(mirrored(dosages))
         named = {"ref": ref, "alt": alt}
         alleles = {
-            side: pc.if_else(kept | mirrored, named[side], self.alleles[side]) for side in named
+            side: pc.if_else(kept | swapped, named[side], self.alleles[side]) for side in named
         }
         return replace(self, alleles=alleles)
 

@@ -17,6 +17,7 @@ from snpselect.io.tables.column_names import (
     ROW_NUMBER_NAMES,
     SAMPLE_FACTS,
     SUMMARY_NAMES,
+    column_key,
     column_keys,
 )
 from snpselect.io.tables.layout import Layout
@@ -117,7 +118,7 @@ def role_from_all_rows(
             return COVARIATE
     # Rows may have been dropped since they were numbered, or sorted. Genes are sorted by counts.
     if at_edge and survey.whole[0] and len(survey.words) == rows:
-        key = column_keys([name])[0]
+        key = column_key(name)
         rises = rows >= _FEWEST_ROWS_TO_RISE and survey.rises()[0]
         if not key or (in_rows and (rises or key in _R_ROW_NAMES)):
             return ANNOTATION

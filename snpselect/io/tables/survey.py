@@ -15,7 +15,7 @@ from snpselect.io.tables.sheet import Cells
 
 _SURVEYED_CELLS = 4000
 # With fewer rows, values may count up, or look like years, by chance.
-FEWEST_ROWS = 4
+_FEWEST_ROWS = 4
 _YEARS = (1900, 2100)
 
 
@@ -38,7 +38,7 @@ class Survey:
 
     @classmethod
     def of(cls, cells: Cells, missing: Sequence[str]) -> "Survey":
-        places = spread(len(cells), max(FEWEST_ROWS, _SURVEYED_CELLS // cells.width))
+        places = spread(len(cells), max(_FEWEST_ROWS, _SURVEYED_CELLS // cells.width))
         return cls(cells.rows(places).flat, places, missing)
 
     @classmethod
@@ -68,7 +68,7 @@ class Survey:
     @cached_property
     def whole(self) -> Bools:
         whole = self.count(self.numbers == self.numbers.round())
-        return np.asarray((whole == self.present) & (whole >= FEWEST_ROWS))
+        return np.asarray((whole == self.present) & (whole >= _FEWEST_ROWS))
 
     def counts_rows(self) -> Bools:
         offsets = self.values - self.places[:, None]

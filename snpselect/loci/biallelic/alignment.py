@@ -12,7 +12,7 @@ from snpselect.core.locus_type import Alignment
 from snpselect.core.markers import COMPLEMENT, column_or_none
 from snpselect.core.messages import SnpselectError, counted, listing, notice, warn
 from snpselect.core.reads import PHRED, READS
-from snpselect.loci.biallelic.packing import MISSING, dosages_of, pack
+from snpselect.loci.biallelic.packing import MISSING, dosages_of, mirrored, pack
 
 Alleles = tuple[str | None, str | None]
 NUCLEOTIDES = "nucleotides"
@@ -35,7 +35,7 @@ def align_alleles(dataset: Dataset, alignment: Alignment) -> tuple[Dataset, bool
             f"{dataset.name} has fitting alleles at", "Is it from the same chip or genome build?"
         )
     dosages = dosages_of(dataset, alignment.rows)
-    dosages = np.where(swapped[:, None] & (dosages >= 0), 2 - dosages, dosages)
+    dosages = mirrored(dosages, swapped[:, None])
     dosages[~alignment.usable] = MISSING
     memo: dict[object, object] = {}
     if (reads := dataset.memo.get(READS)) and reads.phred is not None:

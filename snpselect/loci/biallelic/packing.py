@@ -45,6 +45,11 @@ def unpack(packed: Packed, calls: int, floats: bool = False) -> NDArray[Any]:
     return out.reshape(len(packed), 4 * packed.shape[1])[:, :calls]
 
 
+def mirrored(dosages: Dosages, where: NDArray[np.bool_] | bool = True) -> Dosages:
+    """Counting the other allele. Missing calls stay missing."""
+    return np.where(where & (dosages >= 0), 2 - dosages, dosages)
+
+
 def _in_cache(rows: int, calls: int) -> Iterator[slice]:
     return spans(rows, 2**17 // max(calls, 1))
 
