@@ -6,7 +6,17 @@ import platform
 import random
 from pathlib import Path
 
-from benchmarks import chains, commands, intervals, panels, quality, readers, searches
+from benchmarks import (
+    ancestry,
+    chains,
+    commands,
+    crosses,
+    intervals,
+    panels,
+    quality,
+    readers,
+    searches,
+)
 from benchmarks.harness import ROOT, Bench
 
 SUITES = {
@@ -21,6 +31,8 @@ SUITES = {
     "chain": chains.default_chain,
     "search-quality": chains.searches_and_greedy,
     "calibration": quality.calibration,
+    "crosses": crosses.crosses,
+    "ancestry": ancestry.ancestry,
     "intervals": intervals.intervals,
     "papers": quality.papers,
 }

@@ -9,6 +9,7 @@ from snpselect.api import marker_list as marker_list
 from snpselect.api import plot as plot
 from snpselect.api import read as read
 from snpselect.api import save as save
+from snpselect.commands.ancestry import AncestrySettings as AncestrySettings
 from snpselect.commands.bbo import BboSettings as BboSettings
 from snpselect.commands.compare import CompareSettings as CompareSettings
 from snpselect.commands.convert import convert as convert
@@ -57,6 +58,7 @@ rank: _OnData[RankSettings, Selection]
 ga: _OnData[GaSettings, Selection]
 bbo: _OnData[BboSettings, Selection]
 evaluate: _OnData[EvaluateSettings, Result]
+fit: _OnData[FitSettings, Model]
 pca: _OnData[PcaSettings, Result]
 
 def cutoff(
@@ -69,9 +71,9 @@ def compare(
     settings: CompareSettings | None = None,
     **options: Any,
 ) -> Result: ...
-def fit(
-    data: Dataset, source: Selection, settings: FitSettings | None = None, **options: Any
-) -> Model: ...
 def predict(
     data: Dataset, model: Model, settings: PredictSettings | None = None, **options: Any
+) -> Result: ...
+def ancestry(
+    data: Dataset, model: Model, settings: AncestrySettings | None = None, **options: Any
 ) -> Result: ...

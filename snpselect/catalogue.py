@@ -51,6 +51,7 @@ COMMANDS.add("compare", "compare.Compare", "Score several recipes on the same fo
 COMMANDS.add("pca", "pca.Pca", "Principal components of all and of selected markers.")
 COMMANDS.add("fit", "fit.Fit", "Train the final classifier.")
 COMMANDS.add("predict", "predict.Predict", "Assign new samples.")
+COMMANDS.add("ancestry", "ancestry.Ancestry", "Estimate new samples' breed fractions.")
 COMMANDS.add("export", "export.Export", "Write a panel for PLINK, an assay order or another tool.")
 COMMANDS.add("report", "report.Report", "Make one HTML page from a folder of results.")
 COMMANDS.add("run", "run.RunConfig", "Run a whole chain from a YAML config.")

@@ -165,3 +165,8 @@ def headline(folder):
 def page_text(folder):
     page = snpselect.write_report(folder).read_text()
     return html.unescape(re.sub("<[^>]*>", " ", page))
+
+
+def without_claims(rows):
+    """Rows of calls, as they would be for samples with no labels."""
+    return [{key: row[key] for key in row if key not in ("claim", "verdict")} for row in rows]

@@ -10,6 +10,8 @@ from snpselect.core.context import Context
 from snpselect.core.messages import counted
 from snpselect.core.settings.base import AnyCase, Commas, Share
 from snpselect.evaluation.settings import Baseline, ScoringSettings
+from snpselect.models.settings import CallSettings
+from snpselect.report.challenge_words import challenge_sentences, challenges_table
 from snpselect.report.grids import Summary, TextTable, metrics_table, percent, target_sentence
 from snpselect.runtime.command import Analysis, Inputs
 
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
     from snpselect.core.result import Result
 
 
-class EvaluateSettings(ScoringSettings):
+class EvaluateSettings(CallSettings, ScoringSettings):
     baselines: Annotated[tuple[Baseline, ...], Commas] = Field(
         default=("all", "random", "top"), description="Marker sets to score on the same folds."
     )
@@ -32,6 +34,10 @@ class EvaluateSettings(ScoringSettings):
     target_for: Annotated[Literal["overall", "balanced", "every-class"], AnyCase] = Field(
         default="overall", description="Which accuracy has to reach the target."
     )
+    challenges: bool = Field(
+        default=False,
+        description="Also try `predict` on purebreds, crosses and each class left out in turn.",
+    )
 
 
 class Evaluate(Analysis):
@@ -39,7 +45,8 @@ class Evaluate(Analysis):
 
     By default its whole recipe is replayed inside each training fold, so that no held-out sample
     helps to choose the markers. Also writes NAME.classes, .confusion, .calls, .stability and,
-    for an ordered panel, .curve.
+    for an ordered panel, .curve. --challenges adds .challenges: what the panel can rule out, under
+    --min-probability, --min-call-rate and --cross-prior.
 
     \b
     Example:
@@ -48,7 +55,7 @@ class Evaluate(Analysis):
 
     settings = EvaluateSettings
     kind = "metrics"
-    companions = ("classes", "confusion", "calls", "stability", "curve")
+    companions = ("classes", "confusion", "calls", "stability", "curve", "challenges")
     plots = True
     long = True
 
@@ -56,7 +63,8 @@ class Evaluate(Analysis):
         from snpselect.evaluation.evaluate import Curve, measure
 
         curve = Curve(settings.sizes, settings.target, settings.target_for)
-        return measure(inputs.data, inputs.source, settings, curve, context)
+        challenges = settings if settings.challenges else None
+        return measure(inputs.data, inputs.source, settings, curve, challenges, context)
 
     def summary(self, result: Result) -> Summary:
         about = result.about
@@ -72,6 +80,10 @@ class Evaluate(Analysis):
             summary += ["Accuracy by size:", _curve_table(result)]
         if "target" in about:
             summary.append(target_sentence(about["target"]))
+        if "challenges" in result.extras:
+            rows = result.rows("challenges")
+            summary += ["What `predict` would say:", challenges_table(rows)]
+            summary += challenge_sentences(rows)
         return summary
 
     def plot(self, result: Result) -> Figure:

@@ -11,7 +11,7 @@ from snpselect.core.context import Context
 from snpselect.core.messages import SnpselectError, collecting, warn
 from snpselect.core.settings.base import AnyCase, Settings
 from snpselect.evaluation.settings import FoldSettings
-from snpselect.models.settings import ClassifierName
+from snpselect.models.settings import USUAL_UNKNOWN_RATE, ClassifierName
 from snpselect.runtime.command import Analysis, Inputs, Options
 
 if TYPE_CHECKING:
@@ -30,7 +30,10 @@ class FitSettings(FoldSettings):
         description="Calibrate by replaying the recipe, or quickly on the fixed list.",
     )
     unknown_rate: float = Field(
-        default=0.005, ge=0, le=0.5, description="Share of known classes' samples to call unknown."
+        default=USUAL_UNKNOWN_RATE,
+        ge=0,
+        le=0.5,
+        description="Share of known classes' samples to call unknown.",
     )
     build: str | None = Field(default=None, description="Genome build of the positions, to record.")
 
@@ -38,8 +41,10 @@ class FitSettings(FoldSettings):
 class Fit(Analysis):
     """Train the final classifier on DATA, and save it as JSON.
 
-    Probabilities, and the bar for `unknown`, are calibrated by replaying the selection's recipe.
-    That takes about as long as `evaluate`; --calibration fixed skips it, and the model says so.
+    Probabilities, and the bar for `unknown`, are calibrated by replaying the selection's recipe,
+    on held-out samples and on crosses bred from them. That takes about as long as `evaluate`;
+    --calibration fixed skips the replay, and the model says so. Without --from, all markers
+    are used.
 
     \b
     Example:
@@ -47,32 +52,40 @@ class Fit(Analysis):
     """
 
     settings = FitSettings
-    sources = "one"
     long = True
     by_run = True
 
     def compute(self, inputs: Inputs, settings: FitSettings, context: Context) -> Model:
+        from snpselect.evaluation.calibrated import calibrated
         from snpselect.evaluation.held_out import score_held_out
         from snpselect.models.model import Facts, Model
-        from snpselect.models.training import default_classifier, inherit_settings, train_classifier
+        from snpselect.models.training import default_classifier, inherit_settings
 
         dataset = inputs.data
         with collecting(dataset.caveats) as caveats:
-            selection = inputs.source.on(dataset.markers, dataset.name)
+            given = inputs.source and inputs.source.on(dataset.markers, dataset.name)
+            selection = given or _all_markers(dataset)
             markers = _panel_of(selection, dataset)
             name = settings.classifier or default_classifier(selection.recipe, dataset)
             settings = inherit_settings(settings, name, selection.recipe)
             replayed = settings.calibration == "replay"
-            held_out = score_held_out(dataset, selection, name, settings, replayed, context)
+            held_out = score_held_out(dataset, given, name, settings, replayed, context)
             about = Facts.parse(held_out.facts() | _facts(dataset, settings))
-            calibration = held_out.calibration(settings.priors, settings.unknown_rate)
-            classifier = train_classifier(name, held_out.dataset, markers, settings, context)
-            if classifier.engine.holds_sample_values:
+            trained = calibrated(
+                held_out.dataset,
+                markers,
+                held_out.arm,
+                held_out.trials,
+                settings.unknown_rate,
+                held_out.exposure.verdict,
+                context,
+            )
+            if trained.classifier.engine.holds_sample_values:
                 warn(
                     f"A model for {name} holds training samples' values at the panel's markers. "
                     "Share it only as you would the data."
                 )
-        return Model.of(dataset, selection, classifier, calibration, about, caveats.ordered())
+        return Model.of(dataset, selection, trained, about, caveats.ordered())
 
     def suffix(self, options: Options) -> str:
         return ".json"
@@ -83,6 +96,15 @@ class Fit(Analysis):
         return [model_file(output)]
 
 
+def _all_markers(dataset: Dataset) -> Selection:
+    import numpy as np
+
+    from snpselect.core.selection import Run, Selection
+
+    everything = np.arange(dataset.n_markers)
+    return Selection(dataset.markers, (Run(1, everything, np.full(len(everything), np.nan)),))
+
+
 def _panel_of(selection: Selection, dataset: Dataset) -> MarkerRows:
     from snpselect.core.limits import MAX_DENSE_VALUES, check_limit
 
@@ -91,7 +113,7 @@ def _panel_of(selection: Selection, dataset: Dataset) -> MarkerRows:
         raise SnpselectError(f"{selection.name} has no markers to fit a model on.")
     values = len(markers) * len(dataset.samples)
     what = "values (markers × samples) in a model's panel"
-    check_limit(values, MAX_DENSE_VALUES, what, "Cut the selection first.")
+    check_limit(values, MAX_DENSE_VALUES, what, "Give --from a smaller selection.")
     return markers
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
 from snpselect.core.context import Context
 from snpselect.core.messages import SnpselectError, counted, listing, remark, warn
+from snpselect.core.settings.base import AnyCase
 from snpselect.core.settings.steps import MAX_PANEL, RunSettings
 from snpselect.core.settings.values import TransformSettings
 from snpselect.runtime.command import Step
@@ -24,6 +25,10 @@ class PanelSettings(TransformSettings, RunSettings):
     ordered = True
 
     size: int = Field(default=96, ge=1, le=MAX_PANEL, description="Markers in the panel.")
+    aim: Annotated[Literal["label", "crosses"], AnyCase] = Field(
+        default="label",
+        description="Tell the classes apart, or tell each from its crosses with the others.",
+    )
     include: tuple[str, ...] = Field(
         default=(), description="List of markers that must come first."
     )
@@ -40,13 +45,15 @@ class PanelSettings(TransformSettings, RunSettings):
         from snpselect.selection.panel.greedy import NO_DIFFERENCE, greedy_order, space_of
         from snpselect.selection.runs import each_run
 
+        if self.aim == "crosses":
+            dataset.loci.require_alleles(dataset, "--aim crosses")
         required = self._required(dataset)
         allowed = self.fit_for_stand_ins(dataset)
 
         def choose(start: RunInput) -> Run:
             space = space_of(dataset, start.cohort, self)
             candidates = start.candidates[allowed[start.candidates]]
-            order = greedy_order(space, candidates, self.size, context, required)
+            order = greedy_order(space, candidates, self.size, context, required, self.aim)
             if not len(order.chosen):
                 return start.with_markers(order.chosen, order.gains, why_empty=NO_DIFFERENCE)
             if len(order.chosen) < self.size:
@@ -106,9 +113,10 @@ class PanelSettings(TransformSettings, RunSettings):
         return allowed
 
     def sentence(self) -> str:
+        rivals = "purebreds and their backcrosses" if self.aim == "crosses" else "classes"
         return (
             f"A panel of up to {self.size} was built by adding, one at a time, the marker that "
-            f"most lowered the expected confusion between classes{self.runs_in_words()}."
+            f"most lowered the expected confusion between {rivals}{self.runs_in_words()}."
         )
 
 

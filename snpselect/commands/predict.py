@@ -3,43 +3,30 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated, Literal
-
-from pydantic import Field
+from typing import TYPE_CHECKING
 
 from snpselect.core.context import Context
-from snpselect.core.messages import collecting, counted, remark
-from snpselect.core.settings.base import AnyCase, Settings, Share
-from snpselect.models.settings import USUAL_MIN_CALL_RATE
-from snpselect.report.grids import Summary, class_table, metrics_table
+from snpselect.core.messages import collecting, counted
+from snpselect.models.settings import CallSettings, MatchSettings
+from snpselect.report.grids import Summary, TextTable, class_table, metrics_table
 from snpselect.runtime.command import Analysis, Inputs
 
 if TYPE_CHECKING:
     from snpselect.core.result import Result
 
+_CROSSES_SHOWN = 8
 
-class PredictSettings(Settings):
-    min_probability: Share = Field(default=0.8, description="Below this a sample is uncertain.")
-    min_call_rate: Share = Field(
-        default=USUAL_MIN_CALL_RATE, description="Below this a sample is low_call_rate."
-    )
-    build: str | None = Field(
-        default=None, description="Genome build of NEW; if it is the model's, positions match too."
-    )
-    absent: Annotated[Literal["auto", "ref", "missing"], AnyCase] = Field(
-        default="auto", description="What a marker is that a VCF has no record of."
-    )
-    check_batch: bool = Field(
-        default=True,
-        description="Refuse a batch whose coding or scale seems not to be the model's.",
-    )
+
+class PredictSettings(MatchSettings, CallSettings):
+    pass
 
 
 class Predict(Analysis):
     """Assign the samples of NEW, which may be several files, to a model's classes.
 
     Markers are matched by name and alleles by letter. Each sample's status is assigned,
-    uncertain, unknown or low_call_rate. Where NEW has labels, the model is scored too.
+    uncertain, crossbred, unknown or low_call_rate. Where NEW has labels, each gets a verdict, and
+    the model is scored too. Also writes NAME.probabilities.
 
     \b
     Example:
@@ -48,8 +35,8 @@ class Predict(Analysis):
 
     settings = PredictSettings
     kind = "calls"
-    companions = ("metrics", "classes", "confusion")
-    companions_need_labels = True
+    companions = ("probabilities", "metrics", "classes", "confusion")
+    labelled_companions = ("metrics", "classes", "confusion")
     data_name = "NEW"
     several_files = True
     sources = "none"
@@ -58,34 +45,39 @@ class Predict(Analysis):
     def compute(self, inputs: Inputs, settings: PredictSettings, context: Context) -> Result:
         from snpselect.core.result import Result
         from snpselect.evaluation.external import external_scores, state_model_doubts
-        from snpselect.models.assign import assign, batches_to_check, side_by_side
-        from snpselect.models.matching import align
+        from snpselect.models.calls_table import calls_table, probabilities_table, with_verdicts
+        from snpselect.models.judgement import judge
+        from snpselect.models.new_samples import NewSamples
+        from snpselect.models.statuses import claims_of, statuses_of, verdicts_on
 
         dataset = inputs.data
         model = inputs.model
+        classes = model.classifier.classes
+        if not dataset.loci.inherited:
+            settings = settings.model_copy(update={"cross_prior": 0.0})
         with collecting(dataset.caveats) as caveats:
-            files = dataset.files()
-            matched = [align(file, model, settings.build, settings.absent) for file in files]
-            aligned = side_by_side(dataset, [file for file, _ in matched])
-            sizes = [len(file.samples) for file in files]
-            batches = batches_to_check(sizes, [not vouched for _, vouched in matched])
-            if batches and not settings.check_batch:
-                remark(
-                    "Nothing checked that this batch is coded as the model's was "
-                    "(--no-check-batch)."
-                )
-                batches = []
-            table, scores = assign(
-                aligned, model, settings.min_probability, settings.min_call_rate, batches
-            )
+            new = NewSamples.of(dataset, model, settings)
+            claims = claims_of(dataset.labels, classes)
+            judgement = judge(new.view, model, settings.cross_prior, claims, context)
+            statuses = statuses_of(judgement, settings)
+            best = judgement.if_purebred.argmax(axis=1)
+            new.require_same_coding(model, best, statuses == "low_call_rate")
             state_model_doubts(model)
             dataset.loci.state_transform(model.classifier.transform)
-            extras = external_scores(dataset, model, table, scores) if len(dataset.labelled) else {}
+
+            crossing = settings.cross_prior > 0
+            table = calls_table(dataset.samples, classes, judgement, statuses, crossing)
+            extras = {"probabilities": probabilities_table(dataset.samples, classes, judgement)}
+            if len(dataset.labelled):
+                verdicts = verdicts_on(claims, judgement, statuses, model, settings)
+                table = with_verdicts(table, dataset.labels, verdicts)
+                extras |= external_scores(dataset, model, table, judgement.scores, claims)
         about = {
             "kind": dataset.kind,
             "doubtful_markers": model.about.doubtful_markers,
             "model_classes": len(model.classifier.classes),
             "statuses": dict(Counter(table["status"].to_pylist()).most_common()),
+            "cross_prior": settings.cross_prior,
             "calibration": model.calibration.protocol,
         }
         return Result(self.kind, table, extras, about, caveats.ordered())
@@ -95,7 +87,15 @@ class Predict(Analysis):
         summary: Summary = [f"{counted(len(result.table), 'sample')}: {', '.join(statuses)}."]
         if assigned := Counter(filter(None, result.table["call"].to_pylist())):
             summary.append(class_table(dict(sorted(assigned.items()))))
+        if "crossbred" in result.about["statuses"]:
+            crosses = Counter(row["cross"] for row in result.rows(status="crossbred"))
+            rows = [[name, f"{count:,}"] for name, count in crosses.most_common(_CROSSES_SHOWN)]
+            summary.append(TextTable(["commonest crosses", "samples"], rows))
+        if "verdict" in result.table.column_names:
+            verdicts = Counter(filter(None, result.table["verdict"].to_pylist()))
+            counts = (f"{count:,} {verdict}" for verdict, count in verdicts.most_common())
+            summary.append(f"Their labels, as claims: {', '.join(counts)}.")
         if "metrics" in result.extras:
-            rows = result.rows("metrics")
-            summary += [f"Against their labels ({rows[0]['protocol']}):", metrics_table(rows)]
+            scores = result.rows("metrics")
+            summary += [f"Against their labels ({scores[0]['protocol']}):", metrics_table(scores)]
         return summary

@@ -124,7 +124,7 @@ class Qc(Step):
     def functions(self) -> dict[str, Callable[..., Any]]:
         return super().functions() | {"check_samples": check_samples}
 
-    def companion_kinds(self, output: Path) -> dict[Path, str]:
+    def companion_kinds(self, output: Path, labelled: bool = True) -> dict[Path, str]:
         from snpselect.io.results import companion
 
         return {companion(output, self.kind): self.kind}

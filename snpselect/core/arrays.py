@@ -85,6 +85,12 @@ def softmax(scores: Floats) -> Floats:
     return raised / raised.sum(axis=-1, keepdims=True)
 
 
+def log_sum_exp(logs: Floats) -> Floats:
+    """Along the last axis."""
+    highest = logs.max(axis=-1)
+    return np.asarray(highest + np.log(np.exp(logs - highest[..., None]).sum(axis=-1)))
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
     """Zeros that start on a cache line: a vector that straddles two costs two loads."""
     size = math.prod(shape) * np.dtype(dtype).itemsize

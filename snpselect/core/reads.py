@@ -31,8 +31,10 @@ def unsure(phred: Array) -> Bools:
     return np.asarray(((phred < _SURE_PHRED).sum(axis=-1) > 1) & phred.any(axis=-1))
 
 
-def genotype_likelihoods(phred: Array, dosages: Ints) -> Floats:
+def genotype_likelihoods(phred: Array | None, dosages: Ints) -> Floats:
     """Genotypes × markers × samples. A missing call is as likely under each."""
+    called = (dosages == np.arange(3, dtype=np.int8)[:, None, None]) | (dosages < 0)
+    if phred is None:
+        return called.astype(np.float32)
     given = 10 ** (np.moveaxis(phred, -1, 0) / np.float32(-10))
-    called = (dosages == np.arange(3)[:, None, None]) | (dosages < 0)
     return np.where(phred.any(axis=-1) & (dosages >= 0), given, called)

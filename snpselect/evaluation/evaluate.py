@@ -15,10 +15,12 @@ from snpselect.core.messages import SnpselectError, warn
 from snpselect.core.result import Result, table_of, with_caveats
 from snpselect.core.selection import Selection
 from snpselect.core.view import Transform
+from snpselect.evaluation.challenges import challenge
 from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance, positive_class
 from snpselect.evaluation.protocols import Plan, make_plan
 from snpselect.evaluation.settings import ScoringSettings
 from snpselect.evaluation.trials import Arm, Trial, run_trials
+from snpselect.models.settings import CallSettings
 from snpselect.models.training import default_classifier, inherit_settings
 
 _MOST_STABLE_SHOWN = 20_000
@@ -55,9 +57,12 @@ def measure(
     selection: Selection | None,
     settings: ScoringSettings,
     curve: Curve,
+    challenges: CallSettings | None,
     context: Context,
 ) -> Result:
-    """With no selection, all markers are scored."""
+    """With no selection, all markers are scored. `challenges` are the rules to run those under."""
+    if challenges and settings.protocol == "holdout":
+        raise SnpselectError("--challenges needs folds: use --protocol nested or fixed.")
     positive = positive_class(settings.positive, dataset.cohort().names)
     sizes = _curve_sizes(dataset, selection, curve)
     selections = [selection] if selection else []
@@ -87,6 +92,10 @@ def measure(
         )
     if points:
         extras["curve"] = _curve_table([measured[arm] for arm in points], protocol)
+    if challenges:
+        extras["challenges"] = challenge(
+            plan, arms[0], trials[arms[0]], settings, challenges, context
+        )
 
     about = _about(plan, settings, transform)
     if curve.target is not None:

@@ -14,6 +14,7 @@ from snpselect.core.sample_prints import Choosers
 from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance
 from snpselect.evaluation.trials import NEVER
 from snpselect.models.model import Model
+from snpselect.popgen.pedigrees import Pedigrees
 
 
 def state_model_doubts(model: Model) -> None:
@@ -27,16 +28,25 @@ def state_model_doubts(model: Model) -> None:
 
 
 def external_scores(
-    dataset: Dataset, model: Model, table: pa.Table, scores: Floats
+    dataset: Dataset, model: Model, table: pa.Table, scores: Floats, claims: Pedigrees
 ) -> dict[str, pa.Table]:
-    """The companions of `table`, which has the calls that these scores (samples × classes) gave."""
+    """The companions of `table`, which has the calls that these scores (samples × classes) gave.
+
+    A sample that is labelled as a cross has no class to be scored against.
+    """
+    dataset = dataset.restricted_to(np.flatnonzero(np.ptp(claims, axis=1) == 0))
+    if not len(dataset.labelled):
+        return {}
     classes = model.classifier.classes
     spelling = {name.casefold(): name for name in classes}
     cohort = replace(
         dataset, labels=texts(spelling.get(label.casefold(), label) for label in dataset.labels)
     ).cohort()
     if strangers := [name for name in cohort.names if name not in classes]:
-        warn(f"The model has no class {listing(strangers)}, so those samples count as wrong.")
+        warn(
+            f"The model has no class {listing(strangers)}, so those samples count as wrong, and "
+            "their verdict is inconclusive."
+        )
     seen = _seen_before(dataset, model)
     names = (*classes, *strangers)
     cohort = replace(

@@ -132,7 +132,7 @@ def make_plan(
     splits = (
         _holdout_splits(plan)
         if protocol == "holdout"
-        else _fold_splits(plan.dataset, repeats, settings)
+        else fold_splits(plan.dataset, repeats, settings)
     )
     for exposure in exposures:
         exposure.state()
@@ -179,7 +179,7 @@ def _check_older_recipes(plan: Plan, context: Context) -> None:
             )
 
 
-def _fold_splits(dataset: Dataset, repeats: int, settings: FoldSettings) -> list[Split]:
+def fold_splits(dataset: Dataset, repeats: int, settings: FoldSettings) -> list[Split]:
     cohort = dataset.cohort()
     folds = settings.folds
     if "folds" not in settings.model_fields_set:

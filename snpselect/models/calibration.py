@@ -1,5 +1,6 @@
 """From scores to probabilities, and the bar for `unknown`, both learned from held-out samples."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Self
@@ -60,6 +61,22 @@ class Calibration:
         )
 
 
+def grid_minimum(
+    loss: Callable[[float, float], float], start: tuple[float, float], reach: tuple[float, float]
+) -> tuple[float, float]:
+    """On a grid that closes in.
+
+    SciPy's optimisers would add 0.23 s of imports to a `fit` that takes 0.65 s.
+    """
+    best = start
+    steps = np.linspace(-1, 1, _GRID_POINTS)[:, None] * reach
+    for _ in range(_GRID_ROUNDS):
+        points = ((best[0] + a, best[1] + b) for a in steps[:, 0] for b in steps[:, 1])
+        best = min(points, key=lambda point: loss(*point))
+        steps /= 2.5
+    return best
+
+
 def _gaps(scores: Floats) -> Floats:
     return np.asarray(scores.max(axis=1, keepdims=True) - scores)
 
@@ -67,10 +84,7 @@ def _gaps(scores: Floats) -> Floats:
 def _fit_curve(
     gaps: Floats, classes: ClassCodes, weights: Floats, mislabelled: float
 ) -> tuple[tuple[float, ...], float]:
-    """Minimise the log loss on a grid that closes in, then let each class depart a little.
-
-    SciPy's optimisers would add 0.23 s of imports to a `fit` that takes 0.65 s.
-    """
+    """Minimise the log loss, then let each class depart a little."""
     rivals = np.where(np.eye(gaps.shape[1], dtype=bool)[classes], np.inf, gaps).argmin(axis=1)
     usual = gaps[(gaps > 0) & (gaps < _ABSENT_CLASS)]
     unit = float(np.median(usual)) if len(usual) else 1.0
@@ -86,13 +100,7 @@ def _fit_curve(
             -weights * ((1 - doubt) * logs[rows, classes] + doubt * logs[rows, rivals])
         )
 
-    best = (1.0, 0.0)
-    reach = np.array([6.0, 0.9])
-    for _ in range(_GRID_ROUNDS):
-        steps = np.linspace(-1, 1, _GRID_POINTS)[:, None] * reach
-        points = ((best[0] + a, best[1] + b) for a in steps[:, 0] for b in steps[:, 1])
-        best = min(points, key=lambda point: losses(*point).sum() + point[1] ** 2)
-        reach /= 2.5
+    best = grid_minimum(lambda a, b: float(losses(a, b).sum()) + b**2, (1.0, 0.0), (6.0, 0.9))
     shifts = np.linspace(-1.5, 1.5, 31)
     called = gaps.argmin(axis=1)
     by_class = np.array(

@@ -9,8 +9,9 @@ from snpselect.core.arrays import Floats, Ints, softmax
 from snpselect.core.reads import PHRED, genotype_likelihoods
 from snpselect.core.view import View
 from snpselect.loci.biallelic.packing import MISSING, dosages_of, pack
+from snpselect.models.assigner import Assigner
 from snpselect.models.bayes import Bayes
-from snpselect.models.model import Model
+from snpselect.models.calibration import Calibration
 from snpselect.popgen.likelihoods import genotype_posteriors, read_deficit, read_log_likelihoods
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 _DRAWS = 50
 
 
-class Judgement(NamedTuple):
+class ClassFit(NamedTuple):
     # Samples × classes.
     scores: Floats
     probabilities: Floats
@@ -27,30 +28,28 @@ class Judgement(NamedTuple):
     atypicality: Floats
 
 
-def judge_reads(batch: View, model: Model) -> Judgement:
+def judge_reads(batch: View, model: Assigner, calibration: Calibration) -> ClassFit:
     dosages = dosages_of(batch.dataset, batch.markers, batch.rows)
     reads = genotype_likelihoods(batch.dataset.memo[PHRED][:, batch.rows], dosages)
     profile = cast("GenotypeProfile", model.profile)
     by_genotype = np.exp(profile.log_probabilities())
     scores = read_log_likelihoods(reads, by_genotype) + profile.log_priors
     if isinstance(model.classifier.engine, Bayes):
-        probabilities = model.calibration.probabilities(scores)
+        probabilities = calibration.probabilities(scores)
     else:
         drawn = [
             _drawn_scores(batch, model, at, reads[..., at : at + 1], dosages[:, at], scores[at])
             for at in range(len(batch.rows))
         ]
         scores = np.array([each.mean(axis=0) for each in drawn])
-        probabilities = np.array(
-            [model.calibration.probabilities(each).mean(axis=0) for each in drawn]
-        )
-    return Judgement(
+        probabilities = np.array([calibration.probabilities(each).mean(axis=0) for each in drawn])
+    return ClassFit(
         scores, probabilities, read_deficit(reads, by_genotype, probabilities.argmax(axis=1))
     )
 
 
 def _drawn_scores(
-    batch: View, model: Model, at: int, reads: Floats, calls: Ints, class_logs: Floats
+    batch: View, model: Assigner, at: int, reads: Floats, calls: Ints, class_logs: Floats
 ) -> Floats:
     """Draws × classes. Other classifiers need genotypes, so a sample's are drawn by its reads."""
     random = np.random.default_rng(batch.dataset.sample_hashes[batch.rows[at]])

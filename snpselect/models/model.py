@@ -1,6 +1,6 @@
 """A trained classifier with all that assigning new samples takes, and its form as plain JSON."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -8,9 +8,7 @@ import pyarrow as pa
 
 from snpselect.catalogue import CLASSIFIERS, LOCUS_TYPES
 from snpselect.core.arrays import Array, hash_texts, hashes_from_text, hashes_to_text
-from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
-from snpselect.core.locus_type import Profile
 from snpselect.core.markers import ANNOTATIONS
 from snpselect.core.messages import Caveat, caveats_from_json, caveats_to_json
 from snpselect.core.recipe import Recipe
@@ -19,10 +17,12 @@ from snpselect.core.selection import Selection
 from snpselect.core.settings.base import Settings
 from snpselect.core.settings.inputs import Kind
 from snpselect.core.stored import Plain, Section
-from snpselect.core.view import Transform, View
+from snpselect.core.view import Transform
+from snpselect.models.assigner import Assigner
 from snpselect.models.calibration import Calibration
 from snpselect.models.classifier import StoredShape
 from snpselect.models.model_checks import check_model
+from snpselect.models.purity import Purity
 from snpselect.models.training import TrainedClassifier
 
 
@@ -44,12 +44,9 @@ class Facts(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Assigner):
     kind: Kind
     markers: pa.Table
-    classifier: TrainedClassifier
-    profile: Profile
-    calibration: Calibration
     recipe: Recipe | None
     # Hashes of the samples that had a part in the model, so that scoring them is noticed.
     seen: Array
@@ -62,23 +59,26 @@ class Model:
         cls,
         dataset: Dataset,
         selection: Selection,
-        classifier: TrainedClassifier,
-        calibration: Calibration,
+        trained: Assigner,
         about: Facts,
         caveats: tuple[Caveat, ...],
     ) -> Self:
-        """`selection` is one run on the markers of `dataset`, which trained `classifier`."""
+        """`selection` is one run on the markers of `dataset`, on which `trained` was."""
         cohort = dataset.cohort()
         markers = selection.single_run().markers
-        view = View(dataset, markers, cohort.rows, classifier.transform)
-        priors = cohort.priors(about.settings.get("priors", "equal"))
-        profile = dataset.loci.profile.train(view, cohort, priors, Context())
         ties = [hash_texts(filter(None, keys[cohort.rows])) for keys in dataset.ties.values()]
         seen = np.unique(np.concatenate([selection.seen, cohort.hashes, *ties]))
         prints = dict.fromkeys([*SamplePrints.of(dataset, cohort.rows, markers), *selection.prints])
-        table = dataset.markers.take(markers)
-        parts = (classifier, profile, calibration, selection.recipe, seen, about)
-        model = cls(dataset.kind, table, *parts, tuple(prints), caveats)
+        model = cls(
+            **{field.name: getattr(trained, field.name) for field in fields(Assigner)},
+            kind=dataset.kind,
+            markers=dataset.markers.take(markers),
+            recipe=selection.recipe,
+            seen=seen,
+            about=about,
+            prints=tuple(prints),
+            caveats=caveats,
+        )
         # Through its stored form, so that a model in memory and one from a file call alike.
         return cls.from_json(model.to_json())
 
@@ -94,6 +94,11 @@ class Model:
             "holds_sample_values": self.holds_sample_values,
             "about": self.about.model_dump(),
             "calibration": asdict(self.calibration),
+            "crosses": {
+                **asdict(self.purity),
+                "sharpness": self.among_purebreds.sharpness,
+                "power": self.among_purebreds.power,
+            },
             "transform": asdict(self.classifier.transform),
             "recipe": self.recipe.to_json() if self.recipe else None,
             "markers": self.markers.to_pydict(),
@@ -117,12 +122,16 @@ class Model:
         shape = StoredShape(loci, len(classes), profile.value_sizes())
         engine = CLASSIFIERS[name].from_json(model.section("parameters"), shape)
         calibration = Calibration(**stored["calibration"])
+        # A model of 0.1.0 has none, and its likelihoods are taken as they stand.
+        crosses = stored.get("crosses") or asdict(Purity()) | stored["calibration"]
         return cls(
-            stored["kind"],
-            markers,
             TrainedClassifier(name, classes, Transform(**stored["transform"]), engine),
             profile,
             calibration,
+            replace(calibration, sharpness=crosses["sharpness"], power=crosses["power"]),
+            Purity(crosses["slope"], crosses["offset"]),
+            stored["kind"],
+            markers,
             Recipe.from_json(stored["recipe"]) if stored["recipe"] else None,
             hashes_from_text(stored["sample_hashes"]),
             Facts.parse(stored["about"]),

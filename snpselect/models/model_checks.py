@@ -24,6 +24,8 @@ def check_model(stored: Plain) -> None:
     model.typed("holds_sample_values", "true or false", bool)
     _check_about(model.section("about"), classes, markers)
     _check_calibration(model.section("calibration"), classes)
+    if "crosses" in stored:
+        _check_crosses(model.section("crosses"), classes)
     _check_transform(model.section("transform"), genotypes)
     _check_hashes(model)
     if model.value("recipe") is not None:
@@ -61,9 +63,19 @@ def _check_about(about: Section, classes: int, markers: int) -> None:
         about.section("held_out").numbers(metric, (3,), 0, 1)
 
 
+def _check_curve(curve: Section, classes: int) -> None:
+    curve.numbers("sharpness", (classes,), SMALLEST_DIVISOR, math.inf)
+    curve.numbers("power", (), PROBABILITY_MARGIN, _HIGHEST_POWER)
+
+
+def _check_crosses(crosses: Section, classes: int) -> None:
+    _check_curve(crosses, classes)
+    crosses.numbers("slope", (), PROBABILITY_MARGIN, 1 / PROBABILITY_MARGIN)
+    crosses.numbers("offset", ())
+
+
 def _check_calibration(calibration: Section, classes: int) -> None:
-    calibration.numbers("sharpness", (classes,), SMALLEST_DIVISOR, math.inf)
-    calibration.numbers("power", (), PROBABILITY_MARGIN, _HIGHEST_POWER)
+    _check_curve(calibration, classes)
     calibration.numbers("unknown_above", (classes,))
     calibration.require("protocol", calibration.typed("protocol", "text", str), "a name")
 

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from snpselect.catalogue import CLASSIFIERS
-from snpselect.core.settings.base import AnyCase, Seed, settings_of
+from snpselect.core.settings.base import AnyCase, Seed, Settings, Share, settings_of
 from snpselect.core.settings.values import ScaleSettings
 
 # A sample with fewer calls has failed, and those that it has are suspect too.
 USUAL_MIN_CALL_RATE = 0.6
+USUAL_CROSS_PRIOR = 0.3
+USUAL_UNKNOWN_RATE = 0.005
 _ALIASES = {
     "linear": "svm-linear",
     "rbf": "svm-rbf",
@@ -39,3 +41,36 @@ class ClassifierSettings(LearnerSettings):
         default="equal", description="Weigh classes equally, or by their share of the samples."
     )
     seed: Seed = 0
+
+
+class CallRateSettings(Settings):
+    min_call_rate: Share = Field(
+        default=USUAL_MIN_CALL_RATE, description="Below this a sample is low_call_rate."
+    )
+
+
+class CallSettings(CallRateSettings):
+    """What turns a sample's probabilities into its status."""
+
+    min_probability: Share = Field(default=0.8, description="Below this a sample is uncertain.")
+    cross_prior: float = Field(
+        default=USUAL_CROSS_PRIOR,
+        ge=0,
+        lt=1,
+        description="Expected share of crosses and strangers; 0 if you know that there are none.",
+    )
+
+
+class MatchSettings(Settings):
+    """How a new file is brought onto a model's markers."""
+
+    build: str | None = Field(
+        default=None, description="Genome build of NEW; if it is the model's, positions match too."
+    )
+    absent: Annotated[Literal["auto", "ref", "missing"], AnyCase] = Field(
+        default="auto", description="What a marker is that a VCF has no record of."
+    )
+    check_batch: bool = Field(
+        default=True,
+        description="Refuse a batch whose coding or scale seems not to be the model's.",
+    )

@@ -19,7 +19,16 @@ def genotype_probabilities(alt: Floats, inbreeding: Floats, marker_inbreeding: F
 
     `alt` is the frequency of that allele, classes × markers.
     """
-    heterozygous = 2 * alt * (1 - alt) * (1 - inbreeding[:, None]) * (1 - marker_inbreeding)
+    return cross_probabilities(alt, alt, inbreeding, marker_inbreeding)
+
+
+def cross_probabilities(
+    first: Floats, second: Floats, inbreeding: Floats, marker_inbreeding: Floats
+) -> Floats:
+    """The same, where the two gametes carry `alt` at different frequencies."""
+    unlike = first * (1 - second) + second * (1 - first)
+    heterozygous = unlike * (1 - inbreeding[:, None]) * (1 - marker_inbreeding)
+    alt = (first + second) / 2
     return np.array([1 - alt - heterozygous / 2, heterozygous, alt - heterozygous / 2])
 
 

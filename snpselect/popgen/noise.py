@@ -5,7 +5,7 @@ import numpy as np
 from snpselect.core.arrays import Floats, GenotypeCounts, Ints, ratio
 
 # So that one heterozygous call, which may be an error, can't rule an inbred line out.
-_MOST_INBRED = 0.98
+MOST_INBRED = 0.98
 # Heterozygotes credited to every marker, so that a few missing by chance count for little.
 _BENEFIT_OF_DOUBT = 10
 # Groups of identical samples would otherwise count for nothing at all.
@@ -15,7 +15,7 @@ _MOST_RELATED = 0.9
 def class_inbreeding(counts: GenotypeCounts) -> Floats:
     """By class: the share of Hardy-Weinberg's heterozygotes that it lacks."""
     expected = _expected_heterozygotes(counts).sum(axis=1)
-    return np.clip(1 - ratio(counts[1].sum(axis=1), expected, 1), 0, _MOST_INBRED)
+    return np.clip(1 - ratio(counts[1].sum(axis=1), expected, 1), 0, MOST_INBRED)
 
 
 def marker_inbreeding(counts: GenotypeCounts, by_class: Floats) -> Floats:
@@ -25,7 +25,7 @@ def marker_inbreeding(counts: GenotypeCounts, by_class: Floats) -> Floats:
     """
     expected = (1 - by_class) @ _expected_heterozygotes(counts)
     lacking = 1 - (counts[1].sum(axis=0) + _BENEFIT_OF_DOUBT) / (expected + _BENEFIT_OF_DOUBT)
-    return np.clip(lacking - 0.5 / np.sqrt(expected + 1), 0, _MOST_INBRED).astype(np.float32)
+    return np.clip(lacking - 0.5 / np.sqrt(expected + 1), 0, MOST_INBRED).astype(np.float32)
 
 
 def _expected_heterozygotes(counts: GenotypeCounts) -> Floats:

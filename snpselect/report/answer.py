@@ -10,6 +10,7 @@ from snpselect.core.messages import Caveat, counted
 from snpselect.core.result import Result
 from snpselect.core.selection import Selection
 from snpselect.evaluation.metrics import Estimate, at_chance
+from snpselect.report.challenge_words import challenge_sentences
 from snpselect.report.contents import UNBIASED, Contents
 from snpselect.report.grids import target_sentence, with_interval
 from snpselect.report.result_plots import confusion_counts
@@ -131,7 +132,7 @@ def _external(tests: dict[str, Result], metrics: Result | None) -> Opening:
         )
         if guessing or inside["low"] > scores[name]["high"]:
             line += " That figure does not carry over to the new samples."
-        lines.append(line)
+        lines += [line, *_ruled_out(metrics)]
     return Opening(headline, caveats_of(calls), lines)
 
 
@@ -200,7 +201,11 @@ def _explanation(metrics: Result) -> list[str]:
     lines.append(_confused(metrics))
     if "target" in about:
         lines.append(target_sentence(about["target"]))
-    return lines
+    return lines + _ruled_out(metrics)
+
+
+def _ruled_out(metrics: Result) -> list[str]:
+    return challenge_sentences(metrics.rows("challenges")) if "challenges" in metrics.extras else []
 
 
 def _confused(metrics: Result) -> str:

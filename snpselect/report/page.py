@@ -21,6 +21,8 @@ from snpselect.core.selection import Selection
 from snpselect.core.version import VERSION
 from snpselect.io.files import check_outputs, writing
 from snpselect.report import answer, methods
+from snpselect.report.challenge_plot import challenge_plot
+from snpselect.report.challenge_words import RULED_OUT, challenges_table
 from snpselect.report.contents import Contents
 from snpselect.report.figures import save_figure
 from snpselect.report.grids import Summary, TextTable, metrics_table, percent, with_interval
@@ -129,6 +131,7 @@ def _accuracy(
             ],
         )
         yield Section("Confusion between classes", confusion_plot(metrics), [classes])
+        yield from _challenges(metrics)
     for name, other in contents.of_kind("metrics").items():
         if name != lead_name:
             yield Section(
@@ -153,6 +156,20 @@ def _accuracy(
                 if "selected" in scores.about
                 else []
             ),
+        )
+
+
+def _challenges(metrics: Result) -> Iterator[Section]:
+    if "challenges" in metrics.extras:
+        rows = metrics.rows("challenges")
+        method = (
+            "Each sample was called by a model that had not seen it. Crosses were bred, in "
+            "simulation, from the gametes of such samples; a backcross is three quarters the class "
+            "of its row. A stranger is a sample of a class that was left out of the model. To rule "
+            f"out is to let no more than {RULED_OUT:.0%} through."
+        )
+        yield Section(
+            "What the panel can rule out", challenge_plot(rows), [challenges_table(rows), method]
         )
 
 

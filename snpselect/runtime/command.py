@@ -82,7 +82,8 @@ class Analysis(Command):
     takes_model: ClassVar[bool] = False
     # The keys of its result's extras, which are written as NAME.KEY.csv.
     companions: ClassVar[tuple[str, ...]] = ()
-    companions_need_labels: ClassVar[bool] = False
+    # Those of them that are written only where the data has labels.
+    labelled_companions: ClassVar[tuple[str, ...]] = ()
     # Whether it takes --plot, --history and --run.
     plots: ClassVar[bool] = False
     has_history: ClassVar[bool] = False
@@ -127,10 +128,11 @@ class Analysis(Command):
 
         return table_files(output)
 
-    def companion_kinds(self, output: Path) -> dict[Path, str]:
+    def companion_kinds(self, output: Path, labelled: bool = True) -> dict[Path, str]:
         from snpselect.io.results import companion_kinds
 
-        return companion_kinds(output, self.kind, self.companions)
+        keys = (key for key in self.companions if labelled or key not in self.labelled_companions)
+        return companion_kinds(output, self.kind, keys)
 
     def extras(self, job: Job, inputs: Inputs, made: Any, context: Context) -> dict[Path, Result]:
         """Further results, which only a job on files writes."""

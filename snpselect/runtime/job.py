@@ -68,9 +68,7 @@ class Job:
 
     def require_own_files(self, own: Set[Path] = frozenset(), labelled: bool = False) -> None:
         """`own` are files that a run wrote earlier. `labelled` says the data has labels."""
-        companions = (
-            self.companions() if labelled or not self.command.companions_need_labels else {}
-        )
+        companions = self.command.companion_kinds(self.output, labelled)
         main, *others = self.command.files(self.output, self.settings)
         files = [main, *others, *self._table_files(companions)]
         require_unclaimed(filter(None, [main, self.history]))

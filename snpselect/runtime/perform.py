@@ -89,7 +89,7 @@ def perform(
     check_outputs(job.outputs(), read)
     job.require_own_files(own)
     inputs, stamps = _read(job, cache or DataCache())
-    if command.companions_need_labels and len(inputs.data.labelled):
+    if command.labelled_companions and len(inputs.data.labelled):
         job.require_own_files(own, labelled=True)
 
     inputs, context = command.for_run(job.run, inputs, context)

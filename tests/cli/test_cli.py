@@ -162,15 +162,10 @@ def test_the_panel_chain(cli, herd, herd_flags):
     cli("fit herd.parquet --from panel.csv -o model.json")
     cli("predict herd.parquet --model model.json -o calls.csv")
     cli("export herd.parquet --from panel.csv --format assay -o assay.csv")
-    assert list(read_csv("calls.csv")[0]) == [
-        "sample",
-        "call",
-        "best",
-        "probability",
-        "runner_up",
-        "status",
-        "call_rate",
-    ]
+    assert " ".join(read_csv("calls.csv")[0]) == (
+        "sample call best probability runner_up status call_rate candidates cross "
+        "cross_probability stranger_probability claim verdict"
+    )
     assert pq.read_table("herd.parquet").column_names[:6] == [
         "marker",
         "chromosome",

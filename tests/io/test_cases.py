@@ -89,8 +89,8 @@ def test_a_mixture_is_called_alike_with_and_without_its_empty_column():
         snpselect.predict(read_lab(name, **options), model).table
         for options in ({}, {"ignore_columns": "repunit"}, {"input_format": "table"})
     ]
-    own = snpselect.predict(baseline, model).table
-    assert all(each.drop_columns("sample") == own.drop_columns("sample") for each in calls)
+    own = snpselect.predict(baseline, model).table.drop_columns(["sample", "claim", "verdict"])
+    assert all(each.select(own.column_names) == own for each in calls)
 
 
 @pytest.mark.parametrize("name", ["star.tsv", "htseq.tsv"])

@@ -37,7 +37,8 @@ def test_a_commands_own_companions_are_replaced_or_removed(cli, model, herd_flag
     for _ in range(2):
         cli(f"predict {herd_flags} --model model.json -o calls.csv")
     cli(f"predict {herd_stem}.bed --model model.json -o calls.csv")
-    assert sorted(path.name for path in Path().glob("calls*")) == ["calls.csv", "calls.csv.json"]
+    left = sorted(path.name.removesuffix(".json") for path in Path().glob("calls*"))
+    assert left == ["calls.csv"] * 2 + ["calls.probabilities.csv"] * 2
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_data_selections_and_models_open(folder, kind):
     assert len(models) >= 2
     for path in models:
         calls, expected = (
-            snpselect.predict(data, snpselect.load(path)).rows(),
+            snpselect.predict(data, snpselect.load(path), cross_prior=0).rows(),
             read_csv(path.with_suffix(".calls.csv")),
         )
         assert [row["best"] for row in calls] == [row["best"] for row in expected]

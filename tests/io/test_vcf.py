@@ -250,7 +250,9 @@ def test_several_files_of_any_kind_predict_as_one_joint_file(study, cli, refused
     cli("predict 0.g.vcf 1.vcf plate.csv --model m.json --labels l.csv -o apart.csv")
     for table in ("", ".metrics"):
         assert read_csv(f"apart{table}.csv") == read_csv(f"joint{table}.csv")
-    together = snpselect.read(["0.g.vcf", "1.vcf", "plate.csv"], model=models["bayes"])
+    together = snpselect.read(
+        ["0.g.vcf", "1.vcf", "plate.csv"], labels="l.csv", model=models["bayes"]
+    )
     assert snpselect.predict(together, models["bayes"]).table == snpselect.load("joint.csv").table
     assert "in more than one file ('n0'" in refused(
         "predict joint.vcf 0.g.vcf --model m.json -o x.csv"
@@ -315,7 +317,7 @@ def test_files_of_one_sample_each_are_joined_and_predicted(cli, refused):
     cli("panel d.parquet --size 4 -o p.csv")
     cli("fit d.parquet --from p.csv -o m.json")
     cli("predict d.parquet --model m.json -o joint.csv")
-    cli(f"predict {files} --model m.json -o apart.csv")
+    cli(f"predict {files} --model m.json --labels l.csv -o apart.csv")
     assert read_csv("apart.csv") == read_csv("joint.csv")
     write_csv("short.counts", [*zip(genes[1:], range(149), strict=True)], "\t")
     assert "need the same genes" in refused("convert s00.counts short.counts -o x.parquet")

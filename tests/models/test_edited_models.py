@@ -35,6 +35,7 @@ OUT_OF_RANGE = {
     "variance": [-1],
     "sharpness": [0, -1],
     "power": [0, -1, 1000],
+    "slope": [0, -1],
     "neighbors": [0, 1.5, 10**9],
     "class_weights": [0, -1],
     "sample_classes": [-1, 0.5, 99],
@@ -101,6 +102,8 @@ def edited(stored, place, value):
 def is_still_a_model(stored, place, value):
     if any(place[: len(note)] == note for note in NOTES):
         return True
+    if place == ("crosses",):
+        return value is REMOVED
     if place[0] == "markers" and len(place) == 2:
         return value is REMOVED and place[1] in ("chromosome", "position")
     if place[0] == "markers" and len(place) == 3:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import expression, matrix, names, simulated, subset, with_calls
+from helpers import expression, matrix, names, simulated, subset, with_calls, without_claims
 
 import snpselect
 from snpselect.loci.biallelic.packing import dosages_of
@@ -41,7 +41,7 @@ def model(train):
 
 
 def calls(data, model, **settings):
-    return snpselect.predict(data, model, **settings).table.to_pylist()
+    return without_claims(snpselect.predict(data, model, **settings).rows())
 
 
 def swapped(data, which):
@@ -186,7 +186,7 @@ def test_probabilities_are_calibrated_and_few_known_animals_are_unknown(animals,
         train, snpselect.panel(train, size=30), classifier=classifier, priors="sample"
     )
     unseen = subset(animals, np.arange(2400) % 4 > 0)
-    table = snpselect.predict(unseen, model).table.to_pandas()
+    table = snpselect.predict(unseen, model, cross_prior=0).table.to_pandas()
     near = table.probability.between(0.85, 0.95)
     assert near.sum() > 100 and (table.best == unseen.labels)[near].mean() == pytest.approx(
         0.9, abs=0.06

@@ -26,13 +26,17 @@ def stabilised(error: Floats) -> Floats:
     return np.arcsin(np.sqrt(error))
 
 
+def slopes(distance: Floats) -> Floats:
+    """How fast `confusion` falls, up to a common factor."""
+    steep = distance * _STEEPNESS
+    return np.asarray(np.exp(np.maximum(steep.min() - steep, -30)) / np.sqrt(steep + 0.05))
+
+
 def pair_weights(distance: Floats) -> Floats:
     """The slope of the expected error in each pair's distance, summing to one.
 
     A class's distance to itself is infinite. One that is lost among many others counts for less,
     since it can be wrong only once.
     """
-    steep = distance * _STEEPNESS
-    slopes = np.exp(np.maximum(steep.min() - steep, -30)) / np.sqrt(steep + 0.05)
-    slopes /= (1 + confusion(distance).sum(axis=1, keepdims=True)) ** 2
-    return np.asarray((slopes + slopes.T) / (2 * slopes.sum()))
+    weights = slopes(distance) / (1 + confusion(distance).sum(axis=1, keepdims=True)) ** 2
+    return np.asarray((weights + weights.T) / (2 * weights.sum()))

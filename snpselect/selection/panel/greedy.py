@@ -10,6 +10,7 @@ from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.locus_type import ClassSpace
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import view_of
+from snpselect.selection.panel.backcrosses import Backcrosses
 from snpselect.selection.panel.error import expected_error, pair_weights
 from snpselect.selection.panel.linkage import remaining_in
 from snpselect.selection.panel.shortlist import shortlist
@@ -17,6 +18,8 @@ from snpselect.selection.panel.shortlist import shortlist
 # Markers from across the dataset, for what is usual in it.
 _BACKGROUND_MARKERS = 2000
 NO_DIFFERENCE = "no allowed marker differs between the classes."
+# When crosses are the aim, every third marker still parts the classes, or few would be assigned.
+_LABEL_TURN = 3
 _NO_GAIN = 1e-15
 _NO_MARKERS = np.empty(0, int)
 
@@ -42,18 +45,19 @@ def greedy_order(
     size: int,
     context: Context,
     required: MarkerRows = _NO_MARKERS,
+    aim: str = "label",
 ) -> GreedyOrder:
     """`required` markers come first, whether or not they are candidates."""
     candidates = np.setdiff1d(candidates, required, assume_unique=True)
     listed, by_merit = shortlist(space, candidates, size, context)
     pool = np.concatenate([required, listed])
-    chosen, gains, errors = _choose(space, pool, len(required), size)
+    chosen, gains, errors = _choose(space, pool, len(required), size, aim)
     others = by_merit[~np.isin(by_merit, pool[chosen])]
     return GreedyOrder(pool[chosen], np.array(gains), np.array(errors), others)
 
 
 def _choose(
-    space: ClassSpace, pool: MarkerRows, required: int, size: int
+    space: ClassSpace, pool: MarkerRows, required: int, size: int, aim: str
 ) -> tuple[list[int], list[float], list[Floats]]:
     """Positions in `pool`, of which the first `required` come first; their gains; the errors."""
     distance = np.diag(np.full(len(space.efficiency), np.inf))
@@ -63,15 +67,23 @@ def _choose(
     if not len(pool):
         return chosen, gains, errors
     remaining = remaining_in(space, pool)
+    backcrosses = Backcrosses(space.points(pool)) if aim == "crosses" else None
+    gain: Floats
     for turn in range(min(size, len(pool))):
-        weights = pair_weights(distance) * space.efficiency
-        gain = remaining.gains(weights)
+        if backcrosses and (turn + 1) % _LABEL_TURN:
+            weights = backcrosses.pair_weights()
+            gain = backcrosses.gains() * remaining.novelty
+        else:
+            weights = pair_weights(distance) * space.efficiency
+            gain = remaining.gains(weights)
         gain[chosen] = -1
         best = turn if turn < required else int(gain.argmax())
         if gain[best] <= _NO_GAIN and turn >= required:
             break
         chosen.append(best)
         gains.append(max(float(gain[best]), 0))
+        if backcrosses:
+            backcrosses.take(best, remaining.novelty[best])
         share = remaining.novelty[best] * space.efficiency
         distance += space.evidence(remaining.take(best, weights, gain)) * share
         errors.append(expected_error(distance))

@@ -1,0 +1,40 @@
+"""Crosses of held-out samples, as data that a model can be tried on."""
+
+import numpy as np
+import pyarrow as pa
+
+from snpselect.core.arrays import ClassCodes, codes_of, spans, texts
+from snpselect.core.dataset import BLOCK_VALUES, Dataset
+from snpselect.core.markers import column_or_none
+from snpselect.core.view import View
+from snpselect.loci.biallelic.packing import dosages_of, pack
+from snpselect.popgen.breeding import LinkageMap, breed
+from snpselect.popgen.pedigrees import Pedigrees
+
+
+def bred(
+    parents: View, classes: ClassCodes, pedigrees: Pedigrees, random: np.random.Generator
+) -> View:
+    """One unlabelled offspring for each pedigree, at the parents' markers."""
+    markers = parents.dataset.markers.take(parents.markers)
+    linkage = _linkage_of(markers)
+    dosages = dosages_of(parents.dataset, parents.markers, parents.rows)
+    litters = spans(len(pedigrees), 4 * BLOCK_VALUES // len(markers))
+    offspring = [breed(dosages, classes, pedigrees[part], linkage, random) for part in litters]
+    names = texts(f"cross{number}" for number in range(len(pedigrees)))
+    blank = np.full(len(names), "", object)
+    dataset = Dataset(
+        parents.dataset.loci, names, markers, pack(np.hstack(offspring)), blank, blank
+    )
+    return View(dataset, np.arange(len(markers)), np.arange(len(names)))
+
+
+def _linkage_of(markers: pa.Table) -> LinkageMap:
+    chromosomes = column_or_none(markers, "chromosome")
+    positions = [
+        position if position and chromosome not in (None, "", "0") else 0
+        for chromosome, position in zip(
+            chromosomes, column_or_none(markers, "position"), strict=True
+        )
+    ]
+    return LinkageMap.of(codes_of(np.array(chromosomes, str)), np.array(positions))

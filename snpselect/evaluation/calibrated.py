@@ -1,0 +1,126 @@
+"""A classifier trained on all labelled samples, and calibrated on held-out ones."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from snpselect.core.arrays import Bools, Floats, MarkerRows, ratio
+from snpselect.core.context import Context
+from snpselect.core.dataset import Dataset
+from snpselect.core.locus_type import Profile
+from snpselect.core.view import View, view_of
+from snpselect.evaluation.bred import bred
+from snpselect.evaluation.metrics import Calls
+from snpselect.evaluation.trials import Arm, Trial
+from snpselect.models.assigner import Assigner
+from snpselect.models.calibration import Calibration
+from snpselect.models.inheritance import Inheritance
+from snpselect.models.judgement import call_rates
+from snpselect.models.purity import Purity
+from snpselect.models.settings import USUAL_CROSS_PRIOR, USUAL_MIN_CALL_RATE, ClassifierSettings
+from snpselect.models.training import train_classifier
+from snpselect.popgen.breeding import random_pedigrees
+from snpselect.popgen.pedigrees import kind_shares
+
+# Crosses to breed over all folds: enough for two parameters. Large panels get fewer.
+_MOST_CROSSES = 1500
+_FEWEST_CROSSES = 200
+_CROSS_VALUES = 2**22
+
+
+class _HeldOut(NamedTuple):
+    # By held-out sample.
+    atypicality: Floats
+    call_rate: Floats
+    # `Origins.evidence` of the held-out samples, and of crosses bred from them.
+    evidence: Floats
+    of_crosses: Floats
+
+
+def calibrated(
+    dataset: Dataset,
+    markers: MarkerRows,
+    arm: Arm,
+    trials: Sequence[Trial],
+    unknown_rate: float,
+    protocol: str,
+    context: Context,
+) -> Assigner:
+    """`trials` are those of `arm`, on splits of `dataset` by `protocol`."""
+    settings = arm.settings
+    calls = Calls.of(trials, dataset.cohort())
+    folds = context.map(lambda trial: _held_out(dataset, trial, settings, len(trials)), trials)
+    held_out = _HeldOut(*map(np.concatenate, zip(*folds, strict=True)))
+    sound = _sound(held_out.call_rate)
+    truth = calls.truth[sound]
+    scores = calls.scores[sound]
+    weights = calls.cohort.weights(settings.priors)[truth]
+
+    def curve(weights: Floats) -> Calibration:
+        atypicality = held_out.atypicality[sound]
+        return Calibration.learn(scores, truth, weights, atypicality, unknown_rate, protocol)
+
+    calibration = among_purebreds = curve(weights)
+    purity = Purity()
+    if len(held_out.of_crosses):
+        evidence = held_out.evidence[sound]
+        purity = _purity(evidence, weights, held_out.of_crosses)
+        among_purebreds = curve(weights * purity.probabilities(evidence, USUAL_CROSS_PRIOR)[:, 0])
+    trained = train_classifier(arm.classifier, dataset, markers, settings, context)
+    profile, _ = _profile(dataset, markers, settings)
+    return Assigner(trained, profile, calibration, among_purebreds, purity)
+
+
+def _sound(call_rate: Floats) -> Bools:
+    """Failed samples are set aside at prediction, so they don't set the bars."""
+    return call_rate >= min(USUAL_MIN_CALL_RATE, float(np.median(call_rate)))
+
+
+def _profile(
+    dataset: Dataset, markers: MarkerRows, settings: ClassifierSettings
+) -> tuple[Profile, View]:
+    cohort = dataset.cohort()
+    view = view_of(dataset, markers, cohort.rows, settings)
+    return dataset.loci.profile.train(view, cohort, cohort.priors(settings.priors), Context()), view
+
+
+def _held_out(dataset: Dataset, trial: Trial, settings: ClassifierSettings, folds: int) -> _HeldOut:
+    training = dataset.restricted_to(trial.split.train)
+    profile, view = _profile(training, trial.markers, settings)
+    names = training.cohort().names
+    known = np.isin(dataset.cohort().names, names)
+    view = view.of_rows(trial.split.test)
+    atypicality = profile.atypicality(view, trial.scores[:, known].argmax(axis=1))
+    call_rate = call_rates(view)
+    none = np.empty((0, 2))
+    if not dataset.loci.inherited:
+        return _HeldOut(atypicality, call_rate, none, none)
+
+    inheritance = Inheritance(profile)
+    evidence = inheritance.evidence(view)
+    parents = dataset.cohort(
+        view.rows[_sound(call_rate) & np.isin(dataset.labels[view.rows], names)]
+    )
+    if len(parents.names) < 2:
+        return _HeldOut(atypicality, call_rate, evidence, none)
+    random = np.random.default_rng(parents.seed(settings.seed, "crosses"))
+    count = np.clip(_CROSS_VALUES // len(trial.markers), _FEWEST_CROSSES, _MOST_CROSSES)
+    count = -(-count // folds)
+    shares = kind_shares(len(parents.names))
+    kinds = random.choice(len(shares), count, p=shares)
+    first = random.choice(len(parents.names), count, p=parents.priors(settings.priors))
+    pedigrees = random_pedigrees(kinds, first, len(parents.names), random)
+    crosses = bred(view.of_rows(parents.rows), parents.classes, pedigrees, random)
+    return _HeldOut(atypicality, call_rate, evidence, inheritance.evidence(crosses))
+
+
+def _purity(of_purebreds: Floats, weights: Floats, of_crosses: Floats) -> Purity:
+    """Crosses are no more evidence than their parents, however many are bred."""
+    each_side = min(weights.sum(), len(of_crosses))
+    return Purity.learn(
+        np.vstack([of_purebreds, of_crosses]),
+        np.repeat([False, True], [len(weights), len(of_crosses)]),
+        np.append(ratio(weights, weights.sum()), np.full(len(of_crosses), 1 / len(of_crosses)))
+        * each_side,
+    )

@@ -1,0 +1,56 @@
+"""New samples' ancestry fractions under a model, as a table."""
+
+import numpy as np
+import pyarrow as pa
+
+from snpselect.core.arrays import Floats, Texts
+from snpselect.core.context import Context
+from snpselect.core.view import View
+from snpselect.models.assigner import Assigner
+from snpselect.popgen.ancestry import Ancestry, ancestry_of
+
+_STRANGE_ABOVE = 0.8
+_DECIMALS = 4
+
+
+def estimate_ancestry(view: View, model: Assigner, context: Context) -> Ancestry:
+    inheritance = model.inheritance
+    # Held-out samples may show the likelihood to be too sure. It is never made surer.
+    trust = min(model.purity.slope, 1.0)
+
+    def estimate(part: slice) -> Ancestry:
+        reads = inheritance.reads(view.of_rows(view.rows[part]))
+        return ancestry_of(inheritance.pool, reads, trust)
+
+    parts = context.map(estimate, inheritance.blocks(len(view.rows)))
+    return Ancestry._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def ancestry_table(
+    samples: Texts,
+    labels: Texts,
+    classes: tuple[str, ...],
+    ancestry: Ancestry,
+    call_rate: Floats,
+    min_call_rate: float,
+) -> pa.Table:
+    """A row for each sample and class."""
+    failed = (call_rate < min_call_rate) | (call_rate == 0)
+    statuses = np.select(
+        [failed, ancestry.strange > _STRANGE_ABOVE], ["low_call_rate", "poor_fit"], "fitted"
+    )
+    rows, codes = np.divmod(np.arange(len(samples) * len(classes)), len(classes))
+    blank = (call_rate == 0)[rows]
+    figures = {"fraction": ancestry.fractions, "low": ancestry.low, "high": ancestry.high}
+    columns = {
+        "sample": pa.array(samples, pa.string()).take(rows),
+        "class": pa.array(classes, pa.string()).take(codes),
+        **{
+            key: pa.array(each.ravel().round(_DECIMALS), mask=blank)
+            for key, each in figures.items()
+        },
+        "status": pa.array(statuses, pa.string()).take(rows),
+    }
+    if (labels != "").any():
+        columns["label"] = pa.array(labels, pa.string(), mask=labels == "").take(rows)
+    return pa.table(columns)

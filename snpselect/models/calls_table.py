@@ -1,0 +1,72 @@
+"""The tables that `predict` writes."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from snpselect.core.arrays import Array, Bools, Ints, Texts
+from snpselect.models.cross_names import STRANGER, cross_name
+from snpselect.models.judgement import Judgement, ranked_classes
+
+_CANDIDATES_HOLD = 0.95
+# A cross is named for an uncertain sample that has at least this chance of being one.
+_CROSS_WORTH_NAMING = 0.1
+_DECIMALS = 4
+
+
+def calls_table(
+    samples: Texts, classes: tuple[str, ...], judgement: Judgement, statuses: Array, crossing: bool
+) -> pa.Table:
+    """`crossing` says whether crosses and strangers were weighed."""
+    names = np.array(classes, object)
+    order = ranked_classes(judgement.scores, judgement.if_purebred)
+    best = order[:, 0]
+    probability = judgement.probabilities[np.arange(len(best)), best]
+    _, cross, stranger = judgement.sorts.T
+    blank = judgement.call_rate == 0
+    unweighed = blank | (not crossing)
+    uncertain = statuses == "uncertain"
+    may_be_crossed = (statuses == "crossbred") | (uncertain & (cross >= _CROSS_WORTH_NAMING))
+    crosses = [
+        cross_name(pedigree, classes) if shown else None
+        for pedigree, shown in zip(judgement.cross.tolist(), may_be_crossed, strict=True)
+    ]
+    columns = {
+        "sample": pa.array(samples, pa.string()),
+        "call": pa.array(names[best], pa.string(), mask=statuses != "assigned"),
+        "best": pa.array(names[best], pa.string(), mask=blank),
+        "probability": pa.array(probability.round(_DECIMALS), mask=blank),
+        "runner_up": pa.array(names[order[:, 1]], pa.string(), mask=blank),
+        "status": statuses.tolist(),
+        "call_rate": judgement.call_rate.round(_DECIMALS),
+        "candidates": _candidates(classes, judgement, order, uncertain | (statuses == "assigned")),
+        "cross": pa.array(crosses, pa.string()),
+        "cross_probability": pa.array(cross.round(_DECIMALS), mask=unweighed),
+        "stranger_probability": pa.array(stranger.round(_DECIMALS), mask=unweighed),
+    }
+    return pa.table(columns)
+
+
+def with_verdicts(calls: pa.Table, labels: Texts, verdicts: Array) -> pa.Table:
+    unlabelled = labels == ""
+    calls = calls.append_column("claim", pa.array(labels, pa.string(), mask=unlabelled))
+    return calls.append_column("verdict", pa.array(verdicts, pa.string(), mask=unlabelled))
+
+
+def _candidates(
+    classes: tuple[str, ...], judgement: Judgement, order: Ints, shown: Bools
+) -> pa.Array:
+    ordered = np.take_along_axis(judgement.if_purebred, order, axis=1)
+    listed = (ordered.cumsum(axis=1) - ordered < _CANDIDATES_HOLD) & shown[:, None]
+    ends = np.append(0, listed.sum(axis=1).cumsum()).astype(np.int32)
+    names = pa.array(classes, pa.string()).take(order[listed])
+    return pc.binary_join(pa.ListArray.from_arrays(ends, names, mask=pa.array(~shown)), ";")
+
+
+def probabilities_table(samples: Texts, classes: tuple[str, ...], judgement: Judgement) -> pa.Table:
+    """A column for each class, then one for crosses and one for strangers. Rows sum to one."""
+    own = ("sample", "(crossbred)", STRANGER)
+    headers = [f"class {name}" if name in own else name for name in classes]
+    values = np.hstack([judgement.probabilities, judgement.sorts[:, 1:]]).round(6)
+    columns = [pa.array(column, mask=judgement.call_rate == 0) for column in values.T]
+    return pa.table([pa.array(samples, pa.string()), *columns], [own[0], *headers, *own[1:]])

@@ -1,0 +1,49 @@
+"""A profile's gene pool, and samples in the form in which it weighs them."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from snpselect.core.arrays import Floats, spans, spread
+from snpselect.core.locus_type import Profile
+from snpselect.core.reads import PHRED, genotype_likelihoods
+from snpselect.core.view import View
+from snpselect.popgen.origins import GenePool
+
+if TYPE_CHECKING:
+    from snpselect.loci.biallelic.profile import GenotypeProfile
+
+# More markers than this are mostly linked to those kept, and add only time.
+_MOST_MARKERS = 2**15
+_BLOCK_VALUES = 2**20
+_MOST_SAMPLES = 256
+
+
+class Inheritance:
+    def __init__(self, profile: Profile) -> None:
+        self.profile = cast("GenotypeProfile", profile)
+        # Positions among the profile's markers.
+        self.used = spread(self.profile.frequencies.shape[1], _MOST_MARKERS)
+        self.pool = GenePool(
+            self.profile.frequencies[:, self.used],
+            self.profile.inbreeding,
+            self.profile.marker_inbreeding[self.used],
+            self.profile.log_priors,
+        )
+
+    def blocks(self, samples: int) -> Iterator[slice]:
+        return spans(samples, min(_MOST_SAMPLES, _BLOCK_VALUES // len(self.used)))
+
+    def reads(self, view: View) -> Floats:
+        """Genotypes × used markers × samples. `view` has all of the profile's markers."""
+        view = view.of_markers(view.markers[self.used])
+        phred = view.dataset.memo.get(PHRED)
+        own = None if phred is None else phred[view.markers[:, None], view.rows]
+        return genotype_likelihoods(own, self.profile.genotypes(view))
+
+    def evidence(self, view: View) -> Floats:
+        """`Origins.evidence`, a block at a time."""
+        blocks = (view.of_rows(view.rows[part]) for part in self.blocks(len(view.rows)))
+        samples = (self.pool.samples(self.reads(block)) for block in blocks)
+        return np.vstack([self.pool.origins(each).evidence() for each in samples])

@@ -1,0 +1,133 @@
+"""What a model makes of each sample: the probability of each origin, and how well it fits."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from snpselect.core.arrays import Bools, Floats, Ints, softmax, spans
+from snpselect.core.context import Context
+from snpselect.core.dataset import BLOCK_VALUES
+from snpselect.core.reads import PHRED
+from snpselect.core.view import View
+from snpselect.models.assigner import Assigner
+from snpselect.models.calibration import Calibration
+from snpselect.models.low_depth import ClassFit, judge_reads
+from snpselect.popgen.pedigrees import Pedigrees, in_order, purebreds
+
+# A real cross's fractions stray from its pedigree's, which enough markers will show. So it fits
+# a pedigree that leaves no more than this share of its atypicality as a purebred.
+_LEFT_UNEXPLAINED = 0.1
+
+
+class Judgement(NamedTuple):
+    # Samples × classes.
+    scores: Floats
+    if_purebred: Floats
+    # Samples × 3: the probabilities of a purebred, a cross and a stranger.
+    sorts: Floats
+    # The likeliest cross, and the claimed cross's share of the probability of any.
+    cross: Pedigrees
+    claim_share: Floats
+    # Whether it fits its likeliest class, and its likeliest cross.
+    fits_class: Bools
+    fits_cross: Bools
+    call_rate: Floats
+
+    @classmethod
+    def joined(cls, parts: list[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def probabilities(self) -> Floats:
+        """Samples × classes: of being a purebred of each."""
+        return self.if_purebred * self.sorts[:, :1]
+
+
+def shallow_samples(view: View) -> Bools:
+    """By sample: whether its reads leave some genotype in doubt."""
+    phred = view.dataset.memo.get(PHRED)
+    return view.rows < 0 if phred is None else np.asarray(phred.any(axis=(0, 2))[view.rows])
+
+
+def call_rates(view: View) -> Floats:
+    missing = sum(np.isnan(view.values(part)).sum(axis=0) for part in view.blocks())
+    return np.asarray((len(view.markers) - missing) / len(view.markers))
+
+
+def judge(
+    view: View, model: Assigner, cross_prior: float, claims: Pedigrees | None, context: Context
+) -> Judgement:
+    """`view` has the model's markers. No sample's judgement depends on the others."""
+    crossing = cross_prior > 0 and view.dataset.loci.inherited
+    calibration = model.among_purebreds if crossing else model.calibration
+    shallow = shallow_samples(view)
+    step = (1 if shallow.any() else 8) * BLOCK_VALUES // len(view.markers)
+    fits = [
+        _class_fit(view.of_rows(view.rows[part]), model, calibration, shallow[part])
+        for part in spans(len(view.rows), step)
+    ]
+    call_rate = call_rates(view)
+    scores, if_purebred, atypicality = map(np.concatenate, zip(*fits, strict=True))
+    best = ranked_classes(scores, if_purebred)[:, 0]
+    fits_class = atypicality <= np.array(calibration.unknown_above)[best]
+    all_pure = np.tile([1.0, 0, 0], (len(best), 1))
+    no_share = np.zeros(len(best))
+    as_pure = Judgement(
+        scores, if_purebred, all_pure, purebreds(best), no_share, fits_class, fits_class, call_rate
+    )
+    if not crossing:
+        return as_pure
+
+    def with_crosses(part: slice) -> Judgement:
+        own = Judgement._make(field[part] for field in as_pure)
+        claimed = own.cross if claims is None else claims[part]
+        batch = view.of_rows(view.rows[part])
+        return _with_crosses(own, batch, model, cross_prior, claimed, atypicality[part])
+
+    return Judgement.joined(context.map(with_crosses, model.inheritance.blocks(len(best))))
+
+
+def ranked_classes(scores: Floats, probabilities: Floats) -> Ints:
+    """Samples × classes, the likeliest first."""
+    return np.lexsort((-scores, -probabilities))
+
+
+def _class_fit(batch: View, model: Assigner, calibration: Calibration, shallow: Bools) -> ClassFit:
+    scores = model.classifier.scores(batch.dataset, batch.markers, batch.rows)
+    atypicality = model.profile.atypicality(batch, scores.argmax(axis=1))
+    fit = ClassFit(scores, calibration.probabilities(scores), atypicality)
+    if shallow.any():
+        by_reads = judge_reads(batch.of_rows(batch.rows[shallow]), model, calibration)
+        for whole, part in zip(fit, by_reads, strict=True):
+            whole[shallow] = part
+    return fit
+
+
+def _with_crosses(
+    as_pure: Judgement,
+    batch: View,
+    model: Assigner,
+    cross_prior: float,
+    claims: Pedigrees,
+    atypicality: Floats,
+) -> Judgement:
+    pool = model.inheritance.pool
+    reads = model.inheritance.reads(batch)
+    origins = pool.origins(pool.samples(reads))
+    cross = origins.likeliest_crosses()
+
+    fits_cross = as_pure.fits_class.copy()
+    if len(odd := np.flatnonzero(~fits_cross)):
+        left = pool.atypicality(reads[..., odd], cross[odd], origins.inbreeding.inherited[odd, 0])
+        bars = np.append(model.calibration.unknown_above, -np.inf)[cross[odd]].max(axis=1)
+        fits_cross[odd] = left <= np.maximum(bars, _LEFT_UNEXPLAINED * atypicality[odd])
+
+    claim_share = np.zeros(len(cross))
+    if len(crossed := np.flatnonzero(np.ptp(claims, axis=1))):
+        claimed = in_order(origins.pedigrees[crossed]) == in_order(claims[crossed, None])
+        shares = softmax(min(model.purity.slope, 1) * origins.crosses[crossed])
+        claim_share[crossed] = (shares * claimed.all(axis=2)).sum(axis=1)
+    sorts = model.purity.probabilities(origins.evidence(), cross_prior)
+    return as_pure._replace(
+        sorts=sorts, cross=cross, claim_share=claim_share, fits_cross=fits_cross
+    )

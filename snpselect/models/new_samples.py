@@ -1,0 +1,81 @@
+"""Files of new samples, brought onto a model's markers and checked against it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from snpselect.core.arrays import Bools, ClassCodes, SampleRows
+from snpselect.core.dataset import Dataset
+from snpselect.core.locus_type import FEWEST_IN_A_BATCH
+from snpselect.core.messages import counted, remark
+from snpselect.core.reads import PHRED
+from snpselect.core.view import View
+from snpselect.models.judgement import shallow_samples
+from snpselect.models.matching import align
+from snpselect.models.model import Model
+from snpselect.models.settings import MatchSettings
+
+# Enough to judge a batch's coding.
+_BATCH_SAMPLES = 2000
+
+
+class NewSamples(NamedTuple):
+    # Every sample, on the model's markers.
+    view: View
+    # The batches whose coding nothing vouches for.
+    unvouched: list[SampleRows]
+
+    @classmethod
+    def of(cls, dataset: Dataset, model: Model, settings: MatchSettings) -> Self:
+        files = dataset.files()
+        matched = [align(file, model, settings.build, settings.absent) for file in files]
+        aligned = _side_by_side(dataset, [file for file, _ in matched])
+        sizes = [len(file.samples) for file in files]
+        batches = _batches_to_check(sizes, [not vouched for _, vouched in matched])
+        if batches and not settings.check_batch:
+            remark(
+                "Nothing checked that this batch is coded as the model's was (--no-check-batch)."
+            )
+            batches = []
+        everyone = np.arange(len(aligned.samples))
+        view = View(aligned, np.arange(aligned.n_markers), everyone, model.classifier.transform)
+        if shallow := int(shallow_samples(view).sum()):
+            remark(f"Genotype likelihoods were used for {counted(shallow, 'sample')}.")
+        return cls(view, batches)
+
+    def require_same_coding(self, model: Model, best: ClassCodes, failed: Bools) -> None:
+        """By sample: its likeliest class, and whether it has too few calls to be heard."""
+        for rows in self.unvouched:
+            if len(sound := rows[~failed[rows]][:_BATCH_SAMPLES]):
+                model.profile.require_same_coding(self.view.of_rows(sound), best[sound])
+
+
+def _side_by_side(dataset: Dataset, aligned: Sequence[Dataset]) -> Dataset:
+    """`aligned` are the files of `dataset`, each on a model's markers."""
+    if len(aligned) == 1:
+        return aligned[0]
+    loci = dataset.loci
+    by_file = [loci.to_cells(file.matrix[:], len(file.samples)) for file in aligned]
+    cells, missing = (np.concatenate(each).ravel() for each in zip(*by_file, strict=True))
+    memo: dict[object, object] = {}
+    if "library_sizes" in aligned[0].memo:
+        memo["library_sizes"] = np.concatenate([file.library_sizes for file in aligned])
+    if any(PHRED in file.memo for file in aligned):
+        sure = [np.zeros((file.n_markers, len(file.samples), 3), np.uint8) for file in aligned]
+        memo[PHRED] = np.hstack(
+            [file.memo.get(PHRED, none) for file, none in zip(aligned, sure, strict=True)]
+        )
+    matrix = loci.from_cells(pa.array(cells, mask=missing), len(dataset.samples))
+    return replace(dataset, markers=aligned[0].markers, matrix=matrix, parts=(), memo=memo)
+
+
+def _batches_to_check(sizes: Sequence[int], unvouched: Sequence[bool]) -> list[SampleRows]:
+    """Each file is a batch, but those too small to show their coding make one together."""
+    files: list[SampleRows] = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+    files = [rows for rows, doubtful in zip(files, unvouched, strict=True) if doubtful]
+    small = [rows for rows in files if len(rows) < FEWEST_IN_A_BATCH]
+    large = [rows for rows in files if len(rows) >= FEWEST_IN_A_BATCH]
+    return large + ([np.concatenate(small)] if small else [])

@@ -1,0 +1,72 @@
+"""From a sample's judgement to its status, and to a verdict on what it is claimed to be."""
+
+import numpy as np
+
+from snpselect.core.arrays import Array, Floats, Texts
+from snpselect.models.assigner import Assigner
+from snpselect.models.cross_names import pedigree_named
+from snpselect.models.judgement import Judgement
+from snpselect.models.settings import CallSettings
+from snpselect.popgen.pedigrees import Pedigrees
+
+STATUSES = ("assigned", "uncertain", "crossbred", "unknown", "low_call_rate")
+NO_CLAIM = -1
+# A claim is rejected only below this probability, or this share of its odds before the test.
+_REJECTED_BELOW = 0.05
+
+
+def statuses_of(judgement: Judgement, settings: CallSettings) -> Array:
+    pure, cross, stranger = judgement.sorts.T
+    failed = (judgement.call_rate < settings.min_call_rate) | (judgement.call_rate == 0)
+    impure = (1 - pure >= settings.min_probability) & (pure < 0.5)
+    cases = {
+        "low_call_rate": failed,
+        "crossbred": impure & (cross > stranger) & judgement.fits_cross,
+        "unknown": impure | ~judgement.fits_class,
+        "uncertain": judgement.probabilities.max(axis=1) < settings.min_probability,
+    }
+    return np.select(list(cases.values()), list(cases), "assigned")
+
+
+def claims_of(labels: Texts, classes: tuple[str, ...]) -> Pedigrees:
+    """Samples × 4, with NO_CLAIM for a label that is neither a class nor a cross of classes."""
+    named = {label: pedigree_named(label, classes) or (NO_CLAIM,) * 4 for label in set(labels)}
+    return np.array([named[label] for label in labels])
+
+
+def verdicts_on(
+    claims: Pedigrees,
+    judgement: Judgement,
+    statuses: Array,
+    model: Assigner,
+    settings: CallSettings,
+) -> Array:
+    crossed = np.ptp(claims, axis=1) > 0
+    as_pure = judgement.probabilities[np.arange(len(claims)), claims[:, 0]]
+    probability = np.where(crossed, judgement.sorts[:, 1] * judgement.claim_share, as_pure)
+    fits = np.where(crossed, judgement.fits_cross, judgement.fits_class)
+    untested = (claims[:, 0] == NO_CLAIM) | (statuses == "low_call_rate")
+    if not settings.cross_prior:
+        untested |= crossed
+
+    # Among many classes or crosses any one is improbable, even where nothing speaks against it.
+    prior = _claim_priors(claims, crossed & ~untested, model, settings.cross_prior)
+    refuted = probability * (1 - prior) < _REJECTED_BELOW * prior * (1 - probability)
+    outdone = ~crossed & (statuses != "uncertain")
+    cases = {
+        "confirmed": ~untested
+        & fits
+        & (probability >= settings.min_probability)
+        & (probability > 0.5),
+        "rejected": ~untested & (~fits | ((probability < _REJECTED_BELOW) & (refuted | outdone))),
+    }
+    return np.select(list(cases.values()), list(cases), "inconclusive")
+
+
+def _claim_priors(claims: Pedigrees, crossed: Array, model: Assigner, cross_prior: float) -> Floats:
+    priors = np.full(len(claims), (1 - cross_prior) / len(model.classifier.classes))
+    if crossed.any():
+        distinct, places = np.unique(claims[crossed], axis=0, return_inverse=True)
+        logs = np.array([model.inheritance.pool.log_prior(cross) for cross in distinct])
+        priors[crossed] = cross_prior * np.exp(logs[places.ravel()])
+    return priors

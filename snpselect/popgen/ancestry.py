@@ -1,0 +1,89 @@
+"""A sample's ancestry fractions: from the posterior over pedigrees and free mixes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from snpselect.core.arrays import Floats, log_sum_exp, ratio, softmax
+from snpselect.popgen.admixture import DRAWS, Admixture
+from snpselect.popgen.origins import GenePool, Origins
+from snpselect.popgen.pedigrees import Pedigrees, fractions_of, purebreds
+
+# The priors of a purebred, a cross of two generations, a free mix, and a stranger.
+_LOG_PRIORS = np.log([0.2, 0.45, 0.3, 0.05])
+# The place of the lowest 2.5% among sorted draws.
+_TAIL = DRAWS // 40 - 1
+
+
+class Ancestry(NamedTuple):
+    # Samples × classes.
+    fractions: Floats
+    low: Floats
+    high: Floats
+    # By sample: the probability that it is no mix of these classes at all.
+    strange: Floats
+
+
+def ancestry_of(pool: GenePool, reads: Floats, trust: float) -> Ancestry:
+    """Log-likelihoods are multiplied by `trust`, which allows for linkage and the like."""
+    samples = pool.samples(reads, trust)
+    origins = pool.origins(samples)
+    logs, pedigrees = _known_pedigrees(origins, pool.classes)
+    weights = softmax(logs)
+    guess = fractions_of(pedigrees, weights, pool.classes)
+    mix = Admixture.of(pool, samples, origins.inbreeding.inherited[:, 0], guess)
+
+    likeliest = np.take_along_axis(pedigrees, logs.argmax(axis=1)[:, None, None], axis=1)
+    face = fractions_of(likeliest, np.ones(len(logs)), pool.classes)
+    as_mix = mix.log_evidence(face) + _LOG_PRIORS[2]
+    known = np.logaddexp(as_mix, log_sum_exp(logs))
+    mixed = np.exp(as_mix - known)[:, None]
+    draws = np.sort(_joint_draws(mix.draws, mixed, pedigrees, weights), axis=2)
+
+    # Pedigrees are far apart, and their mean is none of them. A free mix is best at its mean.
+    mean = mixed * mix.draws.mean(axis=2, dtype=float) + (1 - mixed) * guess
+    fractions = mixed * mean + (1 - mixed) * _least_misplaced(draws)
+    # The interval also spans that of free mixes, so it holds for a sample of no simple pedigree.
+    free = np.sort(mix.draws, axis=2)
+    low = np.minimum.reduce([draws[:, :, _TAIL], free[:, :, _TAIL], fractions])
+    high = np.maximum.reduce([draws[:, :, ~_TAIL], free[:, :, ~_TAIL], fractions])
+    as_stranger = log_sum_exp(origins.strangers) + _LOG_PRIORS[3]
+    return Ancestry(fractions, low, high, np.exp(as_stranger - np.logaddexp(as_stranger, known)))
+
+
+def _known_pedigrees(origins: Origins, classes: int) -> tuple[Floats, Pedigrees]:
+    """Purebreds, and crosses with no stranger in them, each with its log-likelihood and prior."""
+    of_known = origins.pedigrees.max(axis=2) < classes
+    crosses = np.where(of_known, origins.crosses + _LOG_PRIORS[1], -np.inf)
+    pure = purebreds(np.tile(np.arange(classes), (len(crosses), 1)))
+    pedigrees = np.hstack([pure, origins.pedigrees * of_known[:, :, None]])
+    return np.hstack([origins.pure + _LOG_PRIORS[0], crosses]), pedigrees
+
+
+def _joint_draws(free: Floats, mixed: Floats, pedigrees: Pedigrees, weights: Floats) -> Floats:
+    """Samples × classes × draws: a `mixed` share of `free`, and pedigrees by their weights."""
+    samples = len(free)
+    ends = mixed + (1 - mixed) * weights.cumsum(axis=1)
+    # Spread through the walk, whose neighbouring draws are alike.
+    places = np.random.default_rng(0).permutation(np.arange(0.5, DRAWS) / DRAWS)
+    picks = np.array([np.searchsorted(own[:-1], places) for own in ends])
+    drawn = np.take_along_axis(pedigrees, picks[:, :, None], axis=1)
+    draws = np.zeros_like(free)
+    for grandparent in np.moveaxis(drawn, 2, 0):
+        draws[np.arange(samples)[:, None], grandparent, np.arange(DRAWS)] += 0.25
+    np.copyto(draws, free, where=places < mixed[:, :, None])
+    return draws
+
+
+def _least_misplaced(ordered: Floats) -> Floats:
+    """The one quantile of every class at which they sum to one.
+
+    No other fractions have a smaller expected absolute error.
+    """
+    totals = ordered.sum(axis=1, dtype=float)
+    above = np.clip((totals < 1).sum(axis=1), 1, DRAWS - 1)
+    rows = np.arange(len(ordered))
+    lower = ordered[rows, :, above - 1].astype(float)
+    upper = ordered[rows, :, above]
+    step = ratio(1 - totals[rows, above - 1], totals[rows, above] - totals[rows, above - 1])
+    return np.asarray(lower + np.clip(step, 0, 1)[:, None] * (upper - lower))

@@ -1,0 +1,185 @@
+"""How likely a sample's genotypes are if it is purebred, a cross or a stranger.
+
+`reads` are genotypes × markers × samples: each genotype's likelihood, which is one or zero for a
+sure call, and one throughout for none. docs/methods.md has the equations.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from snpselect.core.arrays import Floats, Ints, aligned_zeros, log_sum_exp
+from snpselect.popgen.likelihoods import cross_probabilities, read_deficit
+from snpselect.popgen.noise import MOST_INBRED
+from snpselect.popgen.pedigrees import (
+    Cross,
+    Pedigrees,
+    crosses_among,
+    kind_log_priors,
+    kinds_of,
+    may_be_inbred,
+    pedigrees_of,
+    purebreds,
+)
+from snpselect.popgen.samples import Samples
+from snpselect.popgen.strangers import Strangers
+
+# Every cross among a sample's likeliest classes is weighed, so the cost is linear in classes.
+_SHORTLIST = 6
+# As a parent, a stranger has this share of a known class's prior.
+_STRANGE_PARENT = 0.1
+# A sample's own inbreeding: the values tried, and how far from its class's it usually is.
+_INBREEDING_LEVELS = np.linspace(0, MOST_INBRED, 25)
+_INBREEDING_SPREAD = 0.07
+
+
+class Inbreeding(NamedTuple):
+    """Samples × 1: each one's own, and that of its nearest class."""
+
+    own: Floats
+    usual: Floats
+
+    @property
+    def log_prior(self) -> Floats:
+        return np.asarray(-np.maximum(self.own - self.usual, 0) / _INBREEDING_SPREAD)
+
+    @property
+    def inherited(self) -> Floats:
+        """For a sample that is far from its nearest class, where `own` would be too high."""
+        return np.minimum(self.own, self.usual)
+
+
+class Origins(NamedTuple):
+    """Samples × hypotheses: log-likelihoods with log priors, which sum to one within each sort."""
+
+    pure: Floats
+    strangers: Floats
+    crosses: Floats
+    # Of the crosses. A stranger's number is one past the classes'.
+    pedigrees: Pedigrees
+    inbreeding: Inbreeding
+
+    def evidence(self) -> Floats:
+        """Samples × 2: the log Bayes factors of a cross, and of a stranger, over a purebred."""
+        others = np.column_stack([log_sum_exp(self.crosses), log_sum_exp(self.strangers)])
+        return others - log_sum_exp(self.pure)[:, None]
+
+    def likeliest_crosses(self) -> Pedigrees:
+        return self.pedigrees[np.arange(len(self.pedigrees)), self.crosses.argmax(axis=1)]
+
+
+class GenePool:
+    """Known classes at some markers, and the strangers that they imply."""
+
+    def __init__(
+        self, frequencies: Floats, inbreeding: Floats, marker_inbreeding: Floats, log_priors: Floats
+    ) -> None:
+        """`frequencies` are classes × markers."""
+        from snpselect.kernels.vectors import padded
+
+        self.classes, self.markers = frequencies.shape
+        self.inbreeding = inbreeding
+        self.marker_inbreeding = marker_inbreeding
+        self.log_priors = log_priors - log_sum_exp(log_priors)
+        priors = np.exp(self.log_priors)
+        self.strangers = Strangers(frequencies.astype(float), inbreeding, priors)
+        self.frequencies = np.vstack([frequencies, self.strangers.frequencies])
+        self.kind_log_priors = kind_log_priors(priors)
+        self.parent_log_priors = np.append(self.log_priors, np.log(_STRANGE_PARENT / self.classes))
+        self.halves = aligned_zeros((len(self.frequencies), padded(self.markers)))
+        self.halves[:, : self.markers] = self.frequencies / 2
+
+    def samples(self, reads: Floats, trust: float = 1.0) -> Samples:
+        return Samples.of(reads, self.marker_inbreeding, self.halves, trust)
+
+    def origins(self, samples: Samples) -> Origins:
+        classes = np.arange(self.classes)
+        as_usual = samples.log_likelihoods(purebreds(classes), self.inbreeding)
+        nearest = (as_usual + self.log_priors).argmax(axis=1, keepdims=True)
+        usual = self.inbreeding[nearest]
+        inbreeding = Inbreeding(self._own_inbreeding(samples, nearest), usual)
+
+        pure = samples.log_likelihoods(purebreds(classes), inbreeding.own) + self.log_priors
+        listed, simple, simple_pedigrees = self._with_nearest(samples, pure, inbreeding)
+        within, pedigrees = self._within(samples, listed, inbreeding)
+        strangers = self.strangers.near(listed)
+        return Origins(
+            pure + inbreeding.log_prior,
+            samples.log_likelihoods(strangers.pedigrees, strangers.inbreeding)
+            + strangers.log_priors,
+            np.hstack([within, simple]),
+            np.hstack([pedigrees, simple_pedigrees]),
+            inbreeding,
+        )
+
+    def log_prior(self, cross: Pedigrees) -> float:
+        """Of one cross, among all crosses."""
+        classes = self.parent_log_priors[np.unique(cross)].sum()
+        return float(self.kind_log_priors[kinds_of(cross)] + classes)
+
+    def atypicality(self, reads: Floats, pedigrees: Pedigrees, inbreeding: Floats) -> Floats:
+        """By sample: how badly it fits the pedigree and inbreeding given for it."""
+        gametes = self.frequencies[pedigrees].reshape(len(pedigrees), 2, 2, -1).mean(axis=2)
+        inbreeding = inbreeding * may_be_inbred(pedigrees)
+        probabilities = cross_probabilities(
+            gametes[:, 0], gametes[:, 1], inbreeding, self.marker_inbreeding
+        )
+        return read_deficit(reads, probabilities, np.arange(len(pedigrees)))
+
+    def _own_inbreeding(self, samples: Samples, nearest: Ints) -> Floats:
+        """Samples × 1. Otherwise an inbred purebred would pass for a stranger."""
+        usual = self.inbreeding[nearest]
+        levels = np.hstack([usual, np.tile(_INBREEDING_LEVELS, (len(usual), 1))])
+        logs = samples.log_likelihoods(purebreds(nearest), levels)
+        logs -= np.abs(levels - usual) / _INBREEDING_SPREAD
+        return np.take_along_axis(levels, logs.argmax(axis=1, keepdims=True), axis=1)
+
+    def _with_nearest(
+        self, samples: Samples, pure: Floats, inbreeding: Inbreeding
+    ) -> tuple[Ints, Floats, Pedigrees]:
+        """A shortlist, and the likeliest class's F1s and backcrosses with all other classes."""
+        first = pure.argmax(axis=1, keepdims=True)
+        partners = np.arange(self.classes + 1)
+        f1s = pedigrees_of(first, first, partners, partners)
+        backcrosses = pedigrees_of(first, first, first, partners)
+        as_f1 = samples.log_likelihoods(f1s, 0) + self.parent_log_priors
+        as_backcross = samples.log_likelihoods(backcrosses, inbreeding.own) + self.parent_log_priors
+        listed = self._shortlist(samples, pure, as_f1[:, :-1], as_backcross[:, :-1])
+
+        as_f1 += self.kind_log_priors[Cross.F1]
+        as_backcross += self.kind_log_priors[Cross.BACKCROSS] + inbreeding.log_prior
+        for logs in (as_f1, as_backcross):
+            logs += self.log_priors[first]
+            np.put_along_axis(logs, listed, -np.inf, axis=1)
+        return listed, np.hstack([as_f1, as_backcross]), np.hstack([f1s, backcrosses])
+
+    def _within(
+        self, samples: Samples, listed: Ints, inbreeding: Inbreeding
+    ) -> tuple[Floats, Pedigrees]:
+        """Every cross among the shortlisted classes."""
+        pattern = crosses_among(listed.shape[1])
+        pedigrees = listed[:, pattern].astype(np.int32)
+        kinds = kinds_of(pattern)
+        inherited = inbreeding.inherited * may_be_inbred(pattern)
+        is_backcross = kinds == Cross.BACKCROSS
+        logs = samples.log_likelihoods(pedigrees, np.where(is_backcross, inbreeding.own, inherited))
+        logs += is_backcross * inbreeding.log_prior
+        takes_part = (pattern[:, :, None] == np.arange(listed.shape[1])).any(axis=1)
+        logs += self.kind_log_priors[kinds] + self.log_priors[listed] @ takes_part.T
+        return logs, pedigrees
+
+    def _shortlist(
+        self, samples: Samples, pure: Floats, as_f1: Floats, as_backcross: Floats
+    ) -> Ints:
+        """Samples × classes: those that come first in any of several roles."""
+        classes = np.arange(self.classes)
+        if self.classes <= _SHORTLIST:
+            return np.tile(classes, (len(pure), 1))
+        first = pure.argmax(axis=1, keepdims=True)
+        second = np.where(classes == first, -np.inf, as_f1).argmax(axis=1, keepdims=True)
+        # The likeliest class may only lie between the true parents.
+        as_other_parent = samples.log_likelihoods(pedigrees_of(second, second, classes, classes), 0)
+        as_third = samples.log_likelihoods(pedigrees_of(first, first, second, classes), 0)
+        roles = np.array([pure, as_f1, as_backcross, as_other_parent, as_third])
+        places = np.argsort(np.argsort(-roles, axis=2, kind="stable"), axis=2)
+        return np.sort(np.argsort(places.min(axis=0), axis=1, kind="stable")[:, :_SHORTLIST])

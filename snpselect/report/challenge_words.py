@@ -1,0 +1,84 @@
+"""What a panel can and cannot rule out, from the table of its challenges."""
+
+from typing import Any
+
+from snpselect.core.messages import counted
+from snpselect.report.grids import TextTable, percent
+
+Rows = list[dict[str, Any]]
+NAMES = {"pure": "purebreds", "f1": "F1s", "backcross": "backcrosses", "stranger": "strangers"}
+_IMPOSTORS = {
+    "f1": "first crosses (F1s)",
+    "backcross": "backcrosses",
+    "stranger": "samples of a class that the model never saw",
+}
+_SHARES = ("assigned", "uncertain", "crossbred", "unknown", "low_call_rate", "wrongly_assigned")
+# A panel rules out what it lets through no more often than this.
+RULED_OUT = 0.1
+_CLASSES_NAMED = 4
+
+
+def by_challenge(rows: Rows) -> dict[str, Rows]:
+    grouped = {kind: [row for row in rows if row["challenge"] == kind] for kind in NAMES}
+    return {kind: own for kind, own in grouped.items() if own}
+
+
+def _share(rows: Rows, key: str) -> float:
+    return float(sum(row[key] * row["samples"] for row in rows) / _count(rows))
+
+
+def _count(rows: Rows) -> int:
+    return sum(row["samples"] for row in rows)
+
+
+def challenges_table(rows: Rows) -> TextTable:
+    keys = [key for key in _SHARES if key != "low_call_rate" or _share(rows, key)]
+    lines = [
+        [NAMES[kind], f"{_count(own):,}", *(percent(_share(own, key)) for key in keys)]
+        for kind, own in by_challenge(rows).items()
+    ]
+    return TextTable(["challenge", "samples", *(key.replace("_", " ") for key in keys)], lines)
+
+
+def challenge_sentences(rows: Rows) -> list[str]:
+    groups = by_challenge(rows)
+    sentences = [_of_impostors(kind, own) for kind, own in groups.items() if kind != "pure"]
+    return [_of_purebreds(groups["pure"]), *sentences] if "pure" in groups else sentences
+
+
+def _of_purebreds(rows: Rows) -> str:
+    assigned = _share(rows, "assigned")
+    wrong = _share(rows, "wrongly_assigned")
+    refused = _share(rows, "crossbred") + _share(rows, "unknown")
+    sentence = (
+        f"Of held-out samples of the known classes, {assigned - wrong:.0%} are assigned rightly, "
+        f"{wrong:.0%} wrongly, and {refused:.0%} are called crossbred or unknown."
+    )
+    if seldom := [row["class"] for row in rows if row["assigned"] - row["wrongly_assigned"] < 0.5]:
+        sentence += f" Under half are confirmed of {_first_few(seldom)}."
+    return sentence
+
+
+def _of_impostors(kind: str, rows: Rows) -> str:
+    passed = _share(rows, "assigned")
+    figure = f"{passed:.0%} are assigned to a class all the same"
+    weak = sorted(
+        (row for row in rows if row["assigned"] > RULED_OUT), key=lambda r: -r["assigned"]
+    )
+    named = _first_few([_weak_spot(row) for row in weak])
+    if passed > RULED_OUT:
+        return f"It cannot rule out {_IMPOSTORS[kind]}: {figure}. The worst: {named}."
+    if weak:
+        return f"It rules out most {_IMPOSTORS[kind]}: {figure}. It cannot for {named}."
+    return f"It rules out {_IMPOSTORS[kind]}: {figure}."
+
+
+def _weak_spot(row: dict[str, Any]) -> str:
+    if row["challenge"] == "stranger":
+        return f"{row['class']} ({row['assigned']:.0%}, mostly as {row['taken_for']})"
+    return f"{row['class']} ({row['assigned']:.0%}, most often with {row['other_parent']})"
+
+
+def _first_few(items: list[str]) -> str:
+    more = len(items) - _CLASSES_NAMED
+    return ", ".join(items[:_CLASSES_NAMED]) + (f" and {counted(more, 'more class')}" * (more > 0))
