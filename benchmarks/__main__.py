@@ -33,6 +33,7 @@ SUITES = {
     "calibration": quality.calibration,
     "crosses": crosses.crosses,
     "ancestry": ancestry.ancestry,
+    "ancestry-speed": ancestry.beside_fastmixture,
     "intervals": intervals.intervals,
     "papers": quality.papers,
 }

@@ -4,8 +4,9 @@ import numpy as np
 
 import snpselect
 from benchmarks.crosses import fitted
-from benchmarks.harness import percents, row, table
+from benchmarks.harness import PEER_PYTHON, percents, row, table, times
 from benchmarks.herds import herds, parents_of
+from sample_data.simulate_pigs import pack
 
 KINDS = ("F1", "backcross", "three-way", "two classes", "Dirichlet(0.3)", "Dirichlet(1)")
 PER_FOLD = 100
@@ -69,3 +70,67 @@ def ancestry(bench):
         table(title, "Set", "Purebreds", *KINDS)
         for name, figures in found.items():
             row(name, *(sign.join(percents(pair)) for pair in figures[:, columns]))
+
+
+def write_plink(herd, stem):
+    count = len(herd.markers)
+    stem.with_suffix(".bed").write_bytes(
+        b"\x6c\x1b\x01" + pack(np.nan_to_num(herd.dosages.T, nan=-1).astype(int)).tobytes()
+    )
+    sites = (f"1 {herd.markers[at]} 0 {at + 1} A G\n" for at in range(count))
+    stem.with_suffix(".bim").write_text("".join(sites))
+    samples = (f"{label or 'new'} s{at} 0 0 0 -9\n" for at, label in enumerate(herd.labels))
+    stem.with_suffix(".fam").write_text("".join(samples))
+
+
+def beside_fastmixture(bench):
+    """Its projection has only the new samples to fit, and is given our frequencies."""
+    table(
+        "`ancestry` beside fastmixture: whole processes, and ancestry misplaced",
+        *("Set", "New samples × SNPs", "`ancestry`", "API", "`--projection`", "Ratio"),
+        *("`fit` and `ancestry`", "`--supervised`", "Ratio", "Misplaced (%): ours, and its two"),
+    )
+    for name, herd in herds(bench).items():
+        training, held_out = herd.folds(bench.seed)[0]
+        for size in (SIZE, None):
+            model = fitted(training, size) if size else snpselect.fit(training.dataset())
+            random = np.random.default_rng(bench.seed)
+            parts, truths = zip(*trials(held_out.at(model), random), strict=True)
+            new = parts[0]._replace(
+                dosages=np.vstack([part.dosages for part in parts]),
+                labels=np.full(sum(map(len, truths)), ""),
+            )
+            cells = _race(bench, training.at(model), new, model, np.vstack(truths))
+            row(name, f"{len(new.labels):,} × {len(new.markers):,}", *cells)
+
+
+def _race(bench, training, new, model, truth):
+    names = list(model.classifier.classes)
+    both = new._replace(
+        dosages=np.vstack([training.dosages, new.dosages]), labels=[*training.labels, *new.labels]
+    )
+    for stem, herd in (("known", training), ("new", new), ("both", both)):
+        write_plink(herd, bench.work / stem)
+    snpselect.save(model, bench.work / "model.json")
+    codes = [names.index(label) + 1 if label else 0 for label in both.labels]
+    np.savetxt(bench.work / "codes.txt", codes, "%d")
+    np.savetxt(bench.work / "alt.P", model.profile.frequencies.T)
+
+    ours = bench.ours("ancestry new.bed --model model.json --no-check-batch -o ours.parquet")
+    api = bench.api(
+        "ss.ancestry(data, model, check_batch=False)",
+        "data = ss.read('new.bed'); model = ss.load('model.json')",
+    )
+    fit = bench.ours("fit known.bed --label-column family --chosen-elsewhere -o again.json")
+    found = [snpselect.load(bench.work / "ours.parquet").table["fraction"].to_numpy()]
+    peers = []
+    for line in ("-b new --projection alt.P", "-b both --supervised codes.txt"):
+        program = PEER_PYTHON.with_name("fastmixture")
+        peers.append(bench.time(f"{program} {line} -k {len(names)} -t 2 --no-freqs -o peer"))
+        found.append(np.loadtxt(bench.work / f"peer.K{len(names)}.s42.Q")[-len(truth) :])
+    whole = fit.seconds + ours.seconds
+    return (
+        *(ours, f"{api:.2g} s", peers[0], times(peers[0].seconds / ours.seconds)),
+        *(f"{whole:.3g} s", peers[1], times(peers[1].seconds / whole)),
+        ", ".join(percents(misplaced(each.reshape(truth.shape), truth) for each in found)),
+    )

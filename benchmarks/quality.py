@@ -20,14 +20,14 @@ STRANGERS = [
 ]
 
 
-def held_out_calls(data, rows, size):
+def held_out_calls(data, rows, size, **settings):
     """Calls for all samples, from models that were fitted on other folds of `rows`."""
     cohort = data.cohort(rows)
     fold_of, frames = assign_folds(cohort, 5, 0), []
     for fold in range(5):
         training = data.restricted_to(cohort.rows[fold_of != fold])
         calls = snpselect.predict(
-            data, snpselect.fit(training, snpselect.panel(training, size=size))
+            data, snpselect.fit(training, snpselect.panel(training, size=size)), **settings
         ).table.to_pandas()
         frames.append(calls.assign(label=data.labels)[training.labels == ""])
     calls = pd.concat(frames)
@@ -52,7 +52,7 @@ def calibration(bench):
     )
     for name, data in sets.items():
         for size in (24, 96):
-            calls = held_out_calls(data, data.labelled, min(size, data.n_markers))
+            calls = held_out_calls(data, data.labelled, min(size, data.n_markers), cross_prior=0)
             near = calls[calls.probability.between(0.85, 0.95)]
             row(
                 name,

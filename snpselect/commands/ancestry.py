@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # A summary names the classes that make up this much.
 _WORTH_NAMING = 0.02
-_MOST_LINES = 25
+_MOST_NAMED = 5
 
 
 class AncestrySettings(MatchSettings, CallRateSettings):
@@ -47,7 +47,7 @@ class Ancestry(Analysis):
 
     def compute(self, inputs: Inputs, settings: AncestrySettings, context: Context) -> Result:
         from snpselect.core.result import Result
-        from snpselect.evaluation.external import state_model_doubts
+        from snpselect.evaluation.external import state_model_doubts, state_own_samples
         from snpselect.models.ancestry import ancestry_table, estimate_ancestry
         from snpselect.models.judgement import call_rates
         from snpselect.models.new_samples import NewSamples
@@ -63,6 +63,7 @@ class Ancestry(Analysis):
             failed = call_rate < settings.min_call_rate
             new.require_same_coding(model, ancestry.fractions.argmax(axis=1), failed)
             state_model_doubts(model)
+            state_own_samples(dataset, model)
             table = ancestry_table(
                 dataset.samples,
                 dataset.labels,
@@ -74,9 +75,9 @@ class Ancestry(Analysis):
             statuses = Counter(table["status"][:: len(classes)].to_pylist())
             if statuses["poor_fit"]:
                 warn(
-                    f"{counted(statuses['poor_fit'], 'sample')} fit a class that the model lacks "
-                    "better than any mix of its own (poor_fit). Their fractions show only what "
-                    "they are nearest to."
+                    "A class that the model lacks would fit "
+                    f"{counted(statuses['poor_fit'], 'sample')} better than any mix of its own "
+                    "(poor_fit). Such fractions show only what a sample is nearest to."
                 )
         about = {"classes": list(classes), "statuses": dict(statuses.most_common())}
         return Result(self.kind, table, {}, about, caveats.ordered())
@@ -90,10 +91,10 @@ class Ancestry(Analysis):
             f"{counted(sum(result.about['statuses'].values()), 'sample')}: {', '.join(statuses)}."
         ]
         rows = []
-        for name, fractions in view.groups(_MOST_LINES).items():
+        for name, fractions in view.groups().items():
             means = fractions.mean(axis=0)
             named = [code for code in means.argsort()[::-1] if means[code] >= _WORTH_NAMING]
-            parts = (f"{view.classes[code]} {percent(means[code])}" for code in named[:5])
+            parts = (f"{view.classes[code]} {percent(means[code])}" for code in named[:_MOST_NAMED])
             rows.append([name, f"{len(fractions):,}", ", ".join(parts)])
         return [*summary, TextTable(["", "samples", "mean ancestry"], rows)] if rows else summary
 

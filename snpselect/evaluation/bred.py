@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import ClassCodes, codes_of, spans, texts
+from snpselect.core.arrays import ClassCodes, Floats, codes_of, spans, texts
 from snpselect.core.dataset import BLOCK_VALUES, Dataset
 from snpselect.core.markers import column_or_none
 from snpselect.core.view import View
@@ -13,14 +13,25 @@ from snpselect.popgen.pedigrees import Pedigrees
 
 
 def bred(
-    parents: View, classes: ClassCodes, pedigrees: Pedigrees, random: np.random.Generator
+    parents: View,
+    classes: ClassCodes,
+    pedigrees: Pedigrees,
+    random: np.random.Generator,
+    selfed: Floats | float = 0.0,
+    linked: bool = True,
 ) -> View:
-    """One unlabelled offspring for each pedigree, at the parents' markers."""
+    """One unlabelled offspring for each pedigree, at the parents' markers.
+
+    `selfed` is each one's chance of being an inbred line of its cross.
+    """
     markers = parents.dataset.markers.take(parents.markers)
-    linkage = _linkage_of(markers)
+    linkage = _linkage_of(markers if linked else markers.select(["marker"]))
+    inbred = random.random(len(pedigrees)) < selfed
     dosages = dosages_of(parents.dataset, parents.markers, parents.rows)
     litters = spans(len(pedigrees), 4 * BLOCK_VALUES // len(markers))
-    offspring = [breed(dosages, classes, pedigrees[part], linkage, random) for part in litters]
+    offspring = [
+        breed(dosages, classes, pedigrees[part], inbred[part], linkage, random) for part in litters
+    ]
     names = texts(f"cross{number}" for number in range(len(pedigrees)))
     blank = np.full(len(names), "", object)
     dataset = Dataset(

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snpselect.core.arrays import Bools, Floats, MarkerRows, ratio
+from snpselect.core.arrays import Bools, Floats, MarkerRows
 from snpselect.core.context import Context
-from snpselect.core.dataset import Dataset
+from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.locus_type import Profile
 from snpselect.core.view import View, view_of
 from snpselect.evaluation.bred import bred
@@ -21,7 +21,7 @@ from snpselect.models.purity import Purity
 from snpselect.models.settings import USUAL_CROSS_PRIOR, USUAL_MIN_CALL_RATE, ClassifierSettings
 from snpselect.models.training import train_classifier
 from snpselect.popgen.breeding import random_pedigrees
-from snpselect.popgen.pedigrees import kind_shares
+from snpselect.popgen.pedigrees import Cross, kind_shares, may_be_inbred
 
 # Crosses to breed over all folds: enough for two parameters. Large panels get fewer.
 _MOST_CROSSES = 1500
@@ -36,6 +36,8 @@ class _HeldOut(NamedTuple):
     # `Origins.evidence` of the held-out samples, and of crosses bred from them.
     evidence: Floats
     of_crosses: Floats
+    # `Inheritance.errors` of even mixes of two classes.
+    errors: Floats
 
 
 def calibrated(
@@ -62,10 +64,10 @@ def calibrated(
         return Calibration.learn(scores, truth, weights, atypicality, unknown_rate, protocol)
 
     calibration = among_purebreds = curve(weights)
-    purity = Purity()
+    purity = Purity.usual(len(markers))
     if len(held_out.of_crosses):
         evidence = held_out.evidence[sound]
-        purity = _purity(evidence, weights, held_out.of_crosses)
+        purity = _fitted(purity, evidence, weights, held_out)
         among_purebreds = curve(weights * purity.probabilities(evidence, USUAL_CROSS_PRIOR)[:, 0])
     trained = train_classifier(arm.classifier, dataset, markers, settings, context)
     profile, _ = _profile(dataset, markers, settings)
@@ -95,7 +97,7 @@ def _held_out(dataset: Dataset, trial: Trial, settings: ClassifierSettings, fold
     call_rate = call_rates(view)
     none = np.empty((0, 2))
     if not dataset.loci.inherited:
-        return _HeldOut(atypicality, call_rate, none, none)
+        return _HeldOut(atypicality, call_rate, none, none, np.empty(0))
 
     inheritance = Inheritance(profile)
     evidence = inheritance.evidence(view)
@@ -103,24 +105,48 @@ def _held_out(dataset: Dataset, trial: Trial, settings: ClassifierSettings, fold
         view.rows[_sound(call_rate) & np.isin(dataset.labels[view.rows], names)]
     )
     if len(parents.names) < 2:
-        return _HeldOut(atypicality, call_rate, evidence, none)
+        return _HeldOut(atypicality, call_rate, evidence, none, np.empty(0))
+    tried = _try_crosses(inheritance, view, parents, names, settings, folds)
+    return _HeldOut(atypicality, call_rate, evidence, *tried)
+
+
+def _try_crosses(
+    inheritance: Inheritance,
+    view: View,
+    parents: Cohort,
+    names: tuple[str, ...],
+    settings: ClassifierSettings,
+    folds: int,
+) -> tuple[Floats, Floats]:
+    """One fold's share of `of_crosses` and of `errors`. `names` are the classes that it knows."""
+    view = view.of_rows(parents.rows)
+    codes = np.searchsorted(names, parents.names)
     random = np.random.default_rng(parents.seed(settings.seed, "crosses"))
-    count = np.clip(_CROSS_VALUES // len(trial.markers), _FEWEST_CROSSES, _MOST_CROSSES)
-    count = -(-count // folds)
-    shares = kind_shares(len(parents.names))
-    kinds = random.choice(len(shares), count, p=shares)
-    first = random.choice(len(parents.names), count, p=parents.priors(settings.priors))
-    pedigrees = random_pedigrees(kinds, first, len(parents.names), random)
-    crosses = bred(view.of_rows(parents.rows), parents.classes, pedigrees, random)
-    return _HeldOut(atypicality, call_rate, evidence, inheritance.evidence(crosses))
+    in_all = np.clip(_CROSS_VALUES // len(view.markers), _FEWEST_CROSSES, _MOST_CROSSES)
+    count = -(-in_all // folds)
+    first = random.choice(len(codes), count, p=parents.priors(settings.priors))
+
+    shares = kind_shares(len(codes))
+    pedigrees = random_pedigrees(
+        random.choice(len(shares), count, p=shares), first, len(codes), random
+    )
+    # Among inbred lines, the cross that is hard to tell is an inbred line too.
+    selfed = inheritance.pool.inbreeding[codes[first]] * may_be_inbred(pedigrees)
+    evidence = inheritance.evidence(bred(view, parents.classes, pedigrees, random, selfed))
+
+    # Without linkage an F2 is exactly half of each class.
+    f2s = random_pedigrees(np.full(count, Cross.F2), first, len(codes), random)
+    mixes = bred(view, parents.classes, f2s, random, linked=False)
+    return evidence, inheritance.errors(mixes, codes[f2s[:, 0]], codes[f2s[:, 1]])
 
 
-def _purity(of_purebreds: Floats, weights: Floats, of_crosses: Floats) -> Purity:
+def _fitted(usual: Purity, evidence: Floats, weights: Floats, held_out: _HeldOut) -> Purity:
     """Crosses are no more evidence than their parents, however many are bred."""
-    each_side = min(weights.sum(), len(of_crosses))
-    return Purity.learn(
-        np.vstack([of_purebreds, of_crosses]),
-        np.repeat([False, True], [len(weights), len(of_crosses)]),
-        np.append(ratio(weights, weights.sum()), np.full(len(of_crosses), 1 / len(of_crosses)))
-        * each_side,
+    crosses = len(held_out.of_crosses)
+    each_side = min(len(weights), crosses)
+    return usual.fitted(
+        np.vstack([evidence, held_out.of_crosses]),
+        np.repeat([False, True], [len(weights), crosses]),
+        each_side * np.append(weights / weights.sum(), np.full(crosses, 1 / crosses)),
+        held_out.errors,
     )

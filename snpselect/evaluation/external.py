@@ -8,7 +8,7 @@ import pyarrow as pa
 from snpselect.core.arrays import Floats, hash_texts, texts
 from snpselect.core.dataset import Dataset
 from snpselect.core.markers import numbers
-from snpselect.core.messages import counted, listing, warn
+from snpselect.core.messages import counted, listing, remark, warn
 from snpselect.core.result import table_of
 from snpselect.core.sample_prints import Choosers
 from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance
@@ -25,6 +25,15 @@ def state_model_doubts(model: Model) -> None:
         )
     if at_chance(Estimate(*model.about.held_out.balanced_accuracy), len(model.classifier.classes)):
         warn("The model was not clearly better than chance on its own held-out samples.")
+
+
+def state_own_samples(dataset: Dataset, model: Model) -> None:
+    choosers = Choosers(model.seen, model.prints)
+    if own := sum(int(choosers.among(file).sum()) for file in dataset.files()):
+        remark(
+            f"{counted(own, 'sample')} also trained the model, going by ID or by values. Such a "
+            "sample looks purer than it would to a model made without it."
+        )
 
 
 def external_scores(

@@ -123,7 +123,7 @@ def _line_draw(slope: float, bend: float, length: float, state: Array) -> float:
             z = radius * math.cos(2 * math.pi * _uniform(state))
             kept = True
         if kept and low <= z <= high:
-            return (z - low) / scale
+            return min((z - low) / scale, length)
 
 
 @helper
@@ -139,10 +139,15 @@ def _split(slope: float, bend: float, length: float, between: float, state: Arra
     backward = rise > 0
     if backward:
         slope = bend * length - slope
+    chance = _uniform(state)
+    far = math.exp(-abs(rise)) if abs(rise) < 30 else 0.0
+    # Most moves leave a class out, which a bound on the integral shows at less cost.
+    if slope < 0 and chance * (1 + far - between / slope) < 1:
+        return length if backward else 0.0
     factor, exponent = _line_mass(slope, bend, length)
     near = math.exp(-exponent) if exponent > 0 else 1.0
-    far = math.exp(-abs(rise) - exponent) if abs(rise) < 30 else 0.0
-    pick = _uniform(state) * (near + far + between * factor)
+    far *= near
+    pick = chance * (near + far + between * factor)
     if pick < near:
         share = 0.0
     elif pick < near + far:
@@ -150,6 +155,24 @@ def _split(slope: float, bend: float, length: float, between: float, state: Arra
     else:
         share = _line_draw(slope, bend, length, state)
     return length - share if backward else share
+
+
+@helper
+def _list_present(fractions: Array, present: Array) -> int:
+    count = 0
+    for code in range(len(fractions)):
+        present[count] = code
+        count += fractions[code] > 0
+    return count
+
+
+@helper
+def _by_fraction(fractions: Array, present: Array, count: int, point: float) -> int:
+    for at in range(count - 1):
+        point -= fractions[present[at]]
+        if point < 0:
+            return int(present[at])
+    return int(present[count - 1])
 
 
 @kernel
@@ -160,6 +183,7 @@ def walk(
     moves: int,
     fractions: Array,
     slopes: Array,
+    present: Array,
     state: Array,
     draws: Array,
 ) -> None:
@@ -174,35 +198,31 @@ def walk(
         own = fractions[sample]
         curvature = curvatures[sample]
         state[0] = state[1]
-        present = 0
+        count = _list_present(own, present)
         for code in range(classes):
-            present += own[code] > 0
             slopes[code] = linears[sample, code]
             for other in range(classes):
                 slopes[code] -= curvature[code, other] * own[other]
         for draw in range(draws.shape[2]):
             for _ in range(moves):
-                first = 0
-                left = _uniform(state) - own[0]
-                while left > 0 and first < classes - 1:
-                    first += 1
-                    left -= own[first]
-                if own[first] <= 0:
-                    continue
+                first = _by_fraction(own, present, count, _uniform(state))
                 second = int(_uniform(state) * (classes - 1))
                 second += second >= first
-                length = own[first] + own[second]
+                before = own[second]
+                length = own[first] + before
                 bend = _bend(curvature, first, second)
-                slope = slopes[second] - slopes[first] + bend * own[second]
-                present -= own[second] > 0
-                share = _split(slope, bend, length, growth[present], state)
-                present += (share > 0) & (share < length)
-                change = share - own[second]
-                if change != 0:
-                    own[first] = length - share
-                    own[second] = share
-                    for code in range(classes):
-                        slopes[code] -= change * (curvature[second, code] - curvature[first, code])
+                slope = slopes[second] - slopes[first] + bend * before
+                share = _split(slope, bend, length, growth[count - (before > 0)], state)
+                if share == before:
+                    continue
+                own[first] = length - share
+                own[second] = share
+                if before == 0 or share == 0 or share == length:
+                    count = _list_present(own, present)
+                for code in range(classes):
+                    slopes[code] -= (share - before) * (
+                        curvature[second, code] - curvature[first, code]
+                    )
             for code in range(classes):
                 draws[sample, code, draw] = own[code]
 

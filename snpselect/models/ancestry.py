@@ -15,12 +15,10 @@ _DECIMALS = 4
 
 def estimate_ancestry(view: View, model: Assigner, context: Context) -> Ancestry:
     inheritance = model.inheritance
-    # Held-out samples may show the likelihood to be too sure. It is never made surer.
-    trust = min(model.purity.slope, 1.0)
 
     def estimate(part: slice) -> Ancestry:
         reads = inheritance.reads(view.of_rows(view.rows[part]))
-        return ancestry_of(inheritance.pool, reads, trust)
+        return ancestry_of(inheritance.pool, reads, model.purity.trust)
 
     parts = context.map(estimate, inheritance.blocks(len(view.rows)))
     return Ancestry._make(map(np.concatenate, zip(*parts, strict=True)))

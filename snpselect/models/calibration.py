@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Self
 
@@ -93,12 +94,17 @@ def _fit_curve(
     # As in Platt's method: a run of right calls is not proof that none can be wrong.
     doubt = 1 / (len(gaps) + 2)
 
+    @lru_cache(maxsize=_GRID_POINTS)
+    def powered(log_power: float) -> Floats:
+        return np.asarray(gaps ** np.exp(log_power), np.float32)
+
     def losses(log_sharpness: float, log_power: float) -> Floats:
-        probabilities = softmax(-np.exp(log_sharpness) * gaps ** np.exp(log_power))
-        logs = np.log(probabilities * (1 - mislabelled) + mislabelled / gaps.shape[1] + 1e-13)
-        return np.asarray(
-            -weights * ((1 - doubt) * logs[rows, classes] + doubt * logs[rows, rivals])
-        )
+        odds = powered(log_power) * -float(np.exp(log_sharpness))
+        # Short of the denormal numbers, which are slow.
+        np.exp(np.maximum(odds, -50, out=odds), out=odds)
+        probabilities = odds[rows, [classes, rivals]] / odds.sum(axis=1).astype(float)
+        own, rival = np.log(probabilities * (1 - mislabelled) + mislabelled / gaps.shape[1] + 1e-13)
+        return np.asarray(-weights * ((1 - doubt) * own + doubt * rival))
 
     best = grid_minimum(lambda a, b: float(losses(a, b).sum()) + b**2, (1.0, 0.0), (6.0, 0.9))
     shifts = np.linspace(-1.5, 1.5, 31)

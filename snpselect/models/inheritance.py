@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, spans, spread
+from snpselect.core.arrays import ClassCodes, Floats, spans, spread
 from snpselect.core.locus_type import Profile
 from snpselect.core.reads import PHRED, genotype_likelihoods
 from snpselect.core.view import View
+from snpselect.popgen.admixture import standardised_errors
 from snpselect.popgen.origins import GenePool
+from snpselect.popgen.samples import Samples
 
 if TYPE_CHECKING:
     from snpselect.loci.biallelic.profile import GenotypeProfile
@@ -43,7 +45,17 @@ class Inheritance:
         return genotype_likelihoods(own, self.profile.genotypes(view))
 
     def evidence(self, view: View) -> Floats:
-        """`Origins.evidence`, a block at a time."""
-        blocks = (view.of_rows(view.rows[part]) for part in self.blocks(len(view.rows)))
-        samples = (self.pool.samples(self.reads(block)) for block in blocks)
-        return np.vstack([self.pool.origins(each).evidence() for each in samples])
+        """`Origins.evidence`."""
+        return np.vstack([self.pool.origins(block).evidence() for _, block in self._samples(view)])
+
+    def errors(self, view: View, first: ClassCodes, second: ClassCodes) -> Floats:
+        """`standardised_errors` of samples that are half of one class and half of another."""
+        corners = np.eye(self.pool.classes)
+        truth = (corners[first] + corners[second]) / 2
+        directions = corners[first] - corners[second]
+        parts = self._samples(view)
+        return np.hstack([standardised_errors(own, truth[at], directions[at]) for at, own in parts])
+
+    def _samples(self, view: View) -> Iterator[tuple[slice, Samples]]:
+        for part in self.blocks(len(view.rows)):
+            yield part, self.pool.samples(self.reads(view.of_rows(view.rows[part])))

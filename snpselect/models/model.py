@@ -122,14 +122,16 @@ class Model(Assigner):
         shape = StoredShape(loci, len(classes), profile.value_sizes())
         engine = CLASSIFIERS[name].from_json(model.section("parameters"), shape)
         calibration = Calibration(**stored["calibration"])
-        # A model of 0.1.0 has none, and its likelihoods are taken as they stand.
-        crosses = stored.get("crosses") or asdict(Purity()) | stored["calibration"]
+        # A model of 0.1.0 was not calibrated on crosses.
+        crosses = (
+            stored.get("crosses") or asdict(Purity.usual(len(markers))) | stored["calibration"]
+        )
         return cls(
             TrainedClassifier(name, classes, Transform(**stored["transform"]), engine),
             profile,
             calibration,
             replace(calibration, sharpness=crosses["sharpness"], power=crosses["power"]),
-            Purity(crosses["slope"], crosses["offset"]),
+            Purity(crosses["slope"], crosses["offset"], crosses["trust"]),
             stored["kind"],
             markers,
             Recipe.from_json(stored["recipe"]) if stored["recipe"] else None,

@@ -72,6 +72,7 @@ def _check_crosses(crosses: Section, classes: int) -> None:
     _check_curve(crosses, classes)
     crosses.numbers("slope", (), PROBABILITY_MARGIN, 1 / PROBABILITY_MARGIN)
     crosses.numbers("offset", ())
+    crosses.numbers("trust", (), PROBABILITY_MARGIN, 1)
 
 
 def _check_calibration(calibration: Section, classes: int) -> None:

@@ -18,7 +18,7 @@ _REJECTED_BELOW = 0.05
 def statuses_of(judgement: Judgement, settings: CallSettings) -> Array:
     pure, cross, stranger = judgement.sorts.T
     failed = (judgement.call_rate < settings.min_call_rate) | (judgement.call_rate == 0)
-    impure = (1 - pure >= settings.min_probability) & (pure < 0.5)
+    impure = (pure < 0.5) & ((1 - pure >= settings.min_probability) | ~judgement.fits_class)
     cases = {
         "low_call_rate": failed,
         "crossbred": impure & (cross > stranger) & judgement.fits_cross,

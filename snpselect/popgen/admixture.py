@@ -11,8 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, aligned_zeros, log_sum_exp
-from snpselect.popgen.origins import GenePool
+from snpselect.core.arrays import Floats, aligned_zeros, log_sum_exp, ratio
 from snpselect.popgen.pedigrees import purebreds
 from snpselect.popgen.samples import Samples
 
@@ -42,20 +41,23 @@ class Admixture:
     draws: Floats
 
     @classmethod
-    def of(cls, pool: GenePool, samples: Samples, inbreeding: Floats, guess: Floats) -> Self:
+    def of(cls, samples: Samples, inbreeding: Floats, guess: Floats) -> Self:
         """`guess` is samples × classes."""
-        frequencies = 2 * pool.halves[: pool.classes]
-        means = frequencies.mean(axis=0)
-        deviations = frequencies - means
-        centre = guess + _FIRST_BLEND * (1 / pool.classes - guess)
+        centre = guess + _FIRST_BLEND * (1 / guess.shape[1] - guess)
         # The walk starts on the few classes that the guess is surest of.
         position = np.where(guess >= guess.max(axis=1, keepdims=True) / 4, guess, 0)
         position /= position.sum(axis=1, keepdims=True)
         for count in [_SHORT_WALK] * _REFITS + [DRAWS]:
-            constant, linear, curvature = _quadratic(samples, inbreeding, means, deviations, centre)
+            constant, linear, curvature = _quadratic(samples, inbreeding, centre)
             draws = _walk(linear, curvature, position, count)
             centre = draws[:, :, count // 4 :].mean(axis=2, dtype=float)
         return cls(constant, linear, curvature, draws)
+
+    def tempered(self, factor: float) -> Floats:
+        """Draws as they are when the log-likelihood is multiplied by `factor`."""
+        position = self.draws[:, :, -1].astype(float)
+        position /= position.sum(axis=1, keepdims=True)
+        return _walk(factor * self.linear, factor * self.curvature, position, DRAWS)
 
     def log_evidence(self, guess: Floats) -> Floats:
         """By sample: the log of the likelihood's mean under the prior.
@@ -115,12 +117,24 @@ def _log_densities(classes: int) -> Floats:
     return np.append(0, np.log(priors / priors.sum()) + logs)
 
 
+def standardised_errors(samples: Samples, truth: Floats, directions: Floats) -> Floats:
+    """By sample: how many standard errors its fractions lie from `truth`, along a direction."""
+    _, linear, curvature = _quadratic(samples, np.zeros(len(truth)), truth)
+    pulls = (curvature * directions[:, None]).sum(axis=2)
+    scores = (linear * directions - pulls * truth).sum(axis=1)
+    return ratio(scores, np.sqrt(np.abs((pulls * directions).sum(axis=1))))
+
+
 def _quadratic(
-    samples: Samples, inbreeding: Floats, means: Floats, deviations: Floats, centre: Floats
+    samples: Samples, inbreeding: Floats, centre: Floats
 ) -> tuple[Floats, Floats, Floats]:
     from snpselect.kernels.admixture import CHUNK, expand
 
     count, classes = centre.shape
+    frequencies = 2 * samples.halves[:classes]
+    means = frequencies.mean(axis=0)
+    deviations = frequencies - means
+    inbreeding = np.ascontiguousarray(inbreeding, float)
     halves = aligned_zeros((count, len(means)))
     gradient = np.zeros((count, classes))
     lower = np.zeros((count, classes, classes))
@@ -143,5 +157,7 @@ def _walk(linear: Floats, curvature: Floats, position: Floats, count: int) -> Fl
     growth = np.exp(np.diff(_log_densities(classes)))
     state = np.array([0, _SEED + count], np.uint64)
     moves = max(classes, _FEWEST_MOVES)
-    walk(linear, curvature, growth, moves, position, np.empty(classes), state, draws)
+    slopes = np.empty(classes)
+    present = np.empty(classes, np.int64)
+    walk(linear, curvature, growth, moves, position, slopes, present, state, draws)
     return draws

@@ -13,6 +13,8 @@ from snpselect.popgen.pedigrees import Pedigrees, fractions_of, purebreds
 _LOG_PRIORS = np.log([0.2, 0.45, 0.3, 0.05])
 # The place of the lowest 2.5% among sorted draws.
 _TAIL = DRAWS // 40 - 1
+# Tempering by more than this widens an interval by under 5%, which is not worth a second walk.
+_NEARLY_ONE = 0.91
 
 
 class Ancestry(NamedTuple):
@@ -25,13 +27,18 @@ class Ancestry(NamedTuple):
 
 
 def ancestry_of(pool: GenePool, reads: Floats, trust: float) -> Ancestry:
-    """Log-likelihoods are multiplied by `trust`, which allows for linkage and the like."""
-    samples = pool.samples(reads, trust)
+    """For the intervals, log-likelihoods are multiplied by `trust`.
+
+    That allows for linkage, and for how a class's own members differ in ancestry. The latter is no
+    noise, so the estimate is tempered only half as much.
+    """
+    half_way = trust**0.5
+    samples = pool.samples(reads, half_way)
     origins = pool.origins(samples)
     logs, pedigrees = _known_pedigrees(origins, pool.classes)
     weights = softmax(logs)
     guess = fractions_of(pedigrees, weights, pool.classes)
-    mix = Admixture.of(pool, samples, origins.inbreeding.inherited[:, 0], guess)
+    mix = Admixture.of(samples, origins.inbreeding.inherited[:, 0], guess)
 
     likeliest = np.take_along_axis(pedigrees, logs.argmax(axis=1)[:, None, None], axis=1)
     face = fractions_of(likeliest, np.ones(len(logs)), pool.classes)
@@ -44,7 +51,7 @@ def ancestry_of(pool: GenePool, reads: Floats, trust: float) -> Ancestry:
     mean = mixed * mix.draws.mean(axis=2, dtype=float) + (1 - mixed) * guess
     fractions = mixed * mean + (1 - mixed) * _least_misplaced(draws)
     # The interval also spans that of free mixes, so it holds for a sample of no simple pedigree.
-    free = np.sort(mix.draws, axis=2)
+    free = np.sort(mix.draws if half_way > _NEARLY_ONE else mix.tempered(half_way), axis=2)
     low = np.minimum.reduce([draws[:, :, _TAIL], free[:, :, _TAIL], fractions])
     high = np.maximum.reduce([draws[:, :, ~_TAIL], free[:, :, ~_TAIL], fractions])
     as_stranger = log_sum_exp(origins.strangers) + _LOG_PRIORS[3]

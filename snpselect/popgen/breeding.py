@@ -48,16 +48,18 @@ def breed(
     dosages: Ints,
     classes: ClassCodes,
     pedigrees: Pedigrees,
+    inbred: Bools,
     linkage: LinkageMap,
     random: np.random.Generator,
 ) -> Ints:
     """An offspring for each pedigree. `classes` are the samples', and none of them is empty.
 
-    It lacks the calls that one of its ancestors lacks, so it is called as often as they are.
+    An `inbred` one is a line that was selfed from it. It lacks the calls that one of its
+    ancestors lacks, so it is called as often as they are.
     """
     ancestors = _ancestors(classes, pedigrees, random)
     stand_ins = _ancestors(classes, pedigrees, random)
-    offspring = np.zeros((len(dosages), len(pedigrees)), np.int8)
+    gametes = []
     failed = dosages[:, ancestors[:, 0]] < 0
     for first, second in ((0, 1), (2, 3)):
         is_f1 = pedigrees[:, first] != pedigrees[:, second]
@@ -68,7 +70,10 @@ def breed(
         )
         genotypes = np.where(genotypes < 0, spares, genotypes)
         failed |= genotypes < 0
-        offspring += (genotypes + random.integers(2, size=genotypes.shape, dtype=np.int8)) >> 1
+        gametes.append((genotypes + random.integers(2, size=genotypes.shape, dtype=np.int8)) >> 1)
+    offspring = gametes[0] + gametes[1]
+    strands = linkage.strands(int(inbred.sum()), random)
+    offspring[:, inbred] = 2 * np.where(strands, gametes[0][:, inbred], gametes[1][:, inbred])
     offspring[failed] = -1
     return offspring
 

@@ -15,16 +15,19 @@ from snpselect.report.figures import COLOURS, short, styled
 # More colours than this can't be told apart, so the smallest classes share one.
 _MOST_COLOURS = 24
 _OTHERS = "#dddddd"
-_MOST_NAMED = 60
+_MOST_NAMED = 100
+# In inches.
+_WIDTH = 10
+_NAME_WIDTH = 0.22
 # About as many as the plot has pixels.
-_MOST_BARS = 1200
+_MOST_BARS = 2000
 
 
 @styled
 def ancestry_plot(result: Result) -> Figure:
     """Samples are in order of label, and then of their main class."""
     view = AncestryView.of(result)
-    figure = Figure(figsize=(10, 4.4))
+    figure = Figure(figsize=(_WIDTH, 4.4))
     axes = figure.subplots()
     order = _order(view)
     order = order[spread(len(order), _MOST_BARS)]
@@ -75,6 +78,7 @@ def _name_bars(axes: Axes, samples: Texts, labels: Texts | None) -> None:
     if len(starts) > _MOST_NAMED:
         return
     ends = np.append(starts[1:], len(keys))
+    axes.figure.set_figwidth(max(_WIDTH, _NAME_WIDTH * len(starts)))  # type: ignore[union-attr]
     axes.vlines(starts[1:], 0, 1, color="white", lw=1.2)
     axes.set_xticks((starts + ends) / 2, map(short, keys[starts]), rotation=90, fontsize=8)
     axes.tick_params(axis="x", length=0)

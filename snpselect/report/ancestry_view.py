@@ -8,7 +8,9 @@ from snpselect.core.arrays import Floats, Texts, texts
 from snpselect.core.markers import numbers
 from snpselect.core.result import Result
 
-NO_LABEL = "no label"
+_NO_LABEL = "no label"
+_MOST_SAMPLES = 25
+_MOST_LABELS = 100
 
 
 class AncestryView(NamedTuple):
@@ -29,13 +31,13 @@ class AncestryView(NamedTuple):
         fractions = numbers(result.table["fraction"]).reshape(-1, len(classes))[sound]
         labels = None
         if "label" in firsts.column_names:
-            labels = texts(label or NO_LABEL for label in firsts["label"].to_pylist())[sound]
+            labels = texts(label or _NO_LABEL for label in firsts["label"].to_pylist())[sound]
         return cls(classes, numbers(firsts["sample"])[sound], labels, fractions)
 
-    def groups(self, most: int) -> dict[str, Floats]:
-        """Fractions by sample, or else by label, or else of all: the first that gives so few."""
-        if len(self.samples) <= most and self.labels is None:
+    def groups(self) -> dict[str, Floats]:
+        """Fractions by sample, or else by label, or else of all: the first that gives few enough."""
+        if len(self.samples) <= _MOST_SAMPLES and self.labels is None:
             return dict(zip(self.samples, self.fractions[:, None], strict=True))
-        if self.labels is not None and len(names := sorted(set(self.labels))) <= most:
+        if self.labels is not None and len(names := sorted(set(self.labels))) <= _MOST_LABELS:
             return {name: self.fractions[self.labels == name] for name in names}
         return {"all": self.fractions}

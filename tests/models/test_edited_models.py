@@ -35,6 +35,7 @@ OUT_OF_RANGE = {
     "variance": [-1],
     "sharpness": [0, -1],
     "power": [0, -1, 1000],
+    "trust": [0, 1.5],
     "slope": [0, -1],
     "neighbors": [0, 1.5, 10**9],
     "class_weights": [0, -1],
