@@ -1,4 +1,6 @@
-"""Simulated samples whose truth is known: families, sequencing counts and merged chips."""
+"""Simulated samples whose truth is known: families, crosses, counts and merged chips."""
+
+from string import ascii_uppercase
 
 import numpy as np
 
@@ -80,3 +82,32 @@ def nested(data, size=48, **settings):
     """The top of a ranking, evaluated."""
     top = snpselect.cutoff(snpselect.rank(data, method="ftest"), size=size)
     return snpselect.evaluate(data, top, baselines="none", sizes=[size], **settings)
+
+
+class Breeds:
+    """Breeds A, B and so on. In a pedigree, `a` is a sister of A, and `?` an unrelated stranger."""
+
+    def __init__(self, count, markers, fst):
+        random = np.random.default_rng(count)
+        self.names = ascii_uppercase[:count]
+        *lines, stranger = frequencies(markers, random, count + 1, fst / 2).clip(1e-3, 1 - 1e-3)
+        scale = (1 - fst / 2) / (fst / 2)
+        ancestors = np.array([*lines, *lines, stranger])
+        self.frequencies = random.beta(ancestors * scale, (1 - ancestors) * scale)
+        self.codes = f"{self.names}{self.names.lower()}?"
+
+    def animals(self, pedigree, count, inbreeding=0.0, seed=1):
+        """Samples × markers. `pedigree` is the four grandparents, such as "AAAB"."""
+        random = np.random.default_rng([seed, *map(ord, pedigree)])
+        grandparents = self.frequencies[[self.codes.index(each) for each in pedigree]]
+        shape = (count, grandparents.shape[1])
+        sire, dam = (random.random(shape) < two.mean(axis=0) for two in np.split(grandparents, 2))
+        doubled = 2 * np.where(random.random(shape) < 0.5, sire, dam)
+        return np.where(random.random(shape) < inbreeding, doubled, sire.astype(int) + dam)
+
+    def herd(self, size, inbreeding=0.0):
+        dosages = [self.animals(name * 4, size, inbreeding, seed=10**6) for name in self.names]
+        return np.vstack(dosages), np.repeat(list(self.names), size)
+
+    def reference(self, size, inbreeding=0.0):
+        return snpselect.dataset(*self.herd(size, inbreeding))

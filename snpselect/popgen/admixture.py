@@ -26,7 +26,7 @@ _FIRST_BLEND = 0.15
 _PRIOR_CURVATURE = 12.0
 # Weights in the prior, beside about two for all other sizes of face.
 _OF_ONE_CLASS = 0.02
-_OF_ALL_CLASSES = 0.25
+_OF_ALL_CLASSES = 0.75
 _SEED = 2018
 
 

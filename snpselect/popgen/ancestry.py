@@ -10,7 +10,7 @@ from snpselect.popgen.origins import GenePool, Origins
 from snpselect.popgen.pedigrees import Pedigrees, fractions_of, purebreds
 
 # The priors of a purebred, a cross of two generations, a free mix, and a stranger.
-_LOG_PRIORS = np.log([0.2, 0.45, 0.3, 0.05])
+_LOG_PRIORS = np.log([0.15, 0.5, 0.3, 0.05])
 # The place of the lowest 2.5% among sorted draws.
 _TAIL = DRAWS // 40 - 1
 # Tempering by more than this widens an interval by under 5%, which is not worth a second walk.
@@ -59,9 +59,13 @@ def ancestry_of(pool: GenePool, reads: Floats, trust: float) -> Ancestry:
 
 
 def _known_pedigrees(origins: Origins, classes: int) -> tuple[Floats, Pedigrees]:
-    """Purebreds, and crosses with no stranger in them, each with its log-likelihood and prior."""
+    """Purebreds and crosses of known classes, each with its log-likelihood and prior.
+
+    A cross of two F1s is left out: it is just like a free mix, and would only round its fractions.
+    """
     of_known = origins.pedigrees.max(axis=2) < classes
-    crosses = np.where(of_known, origins.crosses + _LOG_PRIORS[1], -np.inf)
+    a, b, c, d = np.moveaxis(origins.pedigrees, 2, 0)
+    crosses = np.where(of_known & ((a == b) | (c == d)), origins.crosses + _LOG_PRIORS[1], -np.inf)
     pure = purebreds(np.tile(np.arange(classes), (len(crosses), 1)))
     pedigrees = np.hstack([pure, origins.pedigrees * of_known[:, :, None]])
     return np.hstack([origins.pure + _LOG_PRIORS[0], crosses]), pedigrees

@@ -35,7 +35,7 @@ class AncestryView(NamedTuple):
         return cls(classes, numbers(firsts["sample"])[sound], labels, fractions)
 
     def groups(self) -> dict[str, Floats]:
-        """Fractions by sample, or else by label, or else of all: the first that gives few enough."""
+        """Fractions by sample, by label or of all: the first that gives few enough groups."""
         if len(self.samples) <= _MOST_SAMPLES and self.labels is None:
             return dict(zip(self.samples, self.fractions[:, None], strict=True))
         if self.labels is not None and len(names := sorted(set(self.labels))) <= _MOST_LABELS:
