@@ -32,6 +32,7 @@ SUITES = {
     "search-quality": chains.searches_and_greedy,
     "calibration": quality.calibration,
     "crosses": crosses.crosses,
+    "many-classes": crosses.many_classes,
     "ancestry": ancestry.ancestry,
     "ancestry-speed": ancestry.beside_fastmixture,
     "intervals": intervals.intervals,

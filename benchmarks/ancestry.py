@@ -4,7 +4,7 @@ import numpy as np
 
 import snpselect
 from benchmarks.crosses import fitted
-from benchmarks.harness import PEER_PYTHON, percents, row, table, times
+from benchmarks.harness import PEER_PYTHON, PEER_SECONDS, percents, row, table, times
 from benchmarks.herds import herds, parents_of
 from sample_data.simulate_pigs import pack
 
@@ -91,6 +91,8 @@ def beside_fastmixture(bench):
         *("`fit` and `ancestry`", "`--supervised`", "Ratio", "Misplaced (%): ours, and its two"),
     )
     for name, herd in herds(bench).items():
+        if "pig breeds" in name:
+            continue
         training, held_out = herd.folds(bench.seed)[0]
         for size in (SIZE, None):
             model = fitted(training, size) if size else snpselect.fit(training.dataset())
@@ -126,11 +128,20 @@ def _race(bench, training, new, model, truth):
     peers = []
     for line in ("-b new --projection alt.P", "-b both --supervised codes.txt"):
         program = PEER_PYTHON.with_name("fastmixture")
-        peers.append(bench.time(f"{program} {line} -k {len(names)} -t 2 --no-freqs -o peer"))
-        found.append(np.loadtxt(bench.work / f"peer.K{len(names)}.s42.Q")[-len(truth) :])
+        output = bench.work / f"peer.K{len(names)}.s42.Q"
+        output.unlink(missing_ok=True)
+        command = f"{program} {line} -k {len(names)} -t 2 --no-freqs -o peer"
+        peers.append(bench.time(command, limit=PEER_SECONDS))
+        found.append(np.loadtxt(output)[-len(truth) :] if output.exists() else truth * np.nan)
     whole = fit.seconds + ours.seconds
     return (
-        *(ours, f"{api:.2g} s", peers[0], times(peers[0].seconds / ours.seconds)),
-        *(f"{whole:.3g} s", peers[1], times(peers[1].seconds / whole)),
-        ", ".join(percents(misplaced(each.reshape(truth.shape), truth) for each in found)),
+        *(ours, f"{api:.2g} s", peers[0], _ratio(peers[0], ours.seconds)),
+        *(f"{whole:.3g} s", peers[1], _ratio(peers[1], whole)),
+        ", ".join(percents(misplaced(each.reshape(truth.shape), truth) for each in found)).replace(
+            "nan", "-"
+        ),
     )
+
+
+def _ratio(peer, seconds):
+    return "over " * (not peer.finished) + times(peer.seconds / seconds)

@@ -67,7 +67,7 @@ class Ancestry(Analysis):
             table = ancestry_table(
                 dataset.samples,
                 dataset.labels,
-                classes,
+                model,
                 ancestry,
                 call_rate,
                 settings.min_call_rate,
@@ -75,9 +75,9 @@ class Ancestry(Analysis):
             statuses = Counter(table["status"][:: len(classes)].to_pylist())
             if statuses["poor_fit"]:
                 warn(
-                    "A class that the model lacks would fit "
-                    f"{counted(statuses['poor_fit'], 'sample')} better than any mix of its own "
-                    "(poor_fit). Such fractions show only what a sample is nearest to."
+                    f"No mix of the model's classes fits {counted(statuses['poor_fit'], 'sample')} "
+                    "(poor_fit). Such a sample is in part of another class, or its DNA is poor or "
+                    "mixed, and its fractions show only what it is nearest to."
                 )
         about = {"classes": list(classes), "statuses": dict(statuses.most_common())}
         return Result(self.kind, table, {}, about, caveats.ordered())
@@ -96,7 +96,11 @@ class Ancestry(Analysis):
             named = [code for code in means.argsort()[::-1] if means[code] >= _WORTH_NAMING]
             parts = (f"{view.classes[code]} {percent(means[code])}" for code in named[:_MOST_NAMED])
             rows.append([name, f"{len(fractions):,}", ", ".join(parts)])
-        return [*summary, TextTable(["", "samples", "mean ancestry"], rows)] if rows else summary
+        return (
+            [*summary, TextTable(["", "fitted samples", "mean ancestry"], rows)]
+            if rows
+            else summary
+        )
 
     def plot(self, result: Result) -> Figure:
         from snpselect.report.ancestry_plot import ancestry_plot

@@ -48,7 +48,12 @@ class Predict(Analysis):
         from snpselect.models.calls_table import calls_table, probabilities_table, with_verdicts
         from snpselect.models.judgement import judge
         from snpselect.models.new_samples import NewSamples
-        from snpselect.models.statuses import claims_of, statuses_of, verdicts_on
+        from snpselect.models.statuses import (
+            claims_of,
+            state_unknown_batch,
+            statuses_of,
+            verdicts_on,
+        )
 
         dataset = inputs.data
         model = inputs.model
@@ -57,12 +62,13 @@ class Predict(Analysis):
             settings = settings.model_copy(update={"cross_prior": 0.0})
         with collecting(dataset.caveats) as caveats:
             new = NewSamples.of(dataset, model, settings)
-            claims = claims_of(dataset.labels, classes)
+            claims = claims_of(dataset.labels, model)
             judgement = judge(new.view, model, settings.cross_prior, claims, context)
             statuses = statuses_of(judgement, settings)
             best = judgement.if_purebred.argmax(axis=1)
             new.require_same_coding(model, best, statuses == "low_call_rate")
             state_model_doubts(model)
+            state_unknown_batch(statuses)
             dataset.loci.state_transform(model.classifier.transform)
 
             crossing = settings.cross_prior > 0

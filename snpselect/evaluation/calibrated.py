@@ -1,6 +1,7 @@
 """A classifier trained on all labelled samples, and calibrated on held-out ones."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,13 +16,20 @@ from snpselect.evaluation.metrics import Calls
 from snpselect.evaluation.trials import Arm, Trial
 from snpselect.models.assigner import Assigner
 from snpselect.models.calibration import Calibration
-from snpselect.models.inheritance import Inheritance
+from snpselect.models.inheritance import Inheritance, find_hybrids
 from snpselect.models.judgement import call_rates
 from snpselect.models.purity import Purity
 from snpselect.models.settings import USUAL_CROSS_PRIOR, USUAL_MIN_CALL_RATE, ClassifierSettings
 from snpselect.models.training import train_classifier
 from snpselect.popgen.breeding import random_pedigrees
-from snpselect.popgen.pedigrees import Cross, kind_shares, may_be_inbred
+from snpselect.popgen.pedigrees import (
+    NO_HYBRIDS,
+    Cross,
+    Hybrids,
+    is_a_class,
+    kind_shares,
+    may_be_inbred,
+)
 
 # Crosses to breed over all folds: enough for two parameters. Large panels get fewer.
 _MOST_CROSSES = 1500
@@ -63,15 +71,19 @@ def calibrated(
         atypicality = held_out.atypicality[sound]
         return Calibration.learn(scores, truth, weights, atypicality, unknown_rate, protocol)
 
-    calibration = among_purebreds = curve(weights)
+    calibration = curve(weights)
+    if dataset.loci.inherited:
+        calibration = calibration.no_stricter_than_the_model(unknown_rate)
+    among_purebreds = calibration
     purity = Purity.usual(len(markers))
     if len(held_out.of_crosses):
         evidence = held_out.evidence[sound]
         purity = _fitted(purity, evidence, weights, held_out)
-        among_purebreds = curve(weights * purity.probabilities(evidence, USUAL_CROSS_PRIOR)[:, 0])
+        sharper = curve(weights * purity.probabilities(evidence, USUAL_CROSS_PRIOR)[:, 0])
+        among_purebreds = replace(sharper, unknown_above=calibration.unknown_above)
     trained = train_classifier(arm.classifier, dataset, markers, settings, context)
-    profile, _ = _profile(dataset, markers, settings)
-    return Assigner(trained, profile, calibration, among_purebreds, purity)
+    profile, hybrids, _ = _profile(dataset, markers, settings)
+    return Assigner(trained, profile, calibration, among_purebreds, purity, hybrids)
 
 
 def _sound(call_rate: Floats) -> Bools:
@@ -81,15 +93,17 @@ def _sound(call_rate: Floats) -> Bools:
 
 def _profile(
     dataset: Dataset, markers: MarkerRows, settings: ClassifierSettings
-) -> tuple[Profile, View]:
+) -> tuple[Profile, Hybrids, View]:
     cohort = dataset.cohort()
     view = view_of(dataset, markers, cohort.rows, settings)
-    return dataset.loci.profile.train(view, cohort, cohort.priors(settings.priors), Context()), view
+    profile = dataset.loci.profile.train(view, cohort, cohort.priors(settings.priors), Context())
+    hybrids = find_hybrids(profile, view, cohort.classes) if dataset.loci.inherited else NO_HYBRIDS
+    return profile, hybrids, view
 
 
 def _held_out(dataset: Dataset, trial: Trial, settings: ClassifierSettings, folds: int) -> _HeldOut:
     training = dataset.restricted_to(trial.split.train)
-    profile, view = _profile(training, trial.markers, settings)
+    profile, hybrids, view = _profile(training, trial.markers, settings)
     names = training.cohort().names
     known = np.isin(dataset.cohort().names, names)
     view = view.of_rows(trial.split.test)
@@ -99,7 +113,7 @@ def _held_out(dataset: Dataset, trial: Trial, settings: ClassifierSettings, fold
     if not dataset.loci.inherited:
         return _HeldOut(atypicality, call_rate, none, none, np.empty(0))
 
-    inheritance = Inheritance(profile)
+    inheritance = Inheritance(profile, hybrids)
     evidence = inheritance.evidence(view)
     parents = dataset.cohort(
         view.rows[_sound(call_rate) & np.isin(dataset.labels[view.rows], names)]
@@ -133,6 +147,7 @@ def _try_crosses(
     # Among inbred lines, the cross that is hard to tell is an inbred line too.
     selfed = inheritance.pool.inbreeding[codes[first]] * may_be_inbred(pedigrees)
     evidence = inheritance.evidence(bred(view, parents.classes, pedigrees, random, selfed))
+    evidence = evidence[~is_a_class(codes[pedigrees], inheritance.pool.hybrids)]
 
     # Without linkage an F2 is exactly half of each class.
     f2s = random_pedigrees(np.full(count, Cross.F2), first, len(codes), random)

@@ -26,7 +26,7 @@ from snpselect.models.judgement import call_rates, judge
 from snpselect.models.settings import USUAL_UNKNOWN_RATE, CallSettings
 from snpselect.models.statuses import STATUSES, statuses_of
 from snpselect.popgen.breeding import random_pedigrees
-from snpselect.popgen.pedigrees import Cross
+from snpselect.popgen.pedigrees import Cross, is_a_class
 
 CHALLENGES = ("pure", "f1", "backcross", "stranger")
 _CROSSES = {"f1": Cross.F1, "backcross": Cross.BACKCROSS}
@@ -162,8 +162,13 @@ class _Challenger:
         for name, kind in _CROSSES.items():
             random = np.random.default_rng(parents.seed(self.settings.seed, name))
             pedigrees = random_pedigrees(np.full(len(first), kind), first, len(codes), random)
+            in_model = np.searchsorted(model.classifier.classes, parents.names)[pedigrees]
+            pedigrees = pedigrees[~is_a_class(in_model, model.hybrids)]
+            if not len(pedigrees):
+                continue
+            own, partner = codes[pedigrees[:, [0, 3]].T]
             crosses = bred(held_out.of_rows(parents.rows), parents.classes, pedigrees, random)
-            yield self._call(model, crosses, name, codes[first], codes[pedigrees[:, 3]], context)
+            yield self._call(model, crosses, name, own, partner, context)
 
     def _call(
         self, model: Assigner, view: View, kind: str, own: Ints, partner: Ints, context: Context

@@ -14,10 +14,14 @@ from snpselect.core.sample_prints import Choosers
 from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance
 from snpselect.evaluation.trials import NEVER
 from snpselect.models.model import Model
+from snpselect.models.statuses import NO_CLAIM
 from snpselect.popgen.pedigrees import Pedigrees
+from snpselect.selection.dependence import ONE_FAMILY
 
 
 def state_model_doubts(model: Model) -> None:
+    if narrow := [each.text for each in model.caveats if each.text.startswith(ONE_FAMILY)]:
+        warn(f"When the model was made: {narrow[0]} So a true claim may be rejected.")
     if model.calibration.protocol not in ("nested", "fixed"):
         warn(
             "The model was calibrated without replaying its recipe "
@@ -43,14 +47,12 @@ def external_scores(
 
     A sample that is labelled as a cross has no class to be scored against.
     """
-    dataset = dataset.restricted_to(np.flatnonzero(np.ptp(claims, axis=1) == 0))
+    classes = model.classifier.classes
+    labels = np.where(claims[:, 0] == NO_CLAIM, dataset.labels, texts(classes)[claims.min(axis=1)])
+    dataset = replace(dataset, labels=np.where(np.ptp(claims, axis=1) > 0, "", labels))
     if not len(dataset.labelled):
         return {}
-    classes = model.classifier.classes
-    spelling = {name.casefold(): name for name in classes}
-    cohort = replace(
-        dataset, labels=texts(spelling.get(label.casefold(), label) for label in dataset.labels)
-    ).cohort()
+    cohort = dataset.cohort()
     if strangers := [name for name in cohort.names if name not in classes]:
         warn(
             f"The model has no class {listing(strangers)}, so those samples count as wrong, and "

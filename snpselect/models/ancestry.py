@@ -10,6 +10,8 @@ from snpselect.models.assigner import Assigner
 from snpselect.popgen.ancestry import Ancestry, ancestry_of
 
 _STRANGE_ABOVE = 0.8
+# The bar for atypical purebreds is raised by this for mixes, which have more ways to stray.
+_BAR_MARGIN = 1.25
 _DECIMALS = 4
 
 
@@ -27,16 +29,17 @@ def estimate_ancestry(view: View, model: Assigner, context: Context) -> Ancestry
 def ancestry_table(
     samples: Texts,
     labels: Texts,
-    classes: tuple[str, ...],
+    model: Assigner,
     ancestry: Ancestry,
     call_rate: Floats,
     min_call_rate: float,
 ) -> pa.Table:
     """A row for each sample and class."""
     failed = (call_rate < min_call_rate) | (call_rate == 0)
-    statuses = np.select(
-        [failed, ancestry.strange > _STRANGE_ABOVE], ["low_call_rate", "poor_fit"], "fitted"
-    )
+    classes = model.classifier.classes
+    bars = np.where(ancestry.high > 0, model.calibration.unknown_above, -np.inf).max(axis=1)
+    poor = (ancestry.strange > _STRANGE_ABOVE) | (ancestry.misfit > _BAR_MARGIN * bars)
+    statuses = np.select([failed, poor], ["low_call_rate", "poor_fit"], "fitted")
     rows, codes = np.divmod(np.arange(len(samples) * len(classes)), len(classes))
     blank = (call_rate == 0)[rows]
     figures = {"fraction": ancestry.fractions, "low": ancestry.low, "high": ancestry.high}

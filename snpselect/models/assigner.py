@@ -8,6 +8,7 @@ from snpselect.models.calibration import Calibration
 from snpselect.models.inheritance import Inheritance
 from snpselect.models.purity import Purity
 from snpselect.models.training import TrainedClassifier
+from snpselect.popgen.pedigrees import Hybrids
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +20,9 @@ class Assigner:
     # For when crosses are weighed too. They take the blame for some wrong calls, so it is sharper.
     among_purebreds: Calibration
     purity: Purity
+    hybrids: Hybrids
 
     @cached_property
     def inheritance(self) -> Inheritance:
         """Only for an inherited locus type."""
-        return Inheritance(self.profile)
+        return Inheritance(self.profile, self.hybrids)

@@ -1,7 +1,7 @@
 """From scores to probabilities, and the bar for `unknown`, both learned from held-out samples."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from statistics import NormalDist
 from typing import Self
@@ -40,6 +40,14 @@ class Calibration:
     def probabilities(self, scores: Floats) -> Floats:
         sharpness = np.array(self.sharpness)[scores.argmax(axis=1), None]
         return softmax(-sharpness * _gaps(scores) ** self.power)
+
+    def no_stricter_than_the_model(self, unknown_rate: float) -> Self:
+        """For an atypicality in standard deviations.
+
+        Identical plants never stray from their class, and one wrong call would make one unknown.
+        """
+        least = NormalDist().inv_cdf(1 - unknown_rate) if unknown_rate else 0
+        return replace(self, unknown_above=tuple(max(bar, least) for bar in self.unknown_above))
 
     @classmethod
     def learn(

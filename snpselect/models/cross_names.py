@@ -8,8 +8,8 @@ _TIMES = re.compile(r"\s+x\s+|(?<=\))\s*x\s*|\s*x\s*(?=\()|\s*[×*]\s*")
 
 
 def cross_name(pedigree: Sequence[int], classes: Sequence[str]) -> str:
-    """A purebred parent comes first, and a stranger last."""
-    names = [*classes, STRANGER]
+    """A purebred parent comes first, and a stranger last. A class named as a cross is in [ ]."""
+    names = [*(f"[{name}]" if _TIMES.search(name) else name for name in classes), STRANGER]
     parents = [sorted({*pedigree[:2]}), sorted({*pedigree[2:]})]
     parents.sort(key=lambda parent: (len(parent), parent))
     words = [
@@ -22,9 +22,11 @@ def cross_name(pedigree: Sequence[int], classes: Sequence[str]) -> str:
 def pedigree_named(label: str, classes: Sequence[str]) -> tuple[int, ...] | None:
     """Of a class or a cross of classes, in any letter case. None if it is neither."""
     codes = {name.casefold(): code for code, name in enumerate(classes)}
+    codes |= {f"[{name}]": code for name, code in codes.items()}
     if label in classes:
         return (classes.index(label),) * 4
-    return _ancestors(label.casefold(), codes, 4)
+    found = _ancestors(label.casefold(), {STRANGER: len(classes)} | codes, 4)
+    return found if found and min(found) < len(classes) else None
 
 
 def _ancestors(text: str, codes: dict[str, int], count: int) -> tuple[int, ...] | None:

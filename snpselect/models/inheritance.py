@@ -10,7 +10,9 @@ from snpselect.core.locus_type import Profile
 from snpselect.core.reads import PHRED, genotype_likelihoods
 from snpselect.core.view import View
 from snpselect.popgen.admixture import standardised_errors
+from snpselect.popgen.hybrids import hybrids_among
 from snpselect.popgen.origins import GenePool
+from snpselect.popgen.pedigrees import NO_HYBRIDS, Hybrids
 from snpselect.popgen.samples import Samples
 
 if TYPE_CHECKING:
@@ -20,10 +22,11 @@ if TYPE_CHECKING:
 _MOST_MARKERS = 2**15
 _BLOCK_VALUES = 2**20
 _MOST_SAMPLES = 256
+_MEMBERS_ASKED = 7
 
 
 class Inheritance:
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, hybrids: Hybrids) -> None:
         self.profile = cast("GenotypeProfile", profile)
         # Positions among the profile's markers.
         self.used = spread(self.profile.frequencies.shape[1], _MOST_MARKERS)
@@ -32,6 +35,7 @@ class Inheritance:
             self.profile.inbreeding,
             self.profile.marker_inbreeding[self.used],
             self.profile.log_priors,
+            hybrids,
         )
 
     def blocks(self, samples: int) -> Iterator[slice]:
@@ -59,3 +63,17 @@ class Inheritance:
     def _samples(self, view: View) -> Iterator[tuple[slice, Samples]]:
         for part in self.blocks(len(view.rows)):
             yield part, self.pool.samples(self.reads(view.of_rows(view.rows[part])))
+
+
+def find_hybrids(profile: Profile, view: View, classes: ClassCodes) -> Hybrids:
+    """Among the classes of the training samples in `view`."""
+    inheritance = Inheritance(profile, NO_HYBRIDS)
+    pool = inheritance.pool
+    found = [NO_HYBRIDS]
+    # A class that lacks heterozygotes is no first cross.
+    for code in np.flatnonzero(pool.inbreeding == 0) if pool.classes > 2 else ():
+        members = view.rows[classes == code]
+        members = members[np.argsort(view.dataset.sample_hashes[members])[:_MEMBERS_ASKED]]
+        origins = pool.origins(pool.samples(inheritance.reads(view.of_rows(members))))
+        found.append(hybrids_among(origins, np.full(len(members), code), pool.classes))
+    return np.vstack(found)

@@ -116,18 +116,31 @@ def _with_crosses(
     origins = pool.origins(pool.samples(reads))
     cross = origins.likeliest_crosses()
 
-    fits_cross = as_pure.fits_class.copy()
-    if len(odd := np.flatnonzero(~fits_cross)):
-        left = pool.atypicality(reads[..., odd], cross[odd], origins.inbreeding.inherited[odd, 0])
-        bars = np.append(model.calibration.unknown_above, -np.inf)[cross[odd]].max(axis=1)
-        fits_cross[odd] = left <= np.maximum(bars, _LEFT_UNEXPLAINED * atypicality[odd])
+    sorts = model.purity.probabilities(origins.evidence(), cross_prior)
+    bars = np.append(model.calibration.unknown_above, -np.inf)
+
+    def fits(pedigrees: Pedigrees, asked: Bools, leeway: float) -> Bools:
+        left = pool.misfit(reads[..., asked], pedigrees[asked])
+        return left <= np.maximum(bars[pedigrees[asked]].max(axis=1), leeway * atypicality[asked])
+
+    # An inbred purebred is atypical of its class, and so is a hybrid within a class of lines.
+    fits_class = as_pure.fits_class.copy()
+    fits_class[~as_pure.fits_class] = fits(
+        pool.class_pedigrees[as_pure.cross[:, 0]], ~fits_class, 0
+    )
+    fits_cross = np.ones(len(cross), bool)
+    may_be_crossed = sorts[:, 0] < 0.5
+    fits_cross[may_be_crossed] = fits(cross, may_be_crossed, _LEFT_UNEXPLAINED)
 
     claim_share = np.zeros(len(cross))
     if len(crossed := np.flatnonzero(np.ptp(claims, axis=1))):
         claimed = in_order(origins.pedigrees[crossed]) == in_order(claims[crossed, None])
         shares = softmax(min(model.purity.slope, 1) * origins.crosses[crossed])
         claim_share[crossed] = (shares * claimed.all(axis=2)).sum(axis=1)
-    sorts = model.purity.probabilities(origins.evidence(), cross_prior)
     return as_pure._replace(
-        sorts=sorts, cross=cross, claim_share=claim_share, fits_cross=fits_cross
+        sorts=sorts,
+        cross=cross,
+        claim_share=claim_share,
+        fits_class=fits_class,
+        fits_cross=fits_cross,
     )

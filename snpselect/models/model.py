@@ -96,6 +96,7 @@ class Model(Assigner):
             "calibration": asdict(self.calibration),
             "crosses": {
                 **asdict(self.purity),
+                "hybrids": self.hybrids.tolist(),
                 "sharpness": self.among_purebreds.sharpness,
                 "power": self.among_purebreds.power,
             },
@@ -132,6 +133,7 @@ class Model(Assigner):
             calibration,
             replace(calibration, sharpness=crosses["sharpness"], power=crosses["power"]),
             Purity(crosses["slope"], crosses["offset"], crosses["trust"]),
+            np.array(crosses.get("hybrids", []), int).reshape(-1, 5),
             stored["kind"],
             markers,
             Recipe.from_json(stored["recipe"]) if stored["recipe"] else None,

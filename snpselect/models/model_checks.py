@@ -72,6 +72,9 @@ def _check_crosses(crosses: Section, classes: int) -> None:
     _check_curve(crosses, classes)
     crosses.numbers("slope", (), PROBABILITY_MARGIN, 1 / PROBABILITY_MARGIN)
     crosses.numbers("offset", ())
+    if crosses.typed("hybrids", "a list", list):
+        hybrids = crosses.numbers("hybrids", (None, 5), 0, classes - 1, whole=True)
+        crosses.require("hybrids", (hybrids[:, 1:].std(axis=1) > 0).all(), "crosses")
     crosses.numbers("trust", (), PROBABILITY_MARGIN, 1)
 
 

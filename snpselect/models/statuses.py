@@ -3,11 +3,13 @@
 import numpy as np
 
 from snpselect.core.arrays import Array, Floats, Texts
+from snpselect.core.locus_type import FEWEST_IN_A_BATCH
+from snpselect.core.messages import warn
 from snpselect.models.assigner import Assigner
 from snpselect.models.cross_names import pedigree_named
 from snpselect.models.judgement import Judgement
 from snpselect.models.settings import CallSettings
-from snpselect.popgen.pedigrees import Pedigrees
+from snpselect.popgen.pedigrees import Pedigrees, in_order
 
 STATUSES = ("assigned", "uncertain", "crossbred", "unknown", "low_call_rate")
 NO_CLAIM = -1
@@ -28,10 +30,28 @@ def statuses_of(judgement: Judgement, settings: CallSettings) -> Array:
     return np.select(list(cases.values()), list(cases), "assigned")
 
 
-def claims_of(labels: Texts, classes: tuple[str, ...]) -> Pedigrees:
+def state_unknown_batch(statuses: Array) -> None:
+    unknown = int((statuses == "unknown").sum())
+    if unknown >= FEWEST_IN_A_BATCH and 2 * unknown > len(statuses):
+        warn(
+            f"{unknown:,} of {len(statuses):,} samples are unknown. Unless they are of other "
+            "classes, check how the file names its markers and codes their values."
+        )
+
+
+def claims_of(labels: Texts, model: Assigner) -> Pedigrees:
     """Samples × 4, with NO_CLAIM for a label that is neither a class nor a cross of classes."""
+    classes = model.classifier.classes
     named = {label: pedigree_named(label, classes) or (NO_CLAIM,) * 4 for label in set(labels)}
-    return np.array([named[label] for label in labels])
+    claims = np.array([named[label] for label in labels])
+    for code, *pedigree in model.hybrids.tolist():
+        # As a parent it is the F1 of its own parents.
+        parents = claims.reshape(-1, 2, 2)
+        parents[(parents == code).all(axis=2) & (np.ptp(claims, axis=1) > 0)[:, None]] = pedigree[
+            ::3
+        ]
+        claims[(in_order(claims) == pedigree).all(axis=1)] = code
+    return claims
 
 
 def verdicts_on(
@@ -42,7 +62,7 @@ def verdicts_on(
     settings: CallSettings,
 ) -> Array:
     crossed = np.ptp(claims, axis=1) > 0
-    as_pure = judgement.probabilities[np.arange(len(claims)), claims[:, 0]]
+    as_pure = judgement.probabilities[np.arange(len(claims)), claims.min(axis=1)]
     probability = np.where(crossed, judgement.sorts[:, 1] * judgement.claim_share, as_pure)
     fits = np.where(crossed, judgement.fits_cross, judgement.fits_class)
     untested = (claims[:, 0] == NO_CLAIM) | (statuses == "low_call_rate")
@@ -58,7 +78,7 @@ def verdicts_on(
         & fits
         & (probability >= settings.min_probability)
         & (probability > 0.5),
-        "rejected": ~untested & (~fits | ((probability < _REJECTED_BELOW) & (refuted | outdone))),
+        "rejected": ~untested & (probability < _REJECTED_BELOW) & (refuted | outdone),
     }
     return np.select(list(cases.values()), list(cases), "inconclusive")
 

@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from snpselect.core.arrays import Floats, aligned_zeros, log_sum_exp, ratio
+from snpselect.popgen.noise import MOST_INBRED
 from snpselect.popgen.pedigrees import purebreds
 from snpselect.popgen.samples import Samples
 
@@ -44,6 +45,7 @@ class Admixture:
     def of(cls, samples: Samples, inbreeding: Floats, guess: Floats) -> Self:
         """`guess` is samples × classes."""
         centre = guess + _FIRST_BLEND * (1 / guess.shape[1] - guess)
+        inbreeding = _outbred_or_a_line(samples, inbreeding, centre)
         # The walk starts on the few classes that the guess is surest of.
         position = np.where(guess >= guess.max(axis=1, keepdims=True) / 4, guess, 0)
         position /= position.sum(axis=1, keepdims=True)
@@ -123,6 +125,16 @@ def standardised_errors(samples: Samples, truth: Floats, directions: Floats) -> 
     pulls = (curvature * directions[:, None]).sum(axis=2)
     scores = (linear * directions - pulls * truth).sum(axis=1)
     return ratio(scores, np.sqrt(np.abs((pulls * directions).sum(axis=1))))
+
+
+def _outbred_or_a_line(samples: Samples, inbreeding: Floats, centre: Floats) -> Floats:
+    """By sample: `inbreeding` or, where that fits better, that of an inbred line."""
+    count, classes = centre.shape
+    halves = np.einsum("sk,km->sm", centre.astype(np.float32), samples.halves[:classes])
+    levels = np.column_stack([inbreeding, np.full(count, MOST_INBRED)])
+    own_rows = purebreds(np.arange(count)[:, None])
+    logs = Samples(samples.terms, halves).log_likelihoods(own_rows, levels)
+    return levels[np.arange(count), logs.argmax(axis=1)]
 
 
 def _quadratic(

@@ -6,6 +6,7 @@ import numpy as np
 
 from snpselect.core.arrays import Floats, log_sum_exp, ratio, softmax
 from snpselect.popgen.admixture import DRAWS, Admixture
+from snpselect.popgen.misfit import misfit
 from snpselect.popgen.origins import GenePool, Origins
 from snpselect.popgen.pedigrees import Pedigrees, fractions_of, purebreds
 
@@ -15,6 +16,8 @@ _LOG_PRIORS = np.log([0.15, 0.5, 0.3, 0.05])
 _TAIL = DRAWS // 40 - 1
 # Tempering by more than this widens an interval by under 5%, which is not worth a second walk.
 _NEARLY_ONE = 0.91
+# In standard deviations.
+_SURELY_FITS = 2
 
 
 class Ancestry(NamedTuple):
@@ -24,6 +27,8 @@ class Ancestry(NamedTuple):
     high: Floats
     # By sample: the probability that it is no mix of these classes at all.
     strange: Floats
+    # By sample: how badly it fits its likeliest pedigree or, if that is better, its fractions.
+    misfit: Floats
 
 
 def ancestry_of(pool: GenePool, reads: Floats, trust: float) -> Ancestry:
@@ -54,8 +59,28 @@ def ancestry_of(pool: GenePool, reads: Floats, trust: float) -> Ancestry:
     free = np.sort(mix.draws if half_way > _NEARLY_ONE else mix.tempered(half_way), axis=2)
     low = np.minimum.reduce([draws[:, :, _TAIL], free[:, :, _TAIL], fractions])
     high = np.maximum.reduce([draws[:, :, ~_TAIL], free[:, :, ~_TAIL], fractions])
-    as_stranger = log_sum_exp(origins.strangers) + _LOG_PRIORS[3]
-    return Ancestry(fractions, low, high, np.exp(as_stranger - np.logaddexp(as_stranger, known)))
+    strange = np.exp(-np.logaddexp(0, known - _as_stranger(origins, pool.classes)))
+    return Ancestry(fractions, low, high, strange, _misfit(pool, reads, likeliest[:, 0], fractions))
+
+
+def _as_stranger(origins: Origins, classes: int) -> Floats:
+    """The log-likelihood and prior of being a stranger, or a cross with one."""
+    part_strange = np.where(origins.pedigrees.max(axis=2) < classes, -np.inf, origins.crosses)
+    return log_sum_exp(
+        np.hstack([origins.strangers + _LOG_PRIORS[3], part_strange + _LOG_PRIORS[1]])
+    )
+
+
+def _misfit(pool: GenePool, reads: Floats, likeliest: Pedigrees, fractions: Floats) -> Floats:
+    is_pure = np.ptp(likeliest, axis=1, keepdims=True) == 0
+    found = pool.misfit(reads, np.where(is_pure, pool.class_pedigrees[likeliest[:, 0]], likeliest))
+    poor = found > _SURELY_FITS
+    alt = np.einsum(
+        "sk,km->sm", fractions[poor].astype(np.float32), pool.frequencies[: pool.classes]
+    )
+    as_mix = misfit(reads[..., poor], alt, alt, poor[poor], pool.marker_inbreeding)
+    found[poor] = np.minimum(found[poor], as_mix)
+    return found
 
 
 def _known_pedigrees(origins: Origins, classes: int) -> tuple[Floats, Pedigrees]:

@@ -9,12 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from snpselect.core.arrays import Floats, Ints, aligned_zeros, log_sum_exp
-from snpselect.popgen.likelihoods import cross_probabilities, read_deficit
+from snpselect.popgen.misfit import misfit
 from snpselect.popgen.noise import MOST_INBRED
 from snpselect.popgen.pedigrees import (
+    NO_HYBRIDS,
     Cross,
+    Hybrids,
     Pedigrees,
     crosses_among,
+    in_order,
     kind_log_priors,
     kinds_of,
     may_be_inbred,
@@ -27,7 +30,7 @@ from snpselect.popgen.strangers import Strangers
 # Every cross among a sample's likeliest classes is weighed, so the cost is linear in classes.
 _SHORTLIST = 6
 # As a parent, a stranger has this share of a known class's prior.
-_STRANGE_PARENT = 0.1
+_STRANGE_PARENT = 0.3
 # A sample's own inbreeding: the values tried, and how far from its class's it usually is.
 _INBREEDING_LEVELS = np.linspace(0, MOST_INBRED, 25)
 _INBREEDING_SPREAD = 0.07
@@ -72,18 +75,26 @@ class GenePool:
     """Known classes at some markers, and the strangers that they imply."""
 
     def __init__(
-        self, frequencies: Floats, inbreeding: Floats, marker_inbreeding: Floats, log_priors: Floats
+        self,
+        frequencies: Floats,
+        inbreeding: Floats,
+        marker_inbreeding: Floats,
+        log_priors: Floats,
+        hybrids: Hybrids = NO_HYBRIDS,
     ) -> None:
         """`frequencies` are classes × markers."""
         from snpselect.kernels.vectors import padded
 
         self.classes, self.markers = frequencies.shape
         self.inbreeding = inbreeding
-        self.marker_inbreeding = marker_inbreeding
+        self.marker_inbreeding = marker_inbreeding.astype(np.float32)
+        self.hybrids = hybrids
+        self.class_pedigrees = purebreds(np.arange(self.classes))
+        self.class_pedigrees[hybrids[:, 0]] = hybrids[:, 1:]
         self.log_priors = log_priors - log_sum_exp(log_priors)
         priors = np.exp(self.log_priors)
         self.strangers = Strangers(frequencies.astype(float), inbreeding, priors)
-        self.frequencies = np.vstack([frequencies, self.strangers.frequencies])
+        self.frequencies = np.vstack([frequencies, self.strangers.frequencies], dtype=np.float32)
         self.kind_log_priors = kind_log_priors(priors)
         self.parent_log_priors = np.append(self.log_priors, np.log(_STRANGE_PARENT / self.classes))
         self.halves = aligned_zeros((len(self.frequencies), padded(self.markers)))
@@ -103,7 +114,7 @@ class GenePool:
         listed, simple, simple_pedigrees = self._with_nearest(samples, pure, inbreeding)
         within, pedigrees = self._within(samples, listed, inbreeding)
         strangers = self.strangers.near(listed)
-        return Origins(
+        origins = Origins(
             pure + inbreeding.log_prior,
             samples.log_likelihoods(strangers.pedigrees, strangers.inbreeding)
             + strangers.log_priors,
@@ -111,20 +122,28 @@ class GenePool:
             np.hstack([pedigrees, simple_pedigrees]),
             inbreeding,
         )
+        self._credit_hybrids(origins)
+        return origins
 
     def log_prior(self, cross: Pedigrees) -> float:
         """Of one cross, among all crosses."""
         classes = self.parent_log_priors[np.unique(cross)].sum()
         return float(self.kind_log_priors[kinds_of(cross)] + classes)
 
-    def atypicality(self, reads: Floats, pedigrees: Pedigrees, inbreeding: Floats) -> Floats:
-        """By sample: how badly it fits the pedigree and inbreeding given for it."""
-        gametes = self.frequencies[pedigrees].reshape(len(pedigrees), 2, 2, -1).mean(axis=2)
-        inbreeding = inbreeding * may_be_inbred(pedigrees)
-        probabilities = cross_probabilities(
-            gametes[:, 0], gametes[:, 1], inbreeding, self.marker_inbreeding
-        )
-        return read_deficit(reads, probabilities, np.arange(len(pedigrees)))
+    def misfit(self, reads: Floats, pedigrees: Pedigrees) -> Floats:
+        """By sample: how badly it fits the pedigree given for it."""
+        a, b, c, d = self.frequencies[pedigrees.T]
+        inbred = may_be_inbred(pedigrees)
+        return misfit(reads, (a + b) / 2, (c + d) / 2, inbred, self.marker_inbreeding)
+
+    def _credit_hybrids(self, origins: Origins) -> None:
+        """A cross that is a class counts for that class, whose own crosses go by its parents."""
+        for code, *pedigree in self.hybrids.tolist():
+            same = (in_order(origins.pedigrees) == pedigree).all(axis=2)
+            likelihood = np.where(same, origins.crosses, -np.inf).max(axis=1)
+            as_class = likelihood - self.log_prior(np.array(pedigree)) + self.log_priors[code]
+            origins.pure[:, code] = np.maximum(origins.pure[:, code], as_class)
+            origins.crosses[same | (origins.pedigrees == code).any(axis=2)] = -np.inf
 
     def _own_inbreeding(self, samples: Samples, nearest: Ints) -> Floats:
         """Samples × 1. Otherwise an inbred purebred would pass for a stranger."""
@@ -164,6 +183,10 @@ class GenePool:
         is_backcross = kinds == Cross.BACKCROSS
         logs = samples.log_likelihoods(pedigrees, np.where(is_backcross, inbreeding.own, inherited))
         logs += is_backcross * inbreeding.log_prior
+        # An F2 may also have been selfed into a line, whatever its parents were.
+        is_f2 = kinds == Cross.F2
+        as_line = samples.log_likelihoods(pedigrees[:, is_f2], MOST_INBRED)
+        logs[:, is_f2] = np.logaddexp(logs[:, is_f2], as_line) - np.log(2)
         takes_part = (pattern[:, :, None] == np.arange(listed.shape[1])).any(axis=1)
         logs += self.kind_log_priors[kinds] + self.log_priors[listed] @ takes_part.T
         return logs, pedigrees

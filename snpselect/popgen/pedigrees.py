@@ -13,6 +13,9 @@ from snpselect.core.arrays import Bools, Floats, Ints
 
 # Any shape × 4.
 Pedigrees = Ints
+# A row for each class that is itself a cross of others: the class, then that pedigree in order.
+Hybrids = Ints
+NO_HYBRIDS = np.empty((0, 5), int)
 
 
 class Cross(IntEnum):
@@ -70,6 +73,10 @@ def in_order(pedigrees: Pedigrees) -> Pedigrees:
     swapped = keys[..., 0] > keys[..., 1]
     ordered = np.where(swapped[..., None, None], parents[..., ::-1, :], parents)
     return ordered.reshape(pedigrees.shape)
+
+
+def is_a_class(crosses: Pedigrees, hybrids: Hybrids) -> Bools:
+    return np.asarray((in_order(crosses)[:, None] == hybrids[:, 1:]).all(axis=2).any(axis=1))
 
 
 @cache

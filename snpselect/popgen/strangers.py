@@ -14,6 +14,8 @@ _SHARED_DRIFT = np.array([0.0, 0.5, 0.8])
 _SHARES = (0.25, 0.5, 0.25)
 # A stranger may have drifted more or less than the known classes have.
 _DRIFT_SCALES = np.array([0.4, 1.0, 2.0])
+# Any more, and a stranger between two classes would be an inbred line of their cross.
+_MOST_DRIFT_BETWEEN = 0.3
 _BLEND_ROUNDS = 30
 
 
@@ -57,9 +59,10 @@ class Strangers:
             sorts.append((purebreds(1 + number * classes + listed), drift, outbred[listed], prior))
         a, b = listed[:, np.triu_indices(listed.shape[1], 1)].transpose(1, 0, 2)
         prior = 2 * self._priors[a] * self._priors[b] / (1 - self._priors @ self._priors)
-        drift = (self._own_drift[a] + self._own_drift[b]) / 2
-        between = pedigrees_of(a, b, a, b)
-        sorts.append((between, drift, (outbred[a] + outbred[b]) / 2, prior * _SHARES[2]))
+        drift = np.minimum((self._own_drift[a] + self._own_drift[b]) / 2, _MOST_DRIFT_BETWEEN)
+        kept = (outbred[a] + outbred[b]) / 2
+        # Between inbred classes, it could not be told from a line that was bred from their cross.
+        sorts.append((pedigrees_of(a, b, a, b), drift, kept, prior * kept * _SHARES[2]))
 
         parts = [_at_scale(scale, *sort) for sort in sorts for scale in _DRIFT_SCALES]
         return Hypotheses(*map(np.hstack, zip(*parts, strict=True)))

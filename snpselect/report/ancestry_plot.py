@@ -1,5 +1,7 @@
 """The bar plot of ancestry fractions."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
@@ -10,7 +12,7 @@ from snpselect.core.arrays import Ints, Texts, spread
 from snpselect.core.messages import counted
 from snpselect.core.result import Result
 from snpselect.report.ancestry_view import AncestryView
-from snpselect.report.figures import COLOURS, short, styled
+from snpselect.report.figures import BLACK, COLOURS, short, styled
 
 # More colours than this can't be told apart, so the smallest classes share one.
 _MOST_COLOURS = 24
@@ -53,6 +55,10 @@ def ancestry_plot(result: Result) -> Figure:
         axes.stairs(top, edges, baseline=bottom, fill=True, color=colour, lw=0)
         for top, bottom, colour in zip(tops.T, bottoms.T, colours, strict=False)
     ]
+    if view.poor_fit.any():
+        veil: Any = {"facecolor": "#ffffffbb", "edgecolor": BLACK, "hatch": "////", "lw": 0}
+        bars.append(axes.stairs(view.poor_fit[order], edges, fill=True, **veil))
+        names.append("poor fit")
     figure.legend(bars, names, loc="outside right upper", ncols=1 + len(names) // 16)
     _name_bars(axes, view.samples[order], None if view.labels is None else view.labels[order])
     return figure
@@ -60,7 +66,7 @@ def ancestry_plot(result: Result) -> Figure:
 
 def _order(view: AncestryView) -> Ints:
     main = view.fractions.argmax(axis=1)
-    keys = [-view.fractions.max(axis=1), main]
+    keys = [-view.fractions.max(axis=1), main, view.poor_fit]
     return np.lexsort(keys if view.labels is None else [*keys, view.labels.astype(str)])
 
 

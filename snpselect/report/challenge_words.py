@@ -8,13 +8,15 @@ from snpselect.report.grids import TextTable, percent
 Rows = list[dict[str, Any]]
 NAMES = {"pure": "purebreds", "f1": "F1s", "backcross": "backcrosses", "stranger": "strangers"}
 _IMPOSTORS = {
-    "f1": "first crosses (F1s)",
-    "backcross": "backcrosses",
-    "stranger": "samples of a class that the model never saw",
+    "f1": "first crosses (F1s) among these classes",
+    "backcross": "backcrosses among these classes",
+    "stranger": "an unseen class as near as these are to each other",
 }
 _SHARES = ("assigned", "uncertain", "crossbred", "unknown", "low_call_rate", "wrongly_assigned")
 # A panel rules out what it lets through no more often than this.
 RULED_OUT = 0.1
+# One that assigns fewer purebreds than this lets few impostors through only by saying nothing.
+_FEWEST_ASSIGNED = 3 * RULED_OUT
 _CLASSES_NAMED = 4
 
 
@@ -42,8 +44,11 @@ def challenges_table(rows: Rows) -> TextTable:
 
 def challenge_sentences(rows: Rows) -> list[str]:
     groups = by_challenge(rows)
-    sentences = [_of_impostors(kind, own) for kind, own in groups.items() if kind != "pure"]
-    return [_of_purebreds(groups["pure"]), *sentences] if "pure" in groups else sentences
+    pure = groups.pop("pure", None)
+    sentences = [_of_purebreds(pure)] if pure else []
+    if pure and _share(pure, "assigned") < _FEWEST_ASSIGNED:
+        return [*sentences, "It assigns too few samples of any kind to tell them from impostors."]
+    return sentences + [_of_impostors(kind, own) for kind, own in groups.items()]
 
 
 def _of_purebreds(rows: Rows) -> str:
@@ -55,7 +60,7 @@ def _of_purebreds(rows: Rows) -> str:
         f"{wrong:.0%} wrongly, and {refused:.0%} are called crossbred or unknown."
     )
     if seldom := [row["class"] for row in rows if row["assigned"] - row["wrongly_assigned"] < 0.5]:
-        sentence += f" Under half are confirmed of {_first_few(seldom)}."
+        sentence += f" Under half are assigned rightly in {_first_few(seldom)}."
     return sentence
 
 

@@ -19,6 +19,9 @@ from snpselect.popgen import families
 _NAME_THEM = "If some are related, name their families with --groups."
 _UNPLACED = ("", "0", ".", "UN", "NA")
 
+# How the warning begins, which `predict` repeats.
+ONE_FAMILY = "The samples look like one family"
+
 
 def with_dependents_grouped(
     dataset: Dataset, settings: GroupingSettings, context: Context
@@ -176,7 +179,7 @@ def _say_what_kinship_misses(likeness: Likeness, dataset: Dataset, found_some: b
 
     if one_family.any():
         warn(
-            f"The samples look like one family in {named(one_family)}, so relatives can't be "
+            f"{ONE_FAMILY} in {named(one_family)}, so relatives can't be "
             "kept in one fold. The accuracy is that of knowing the same family again, and may "
             "not hold for another."
         )

@@ -57,7 +57,9 @@ def test_no_tried_sample_has_a_part_in_its_models_markers(monkeypatch):
 
 
 def test_on_noise_nothing_is_assigned():
-    assert assigned(challenged(Breeds(3, 2000, 1e-6).reference(20), 48)).max() < 0.05
+    result = challenged(Breeds(3, 2000, 1e-6).reference(20), 48)
+    assert assigned(result).max() < 0.05
+    assert "rules out" not in snpselect.info(result) and "too few" in snpselect.info(result)
 
 
 def test_the_table_the_summary_and_the_report(cli, refused):
@@ -78,8 +80,11 @@ def test_the_table_the_summary_and_the_report(cli, refused):
     )
     assert float(rows["stranger", "B"]["assigned"]) == 0
     for text in (" ".join(printed.split()), page_text(".")):
-        assert "It rules out first crosses" in text and "Under half are confirmed of A, D." in text
-        assert "It cannot rule out samples of a class that the model never saw" in text
+        assert (
+            "It rules out first crosses" in text
+            and "Under half are assigned rightly in A, D." in text
+        )
+        assert "It cannot rule out an unseen class" in text
     assert "needs folds" in refused(
         "evaluate herd.csv --from panel.csv --challenges --protocol holdout -o x.csv"
     )

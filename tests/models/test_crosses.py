@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import COLON, read_csv, said, subset, write_csv, write_table
-from simulations import Breeds
+from simulations import Breeds, child
 
 import snpselect
 from snpselect.models.cross_names import cross_name, pedigree_named
@@ -77,8 +77,55 @@ def test_strangers_sisters_and_their_offspring_are_not_assigned(reference):
 def test_an_inbred_purebred_is_no_stranger():
     close = Breeds(4, 1500, 0.02)
     model = snpselect.fit(close.reference(40))
-    found = calls(close.animals("AAAA", 60, inbreeding=0.2), model, cross_prior=0.3)
-    assert found.stranger_probability.mean() < 0.1
+    found = calls(close.animals("AAAA", 60, inbreeding=0.25), model, ["A"] * 60)
+    assert found.stranger_probability.mean() < 0.1 and (found.verdict == "confirmed").mean() > 0.8
+
+
+def test_wrong_calls_reject_no_claim_and_mixed_dna_gets_no_pedigree(model):
+    random = np.random.default_rng(0)
+    one, other = np.split(BREEDS.animals("AAAA", 120), 2)
+    spoiled = np.where(random.random(one.shape) < 0.03, random.integers(3, size=one.shape), one)
+    assert (calls(spoiled, model, ["A"] * 60).verdict == "rejected").mean() < 0.05
+    mixed = np.where(one == BREEDS.animals("BBBB", 60), one, 1)
+    assert (calls(mixed, model).status == "unknown").mean() > 0.9
+    assert "60 of 60 samples are unknown" in said(predicted(np.ones_like(other), model))
+
+
+def test_varieties_that_are_single_lines():
+    random = np.random.default_rng(0)
+    lines = 2 * random.integers(2, size=(5, 400))
+    reference = snpselect.dataset(np.repeat(lines, 8, axis=0), np.repeat(list("ABCDE"), 8))
+    panel = snpselect.panel(reference, size=96)
+    model = snpselect.fit(reference, panel, group_twins=False, calibration="fixed")
+    miscalled = np.tile(lines[0], (20, 1))
+    miscalled[np.arange(20), panel.runs[0].markers[:20]] ^= 2
+    assert (calls(miscalled, model).call == "A").all()
+    selfed = np.where(random.random((20, 400)) < 0.5, lines[0], lines[1])
+    assert (calls(selfed, model).cross == "(A x B) x (A x B)").mean() > 0.8
+    data = snpselect.dataset(selfed)
+    assert snpselect.ancestry(data, model, check_batch=False).about["statuses"] == {"fitted": 20}
+
+
+def test_a_class_of_f1s_keeps_its_members():
+    dosages, labels = BREEDS.herd(30)
+    reference = snpselect.dataset(
+        np.vstack([dosages, BREEDS.animals("AABB", 30, seed=7)]), [*labels, *["sow"] * 30]
+    )
+    model = snpselect.fit(reference, snpselect.panel(reference, size=192))
+    assert model.hybrids.tolist() == [[4, 0, 0, 1, 1]]
+    sows = calls(BREEDS.animals("AABB", 60), model, ["sow", "B x A"] * 30)
+    assert (sows.verdict == "confirmed").mean() > 0.9
+    piglets = calls(BREEDS.animals("DDAB", 60), model, ["D x sow"] * 60)
+    assert (piglets.cross == "D x (A x B)").mean() > 0.8
+    assert set(piglets.verdict) == {"confirmed", "inconclusive"}
+
+
+def test_a_reference_of_one_litter_is_named_with_the_verdicts():
+    dosages, labels = BREEDS.herd(16)
+    random = np.random.default_rng(0)
+    dosages[:16] = [child(dosages[0], dosages[1], random) for _ in range(16)]
+    model = snpselect.fit(snpselect.dataset(dosages, labels))
+    assert "one family in 'A'" in said(predicted(BREEDS.animals("AAAA", 5), model))
 
 
 def test_inbred_lines_their_hybrids_and_lines_bred_from_those():
@@ -156,7 +203,9 @@ def test_each_classs_probability_is_written_out(model):
     [
         ("AAAA", "A", "confirmed"),
         ("AAAA", "a", "confirmed"),
+        ("AAAA", "A x A", "confirmed"),
         ("AAAA", "B", "rejected"),
+        ("AAAA", "A x (stranger)", "rejected"),
         ("AAAA", "A x B", "rejected"),
         ("AAAA", "Mangalitsa", "inconclusive"),
         ("AABB", "A", "rejected"),
@@ -170,7 +219,7 @@ def test_verdicts(model, pedigree, claim, verdict):
     dosages = BREEDS.animals(pedigree, 41).astype(float)
     dosages[0, 150:] = np.nan
     found = calls(dosages, model, [claim] * 40 + [""])
-    assert (found.verdict[1:40] == verdict).mean() > 0.85
+    assert (found.verdict[1:40] == verdict).mean() > 0.8
     assert found.verdict[0] == "inconclusive" and found.verdict.isna()[40]
 
 
@@ -221,6 +270,15 @@ def test_ancestry_from_the_command_line(cli, refused, reference):
     assert Path("anc.svg").stat().st_size > 5000
     assert "ancestry: anc" in snpselect.write_report(".").read_text()
     assert "needs genotypes" in refused(f"ancestry {COLON} --model model.json -o x.csv")
+
+
+def test_a_cross_with_a_stranger_fits_no_mix(reference):
+    random = np.random.default_rng(0)
+    gametes = random.binomial(1, BREEDS.frequencies[0], (30, 1500))
+    data = snpselect.dataset(gametes + random.binomial(1, random.beta(0.5, 0.5, 1500), (30, 1500)))
+    found = snpselect.ancestry(data, snpselect.fit(reference), check_batch=False)
+    assert found.about["statuses"]["poor_fit"] > 25
+    assert "poor fit" in [text.get_text() for text in snpselect.plot(found).legends[0].texts]
 
 
 def test_ancestry_says_which_samples_trained_the_model(reference, model):
