@@ -4,6 +4,7 @@
 sure call, and one throughout for none. docs/methods.md has the equations.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -200,9 +201,27 @@ class GenePool:
             return np.tile(classes, (len(pure), 1))
         first = pure.argmax(axis=1, keepdims=True)
         second = np.where(classes == first, -np.inf, as_f1).argmax(axis=1, keepdims=True)
-        # The likeliest class may only lie between the true parents.
-        as_other_parent = samples.log_likelihoods(pedigrees_of(second, second, classes, classes), 0)
+        as_mate = samples.log_likelihoods(pedigrees_of(second, second, classes, classes), 0)
         as_third = samples.log_likelihoods(pedigrees_of(first, first, second, classes), 0)
-        roles = np.array([pure, as_f1, as_backcross, as_other_parent, as_third])
+        # Both may only lie between the true parents, as composite breeds do.
+        parent = self._likeliest_parents(samples)
+        with_parent = samples.log_likelihoods(pedigrees_of(parent, parent, classes, classes), 0)
+        better = with_parent.max(axis=1, keepdims=True) > as_mate.max(axis=1, keepdims=True)
+        as_mate = np.where(better, with_parent, as_mate)
+        as_parent = np.where(better & (classes == parent), np.inf, as_backcross)
+        roles = np.array([pure, as_f1, as_parent, as_mate, as_third])
         places = np.argsort(np.argsort(-roles, axis=2, kind="stable"), axis=2)
         return np.sort(np.argsort(places.min(axis=0), axis=1, kind="stable")[:, :_SHORTLIST])
+
+    def _likeliest_parents(self, samples: Samples) -> Ints:
+        """Samples × 1: the class that best gives one allele of each call, whichever it needs."""
+        _, slope, curve = samples.terms[:, :, : self.markers].transpose(1, 0, 2)
+        sides = (slope < 0, curve < 0, slope > 0)
+        scores = sum(side @ logs for side, logs in zip(sides, self._allele_logs, strict=True))
+        return np.asarray(scores).argmax(axis=1, keepdims=True)
+
+    @cached_property
+    def _allele_logs(self) -> Floats:
+        """Genotypes × markers × classes."""
+        alt = self.frequencies[: self.classes].T.astype(float)
+        return np.log([1 - alt, np.maximum(alt, 1 - alt), alt])

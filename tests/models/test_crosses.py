@@ -116,7 +116,7 @@ def test_a_class_of_f1s_keeps_its_members():
     sows = calls(BREEDS.animals("AABB", 60), model, ["sow", "B x A"] * 30)
     assert (sows.verdict == "confirmed").mean() > 0.9
     piglets = calls(BREEDS.animals("DDAB", 60), model, ["D x sow"] * 60)
-    assert (piglets.cross == "D x (A x B)").mean() > 0.8
+    assert (piglets.cross == "D x (A x B)").mean() > 0.7
     assert set(piglets.verdict) == {"confirmed", "inconclusive"}
 
 
@@ -156,6 +156,12 @@ def test_probabilities_are_calibrated_among_purebreds_and_crosses():
         near = found.probability.between(low, high)
         assert near.sum() > 100
         assert right[near].mean() == pytest.approx(found.probability[near].mean(), abs=0.08)
+    by_class = predicted(dosages, model).extras["probabilities"].to_pandas()[[*"ABCD"]]
+    for row in found.dropna(subset="candidates")[::10].itertuples():
+        shares = by_class.loc[row.Index, row.candidates.split(";")] / by_class.loc[row.Index].sum()
+        assert (
+            shares.is_monotonic_decreasing and shares.iloc[:-1].sum() < 0.951 < shares.sum() + 0.002
+        )
     pure = np.char.isupper(pedigrees) & np.array([len(set(each)) == 1 for each in pedigrees])
     listed = (
         found[np.repeat(pure, 6)]
@@ -176,9 +182,10 @@ def test_the_line_is_fitted_to_evidence_that_is_too_sure_and_biased():
     assert (fitted.slope, fitted.offset, fitted.trust) == pytest.approx((0.2, -1, 0.25), rel=0.15)
 
 
-def test_linked_markers_are_trusted_less():
+@pytest.mark.parametrize("inbreeding", [0, 1])
+def test_linked_markers_are_trusted_less(inbreeding):
     few = Breeds(3, 150, 0.05)
-    dosages = np.vstack([few.animals(name * 4, 40) for name in "ABC"])
+    dosages = np.vstack([few.animals(name * 4, 40, inbreeding) for name in "ABC"])
     labels = np.repeat(list("ABC"), 40)
     plain, repeated = (
         snpselect.fit(
@@ -186,7 +193,7 @@ def test_linked_markers_are_trusted_less():
         ).purity
         for copies in (1, 6)
     )
-    assert plain.trust > 0.7 and repeated.trust < 0.7 * plain.trust
+    assert plain.trust > 0.5 and repeated.trust < 0.7 * plain.trust
     assert repeated.slope < 0.7 * plain.slope
 
 

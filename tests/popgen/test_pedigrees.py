@@ -80,6 +80,17 @@ def test_among_many_classes_the_shortlist_holds_the_true_pedigree():
     assert right[kinds <= Cross.THREE_WAY].all() and right.mean() > 0.9
 
 
+def test_classes_between_the_parents_do_not_crowd_them_out():
+    random = np.random.default_rng(0)
+    parents = random.beta(0.3, 0.3, (2, 1000))
+    between = parents.mean(axis=0) + random.normal(0, 0.05, (10, 1000))
+    alt = np.vstack([parents, between]).clip(0.005, 0.995)
+    pool = GenePool(alt, np.zeros(12), np.zeros(1000), np.zeros(12))
+    dosages = random.binomial(1, parents, (20, 2, 1000)).sum(axis=1).T
+    found = pool.origins(pool.samples(genotype_likelihoods(None, dosages))).likeliest_crosses()
+    assert (pedigrees.in_order(found) == [0, 0, 1, 1]).all()
+
+
 def test_the_nearest_blend_is_the_constrained_least_squares():
     random = np.random.default_rng(0)
     points = random.normal(size=(6, 3)) @ random.normal(size=(3, 50)) + random.normal(size=(6, 50))
