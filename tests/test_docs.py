@@ -30,6 +30,7 @@ def test_a_walk_through_runs(page, tmp_path):
     assert list(tmp_path.rglob("report.html"))
 
 
+@pytest.mark.slow
 def test_the_python_page_runs(tmp_path):
     script = blocks("docs/python.md", "python")
     assert "cross_val_score" in script

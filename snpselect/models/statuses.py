@@ -8,8 +8,9 @@ from snpselect.core.messages import warn
 from snpselect.models.assigner import Assigner
 from snpselect.models.cross_names import pedigree_named
 from snpselect.models.judgement import Judgement
+from snpselect.models.purity import SORT_SHARES
 from snpselect.models.settings import CallSettings
-from snpselect.popgen.pedigrees import Pedigrees, in_order
+from snpselect.popgen.pedigrees import Cross, Pedigrees, in_order, kinds_of
 
 STATUSES = ("assigned", "uncertain", "crossbred", "unknown", "low_call_rate")
 NO_CLAIM = -1
@@ -21,9 +22,13 @@ def statuses_of(judgement: Judgement, settings: CallSettings) -> Array:
     pure, cross, stranger = judgement.sorts.T
     failed = (judgement.call_rate < settings.min_call_rate) | (judgement.call_rate == 0)
     impure = (pure < 0.5) & ((1 - pure >= settings.min_probability) | ~judgement.fits_class)
+    # A stranger among the classes is much like a cross of them. So for a sample that fits no
+    # class, the genotypes must favour a cross without the help of its prior. An F2's is small as it is.
+    by_posterior = judgement.fits_class | (kinds_of(judgement.cross) == Cross.F2)
+    odds = np.where(by_posterior, 1, SORT_SHARES[0] / SORT_SHARES[1])
     cases = {
         "low_call_rate": failed,
-        "crossbred": impure & (cross > stranger) & judgement.fits_cross,
+        "crossbred": impure & (cross > odds * stranger) & judgement.fits_cross,
         "unknown": impure | ~judgement.fits_class,
         "uncertain": judgement.probabilities.max(axis=1) < settings.min_probability,
     }

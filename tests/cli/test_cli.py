@@ -39,6 +39,7 @@ def config(herd_stem, tmp_path):
     return tmp_path / "c.yaml"
 
 
+@pytest.mark.slow
 def test_a_run_and_chained_commands_give_identical_files_at_any_thread_count(
     cli, config, herd_flags
 ):
@@ -95,6 +96,7 @@ def test_a_run_and_chained_commands_give_identical_files_at_any_thread_count(
     assert Path("ffs.csv").read_bytes() == Path("../ffs.csv").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_rerun_does_only_what_changed_by_content(cli, config, herd_stem):
     def redone(*flags):
         lines = cli("run c.yaml --set labels=l.csv", *flags).out.splitlines()
@@ -336,6 +338,7 @@ def test_help_and_completion_import_nothing_heavy():
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in (ROOT / "configs").glob("*.yaml")))
+@pytest.mark.slow
 def test_each_starter_config_runs(cli, herd_stem, name):
     cli("init study")
     text = Path("study/configs", name).read_text()

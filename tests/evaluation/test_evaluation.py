@@ -133,6 +133,7 @@ def test_the_top_baseline_is_the_ranking_inside_each_fold(herd):
     assert figure(result) == figure(result, "top") > figure(result, "random")
 
 
+@pytest.mark.slow
 def test_the_default_classifier_is_the_recipes_in_evaluate_and_fit(herd):
     quick, cut, genes = (
         {"population": 4, "generations": 1},

@@ -171,7 +171,8 @@ def test_at_low_depth_true_samples_are_called_and_strangers_are_not(
     assert "likelihoods were used for 400 samples" in said(result)
 
     bare = [[call[:3] for call in row] for row in calls]
-    hard = snpselect.predict(snpselect.read(vcf(path, ids, sites(bare, "GT"))), models[classifier])
+    bare = snpselect.read(vcf(path, ids, sites(bare, "GT")))
+    hard = snpselect.predict(bare, models[classifier], cross_prior=0)
     assert hard.table["status"].to_pylist()[:300].count("unknown") > 100
 
 

@@ -60,6 +60,10 @@ def test_crosses_are_named_and_purebreds_are_assigned(reference, panel, model, c
         assert found.call[found.status != "assigned"].isna().all()
 
 
+def test_f2s_are_crossbred(model):
+    assert (calls(BREEDS.animals("ABAB", 100), model).cross == "(A x B) x (A x B)").mean() > 0.6
+
+
 def test_a_cross_prior_of_zero_weighs_no_cross(model):
     found = calls(BREEDS.animals("CCBC", 100), model, cross_prior=0)
     assert set(found.status) <= {"assigned", "unknown", "uncertain"}
@@ -136,6 +140,15 @@ def test_inbred_lines_their_hybrids_and_lines_bred_from_those():
     for pedigree, most in (("ABAB", 0.02), ("AAAB", 0.15)):
         lines = calls(BREEDS.animals(pedigree, 100, inbreeding=1), model)
         assert (lines.status == "assigned").mean() <= most
+
+
+def test_inbred_classes_are_calibrated_against_inbred_crosses():
+    close = Breeds(3, 60, 0.1)
+    dosages, labels = close.herd(60, inbreeding=1)
+    # Each marker five times over makes the likelihood five times too sure.
+    model = snpselect.fit(snpselect.dataset(np.repeat(dosages, 5, axis=1), labels))
+    lines = calls(np.repeat(close.animals("ABAB", 300, inbreeding=1), 5, axis=1), model)
+    assert (lines.status == "assigned").mean() < 0.15
 
 
 def test_probabilities_are_calibrated_among_purebreds_and_crosses():

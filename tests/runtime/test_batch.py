@@ -141,6 +141,7 @@ def test_a_checkpoint_saves_work_and_is_used_by_no_other_job(cli, herd, herd_ste
         assert done == total
 
 
+@pytest.mark.slow
 def test_threads_a_cluster_that_loses_a_worker_and_a_job_array_agree(cli, herd_flags, monkeypatch):
     import psutil
 

@@ -117,6 +117,7 @@ def test_the_papers_fitness_on_colon(colon):
     assert paper_fitness(colon) >= 0.90
 
 
+@pytest.mark.slow
 def test_the_papers_fitness_on_prostate(shared):
     assert paper_fitness(snpselect.read(shared / "expression" / "prostate" / "data.csv.gz")) >= 0.92
 
