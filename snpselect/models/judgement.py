@@ -125,9 +125,8 @@ def _with_crosses(
 
     # An inbred purebred is atypical of its class, and so is a hybrid within a class of lines.
     fits_class = as_pure.fits_class.copy()
-    fits_class[~as_pure.fits_class] = fits(
-        pool.class_pedigrees[as_pure.cross[:, 0]], ~fits_class, 0
-    )
+    atypical = ~as_pure.fits_class
+    fits_class[atypical] = fits(pool.class_pedigrees[as_pure.cross[:, 0]], atypical, 0)
     fits_cross = np.ones(len(cross), bool)
     may_be_crossed = sorts[:, 0] < 0.5
     fits_cross[may_be_crossed] = fits(cross, may_be_crossed, _LEFT_UNEXPLAINED)

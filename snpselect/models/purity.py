@@ -9,7 +9,7 @@ from snpselect.core.arrays import Bools, Floats, softmax
 from snpselect.models.calibration import grid_minimum
 
 # Of samples that are no purebred of a known class, the shares of crosses and of strangers.
-SORT_SHARES = np.array([0.8, 0.2])
+_SORT_SHARES = np.array([0.8, 0.2])
 # The shares of a reference set that may not be what they are said to be.
 _IMPURE_SHARES = (0.005, 0.02, 0.08)
 # For `Purity.usual`. On real chips, fitted slopes are near these, and offsets −1.6 to −2.7.
@@ -45,7 +45,7 @@ class Purity:
         """Samples × 3: of a purebred, a cross and a stranger."""
         log_odds = self.log_odds(evidence) + np.log(cross_prior / (1 - cross_prior))
         pure = np.exp(-np.logaddexp(0, log_odds))[:, None]
-        sorts = softmax(self.slope * evidence + np.log(SORT_SHARES))
+        sorts = softmax(self.slope * evidence + np.log(_SORT_SHARES))
         return np.hstack([pure, (1 - pure) * sorts])
 
     def fitted(self, evidence: Floats, crossed: Bools, weights: Floats, errors: Floats) -> Self:
@@ -71,4 +71,4 @@ class Purity:
 
 
 def _against(evidence: Floats) -> Floats:
-    return np.asarray(np.logaddexp(*(evidence + np.log(SORT_SHARES)).T))
+    return np.asarray(np.logaddexp(*(evidence + np.log(_SORT_SHARES)).T))

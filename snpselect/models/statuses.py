@@ -8,7 +8,6 @@ from snpselect.core.messages import warn
 from snpselect.models.assigner import Assigner
 from snpselect.models.cross_names import pedigree_named
 from snpselect.models.judgement import Judgement
-from snpselect.models.purity import SORT_SHARES
 from snpselect.models.settings import CallSettings
 from snpselect.popgen.pedigrees import Cross, Pedigrees, in_order, kinds_of
 
@@ -16,16 +15,18 @@ STATUSES = ("assigned", "uncertain", "crossbred", "unknown", "low_call_rate")
 NO_CLAIM = -1
 # A claim is rejected only below this probability, or this share of its odds before the test.
 _REJECTED_BELOW = 0.05
+# In odds against a stranger.
+_SURELY_A_CROSS = 19
 
 
 def statuses_of(judgement: Judgement, settings: CallSettings) -> Array:
     pure, cross, stranger = judgement.sorts.T
     failed = (judgement.call_rate < settings.min_call_rate) | (judgement.call_rate == 0)
     impure = (pure < 0.5) & ((1 - pure >= settings.min_probability) | ~judgement.fits_class)
-    # A stranger among the classes is much like a cross of them. So for a sample that fits no
-    # class, the genotypes must favour a cross without the help of its prior. An F2's is small as it is.
+    # A stranger among the classes is much like a cross of them, so a sample that fits no class is
+    # unknown unless it is surely a cross. An F2 never is: a stranger may lie just where it does.
     by_posterior = judgement.fits_class | (kinds_of(judgement.cross) == Cross.F2)
-    odds = np.where(by_posterior, 1, SORT_SHARES[0] / SORT_SHARES[1])
+    odds = np.where(by_posterior, 1, _SURELY_A_CROSS)
     cases = {
         "low_call_rate": failed,
         "crossbred": impure & (cross > odds * stranger) & judgement.fits_cross,
@@ -52,9 +53,8 @@ def claims_of(labels: Texts, model: Assigner) -> Pedigrees:
     for code, *pedigree in model.hybrids.tolist():
         # As a parent it is the F1 of its own parents.
         parents = claims.reshape(-1, 2, 2)
-        parents[(parents == code).all(axis=2) & (np.ptp(claims, axis=1) > 0)[:, None]] = pedigree[
-            ::3
-        ]
+        is_parent = (parents == code).all(axis=2) & (np.ptp(claims, axis=1) > 0)[:, None]
+        parents[is_parent] = pedigree[::3]
         claims[(in_order(claims) == pedigree).all(axis=1)] = code
     return claims
 
@@ -78,14 +78,10 @@ def verdicts_on(
     prior = _claim_priors(claims, crossed & ~untested, model, settings.cross_prior)
     refuted = probability * (1 - prior) < _REJECTED_BELOW * prior * (1 - probability)
     outdone = ~crossed & (statuses != "uncertain")
-    cases = {
-        "confirmed": ~untested
-        & fits
-        & (probability >= settings.min_probability)
-        & (probability > 0.5),
-        "rejected": ~untested & (probability < _REJECTED_BELOW) & (refuted | outdone),
-    }
-    return np.select(list(cases.values()), list(cases), "inconclusive")
+    confirmed = fits & (probability >= settings.min_probability) & (probability > 0.5)
+    rejected = (probability < _REJECTED_BELOW) & (refuted | outdone)
+    cases = [untested, confirmed, rejected]
+    return np.select(cases, ["inconclusive", "confirmed", "rejected"], "inconclusive")
 
 
 def _claim_priors(claims: Pedigrees, crossed: Array, model: Assigner, cross_prior: float) -> Floats:

@@ -78,7 +78,8 @@ def _misfit(pool: GenePool, reads: Floats, likeliest: Pedigrees, fractions: Floa
     alt = np.einsum(
         "sk,km->sm", fractions[poor].astype(np.float32), pool.frequencies[: pool.classes]
     )
-    as_mix = misfit(reads[..., poor], alt, alt, poor[poor], pool.marker_inbreeding)
+    most_inbred = (fractions[poor] * pool.most_inbred[:-1]).sum(axis=1)
+    as_mix = misfit(reads[..., poor], alt, alt, most_inbred, pool.marker_inbreeding)
     found[poor] = np.minimum(found[poor], as_mix)
     return found
 

@@ -35,6 +35,10 @@ _STRANGE_PARENT = 0.3
 # A sample's own inbreeding: the values tried, and how far from its class's it usually is.
 _INBREEDING_LEVELS = np.linspace(0, MOST_INBRED, 25)
 _INBREEDING_SPREAD = 0.07
+# Beyond its class's. Much more is no inbred animal: another species is homozygous at most markers.
+_MOST_EXTRA_INBREEDING = 0.35
+# A class with fewer heterozygotes than this is inbred lines, even if it is one line and has no F.
+_HETEROZYGOTES_IN_LINES = 0.05
 
 
 class Inbreeding(NamedTuple):
@@ -89,6 +93,7 @@ class GenePool:
         self.classes, self.markers = frequencies.shape
         self.inbreeding = inbreeding
         self.marker_inbreeding = marker_inbreeding.astype(np.float32)
+        self.most_inbred = _most_inbred(frequencies, inbreeding)
         self.hybrids = hybrids
         self.class_pedigrees = purebreds(np.arange(self.classes))
         self.class_pedigrees[hybrids[:, 0]] = hybrids[:, 1:]
@@ -134,7 +139,7 @@ class GenePool:
     def misfit(self, reads: Floats, pedigrees: Pedigrees) -> Floats:
         """By sample: how badly it fits the pedigree given for it."""
         a, b, c, d = self.frequencies[pedigrees.T]
-        inbred = may_be_inbred(pedigrees)
+        inbred = may_be_inbred(pedigrees) * self.most_inbred[pedigrees].min(axis=1)
         return misfit(reads, (a + b) / 2, (c + d) / 2, inbred, self.marker_inbreeding)
 
     def _credit_hybrids(self, origins: Origins) -> None:
@@ -150,6 +155,7 @@ class GenePool:
         """Samples × 1. Otherwise an inbred purebred would pass for a stranger."""
         usual = self.inbreeding[nearest]
         levels = np.hstack([usual, np.tile(_INBREEDING_LEVELS, (len(usual), 1))])
+        levels = np.minimum(levels, self.most_inbred[nearest])
         logs = samples.log_likelihoods(purebreds(nearest), levels)
         logs -= np.abs(levels - usual) / _INBREEDING_SPREAD
         return np.take_along_axis(levels, logs.argmax(axis=1, keepdims=True), axis=1)
@@ -184,9 +190,10 @@ class GenePool:
         is_backcross = kinds == Cross.BACKCROSS
         logs = samples.log_likelihoods(pedigrees, np.where(is_backcross, inbreeding.own, inherited))
         logs += is_backcross * inbreeding.log_prior
-        # An F2 may also have been selfed into a line, whatever its parents were.
+        # An F2 may also have been inbred: among lines, into a line.
         is_f2 = kinds == Cross.F2
-        as_line = samples.log_likelihoods(pedigrees[:, is_f2], MOST_INBRED)
+        f2s = pedigrees[:, is_f2]
+        as_line = samples.log_likelihoods(f2s, self.most_inbred[f2s].min(axis=2))
         logs[:, is_f2] = np.logaddexp(logs[:, is_f2], as_line) - np.log(2)
         takes_part = (pattern[:, :, None] == np.arange(listed.shape[1])).any(axis=1)
         logs += self.kind_log_priors[kinds] + self.log_priors[listed] @ takes_part.T
@@ -225,3 +232,12 @@ class GenePool:
         """Genotypes × markers × classes."""
         alt = self.frequencies[: self.classes].T.astype(float)
         return np.log([1 - alt, np.maximum(alt, 1 - alt), alt])
+
+
+def _most_inbred(frequencies: Floats, inbreeding: Floats) -> Floats:
+    """By class, and last for a stranger: the most that one of its samples may be."""
+    heterozygotes = (2 * frequencies * (1 - frequencies)).mean(axis=1) * (1 - inbreeding)
+    # A panel can make one distant class look like a line, but not most of them.
+    of_lines = np.median(heterozygotes) < _HETEROZYGOTES_IN_LINES
+    most = np.minimum(inbreeding + (1 if of_lines else _MOST_EXTRA_INBREEDING), MOST_INBRED)
+    return np.append(np.maximum(most, inbreeding), MOST_INBRED)

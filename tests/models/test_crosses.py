@@ -60,8 +60,17 @@ def test_crosses_are_named_and_purebreds_are_assigned(reference, panel, model, c
         assert found.call[found.status != "assigned"].isna().all()
 
 
-def test_f2s_are_crossbred(model):
-    assert (calls(BREEDS.animals("ABAB", 100), model).cross == "(A x B) x (A x B)").mean() > 0.6
+def test_another_species_is_no_inbred_animal_and_no_line(model):
+    # It is fixed at nearly every marker, mostly for the allele that is common here.
+    common = BREEDS.frequencies[:4].mean(axis=0)
+    fixed = 2 * (
+        np.random.default_rng(0).random((30, 1500)) < common**3 / (common**3 + (1 - common) ** 3)
+    )
+    assert set(calls(fixed, model).status) == {"unknown"}
+
+
+def test_f2s_are_often_named_though_a_stranger_may_look_the_same(model):
+    assert (calls(BREEDS.animals("ABAB", 100), model).cross == "(A x B) x (A x B)").mean() > 0.4
 
 
 def test_a_cross_prior_of_zero_weighs_no_cross(model):
