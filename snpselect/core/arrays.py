@@ -3,8 +3,8 @@
 import base64
 import hashlib
 import math
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,8 @@ MarkerRows = Ints
 ClassCodes = Ints
 # Genotypes × classes × markers. A SNP's genotypes are 0, 1 and 2 copies of `alt`.
 GenotypeCounts = Ints
+
+Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
 _STRIP = 512
 
@@ -55,6 +57,11 @@ def spread(total: int, most: int) -> Ints:
     """At most `most` indices, evenly spaced over `total`."""
     count = min(total, most)
     return np.arange(count) * total // max(count, 1)
+
+
+def joined(parts: Sequence[Columns]) -> Columns:
+    """Named tuples of arrays, as one: each field's arrays end to end."""
+    return type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def codes_of(values: Array) -> Ints:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snpselect.core.arrays import Bools, Floats, MarkerRows
+from snpselect.core.arrays import Bools, Floats, MarkerRows, joined
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.locus_type import Profile
@@ -61,7 +61,7 @@ def calibrated(
     settings = arm.settings
     calls = Calls.of(trials, dataset.cohort())
     folds = context.map(lambda trial: _held_out(dataset, trial, settings, len(trials)), trials)
-    held_out = _HeldOut(*map(np.concatenate, zip(*folds, strict=True)))
+    held_out = joined(folds)
     sound = _sound(held_out.call_rate)
     truth = calls.truth[sound]
     scores = calls.scores[sound]

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import ClassCodes, Ints, MarkerRows
+from snpselect.core.arrays import ClassCodes, Ints, MarkerRows, joined
 from snpselect.core.context import Context, Progress, State
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, listing, remark, unheard, warn
@@ -93,7 +93,7 @@ def challenge(
             "and calibrates a model inside each fold."
         )
     _state_limits(plan, sorted(failed), len(names))
-    return pa.Table.from_pylist(list(_rows(_joined(found), names)), _SCHEMA)
+    return pa.Table.from_pylist(list(_rows(joined(found), names)), _SCHEMA)
 
 
 def _state_limits(plan: Plan, failed: list[str], classes: int) -> None:
@@ -134,7 +134,7 @@ class _Challenger:
         found = [self._call(model, held_out, kind, own, np.full(len(own), _NO_PARTNER), context)]
         if kind == "pure" and dataset.loci.inherited:
             found += self._crosses(model, held_out, context)
-        return _joined(found)
+        return joined(found)
 
     def _model(self, training: Dataset, markers: MarkerRows, context: Context) -> Assigner:
         training.require_classes()
@@ -181,10 +181,6 @@ class _Challenger:
 
     def _codes(self, labels: Any) -> ClassCodes:
         return np.searchsorted(self.names, np.array(labels, str))
-
-
-def _joined(parts: list[_Calls]) -> _Calls:
-    return _Calls._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _rows(calls: _Calls, names: tuple[str, ...]) -> Iterator[dict[str, Any]]:

@@ -3,10 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import Floats, Texts
+from snpselect.core.arrays import Floats, Texts, joined
 from snpselect.core.context import Context
 from snpselect.core.view import View
 from snpselect.models.assigner import Assigner
+from snpselect.models.judgement import too_few_calls
 from snpselect.popgen.ancestry import Ancestry, ancestry_of
 
 _STRANGE_ABOVE = 0.8
@@ -23,7 +24,7 @@ def estimate_ancestry(view: View, model: Assigner, context: Context) -> Ancestry
         return ancestry_of(inheritance.pool, reads, model.purity.trust)
 
     parts = context.map(estimate, inheritance.blocks(len(view.rows)))
-    return Ancestry._make(map(np.concatenate, zip(*parts, strict=True)))
+    return joined(parts)
 
 
 def ancestry_table(
@@ -35,7 +36,7 @@ def ancestry_table(
     min_call_rate: float,
 ) -> pa.Table:
     """A row for each sample and class."""
-    failed = (call_rate < min_call_rate) | (call_rate == 0)
+    failed = too_few_calls(call_rate, min_call_rate)
     classes = model.classifier.classes
     bars = np.where(ancestry.high > 0, model.calibration.unknown_above, -np.inf).max(axis=1)
     poor = (ancestry.strange > _STRANGE_ABOVE) | (ancestry.misfit > _BAR_MARGIN * bars)

@@ -1,10 +1,10 @@
 """What a model makes of each sample: the probability of each origin, and how well it fits."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
-from snpselect.core.arrays import Bools, Floats, Ints, softmax, spans
+from snpselect.core.arrays import Bools, Floats, Ints, joined, softmax, spans
 from snpselect.core.context import Context
 from snpselect.core.dataset import BLOCK_VALUES
 from snpselect.core.reads import PHRED
@@ -33,10 +33,6 @@ class Judgement(NamedTuple):
     fits_cross: Bools
     call_rate: Floats
 
-    @classmethod
-    def joined(cls, parts: list[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
     @property
     def probabilities(self) -> Floats:
         """Samples × classes: of being a purebred of each."""
@@ -54,6 +50,10 @@ def call_rates(view: View) -> Floats:
     return np.asarray((len(view.markers) - missing) / len(view.markers))
 
 
+def too_few_calls(call_rate: Floats, min_call_rate: float) -> Bools:
+    return np.asarray((call_rate < min_call_rate) | (call_rate == 0))
+
+
 def judge(
     view: View, model: Assigner, cross_prior: float, claims: Pedigrees | None, context: Context
 ) -> Judgement:
@@ -67,7 +67,7 @@ def judge(
         for part in spans(len(view.rows), step)
     ]
     call_rate = call_rates(view)
-    scores, if_purebred, atypicality = map(np.concatenate, zip(*fits, strict=True))
+    scores, if_purebred, atypicality = joined(fits)
     best = ranked_classes(scores, if_purebred)[:, 0]
     fits_class = atypicality <= np.array(calibration.unknown_above)[best]
     all_pure = np.tile([1.0, 0, 0], (len(best), 1))
@@ -84,7 +84,7 @@ def judge(
         batch = view.of_rows(view.rows[part])
         return _with_crosses(own, batch, model, cross_prior, claimed, atypicality[part])
 
-    return Judgement.joined(context.map(with_crosses, model.inheritance.blocks(len(best))))
+    return joined(context.map(with_crosses, model.inheritance.blocks(len(best))))
 
 
 def ranked_classes(scores: Floats, probabilities: Floats) -> Ints:

@@ -7,7 +7,7 @@ from snpselect.core.locus_type import FEWEST_IN_A_BATCH
 from snpselect.core.messages import warn
 from snpselect.models.assigner import Assigner
 from snpselect.models.cross_names import pedigree_named
-from snpselect.models.judgement import Judgement
+from snpselect.models.judgement import Judgement, too_few_calls
 from snpselect.models.settings import CallSettings
 from snpselect.popgen.pedigrees import Cross, Pedigrees, in_order, kinds_of
 
@@ -21,7 +21,7 @@ _SURELY_A_CROSS = 19
 
 def statuses_of(judgement: Judgement, settings: CallSettings) -> Array:
     pure, cross, stranger = judgement.sorts.T
-    failed = (judgement.call_rate < settings.min_call_rate) | (judgement.call_rate == 0)
+    failed = too_few_calls(judgement.call_rate, settings.min_call_rate)
     impure = (pure < 0.5) & ((1 - pure >= settings.min_probability) | ~judgement.fits_class)
     # A stranger among the classes is much like a cross of them, so a sample that fits no class is
     # unknown unless it is surely a cross. An F2 never is: a stranger may lie just where it does.
