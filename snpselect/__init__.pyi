@@ -22,6 +22,7 @@ from snpselect.commands.fit import FitSettings as FitSettings
 from snpselect.commands.ga import GaSettings as GaSettings
 from snpselect.commands.info import info as info
 from snpselect.commands.init import init as init
+from snpselect.commands.mixture import MixtureSettings as MixtureSettings
 from snpselect.commands.panel import PanelSettings as PanelSettings
 from snpselect.commands.pca import PcaSettings as PcaSettings
 from snpselect.commands.predict import PredictSettings as PredictSettings
@@ -76,4 +77,7 @@ def predict(
 ) -> Result: ...
 def ancestry(
     data: Dataset, model: Model, settings: AncestrySettings | None = None, **options: Any
+) -> Result: ...
+def mixture(
+    data: Dataset, model: Model, settings: MixtureSettings | None = None, **options: Any
 ) -> Result: ...

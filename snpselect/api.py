@@ -4,7 +4,7 @@ Settings are the command's flags, as keywords (`size=96`) or as a settings objec
 `threads` and the cluster's flags are keywords too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,7 +20,7 @@ from snpselect.core.settings.base import Settings
 from snpselect.core.settings.execution import ExecutionSettings
 from snpselect.core.settings.inputs import InputSettings, Kind
 from snpselect.io.datasets import read_dataset
-from snpselect.io.frames import as_frame, from_frame, with_given_labels
+from snpselect.io.frames import as_frame, from_frame, with_given_labels, with_given_parents
 from snpselect.io.request import KnownNames
 from snpselect.models.matching import known_names
 from snpselect.models.model import Model
@@ -59,6 +59,7 @@ def dataset(
     samples: Sequence[object] | None = None,
     markers: Sequence[object] | None = None,
     groups: Any = None,
+    parents: Mapping[str, str] | None = None,
     kind: Kind | None = None,
     keep_labels: Sequence[str] = (),
     keep_columns: Sequence[str] | bool = (),
@@ -67,13 +68,14 @@ def dataset(
 
     Labels and groups that are mappings or pandas Series are joined by sample ID; others are in
     the order of the rows. A named column that is the label is left out, unless `keep_columns`
-    names it or is True.
+    names it or is True. `parents` maps classes to their parents.
     """
     frame = as_frame(values)
     named = markers is not None or hasattr(values, "columns")
     kept = None if keep_columns is True or not named else set(keep_columns or ())
     data = from_frame(frame.renamed(samples, markers), kind, kept)
-    return with_given_labels(data, labels, groups, keep_labels, kept)
+    data = with_given_labels(data, labels, groups, keep_labels, kept)
+    return with_given_parents(data, parents, keep_labels) if parents else data
 
 
 def marker_list(markers: Sequence[str]) -> Selection:

@@ -126,6 +126,18 @@ def genotype_letters(data):
     ]
 
 
+def allele_pairs(data):
+    """Samples × markers of sorted alleles by name: one if haploid, and none for no call."""
+    by_marker = []
+    for marker, genotypes in zip(
+        data.markers.to_pylist(), data.genotypes(slice(None)), strict=True
+    ):
+        alleles = [marker["ref"], *(marker["alt"] or "").split(",")]
+        calls = [sorted([a, b]) for at, b in enumerate(alleles) for a in alleles[: at + 1]] + [[]]
+        by_marker.append([calls[each][: marker.get("ploidy", 2)] for each in genotypes])
+    return [list(row) for row in zip(*by_marker, strict=True)]
+
+
 def tool(name, *arguments):
     if not shutil.which(name):
         pytest.skip(f"{name} is not installed")

@@ -21,13 +21,20 @@ if TYPE_CHECKING:
     from snpselect.selection.runs import RunInput
 
 
+_RIVALS = {
+    "label": "classes",
+    "parent": "classes of different parents",
+    "crosses": "purebreds and their backcrosses",
+}
+
+
 class PanelSettings(TransformSettings, RunSettings):
     ordered = True
 
     size: int = Field(default=96, ge=1, le=MAX_PANEL, description="Markers in the panel.")
-    aim: Annotated[Literal["label", "crosses"], AnyCase] = Field(
+    aim: Annotated[Literal["label", "parent", "crosses"], AnyCase] = Field(
         default="label",
-        description="Tell the classes apart, or tell each from its crosses with the others.",
+        description="Tell the classes apart, or only their parents, or each from its crosses.",
     )
     include: tuple[str, ...] = Field(
         default=(), description="List of markers that must come first."
@@ -47,6 +54,11 @@ class PanelSettings(TransformSettings, RunSettings):
 
         if self.aim == "crosses":
             dataset.loci.require_alleles(dataset, "--aim crosses")
+        if self.uses_parents and not dataset.parents:
+            raise SnpselectError(
+                f"{dataset.name} gives its classes no parents, which --aim parent needs. Add a "
+                "column named parent to the labels, or name one with --parent-column."
+            )
         required = self._required(dataset)
         allowed = self.fit_for_stand_ins(dataset)
 
@@ -68,6 +80,10 @@ class PanelSettings(TransformSettings, RunSettings):
     @property
     def conditional(self) -> bool:
         return True
+
+    @property
+    def uses_parents(self) -> bool:
+        return self.aim == "parent"
 
     @property
     def weighs_families(self) -> bool:
@@ -113,7 +129,7 @@ class PanelSettings(TransformSettings, RunSettings):
         return allowed
 
     def sentence(self) -> str:
-        rivals = "purebreds and their backcrosses" if self.aim == "crosses" else "classes"
+        rivals = _RIVALS[self.aim]
         return (
             f"A panel of up to {self.size} was built by adding, one at a time, the marker that "
             f"most lowered the expected confusion between {rivals}{self.runs_in_words()}."

@@ -25,8 +25,8 @@ class Predict(Analysis):
     """Assign the samples of NEW, which may be several files, to a model's classes.
 
     Markers are matched by name and alleles by letter. Each sample's status is assigned,
-    uncertain, crossbred, unknown or low_call_rate. Where NEW has labels, each gets a verdict, and
-    the model is scored too. Also writes NAME.probabilities.
+    assigned_parent, uncertain, crossbred, unknown or low_call_rate. Where NEW has labels, each gets
+    a verdict, and the model is scored too. Also writes NAME.probabilities.
 
     \b
     Example:
@@ -35,21 +35,26 @@ class Predict(Analysis):
 
     settings = PredictSettings
     kind = "calls"
-    companions = ("probabilities", "metrics", "classes", "confusion")
-    labelled_companions = ("metrics", "classes", "confusion")
+    labelled_companions = ("metrics", "classes", "confusion", "parents", "parent_confusion")
+    companions = ("probabilities", *labelled_companions)
     data_name = "NEW"
     several_files = True
     sources = "none"
     takes_model = True
 
     def compute(self, inputs: Inputs, settings: PredictSettings, context: Context) -> Result:
+        import numpy as np
+
         from snpselect.core.result import Result
         from snpselect.evaluation.external import external_scores, state_model_doubts
         from snpselect.models.calls_table import calls_table, probabilities_table, with_verdicts
         from snpselect.models.judgement import judge
         from snpselect.models.new_samples import NewSamples
         from snpselect.models.statuses import (
+            NO_CLAIM,
             claims_of,
+            parent_claims_of,
+            parent_verdicts_on,
             state_unknown_batch,
             statuses_of,
             verdicts_on,
@@ -64,7 +69,7 @@ class Predict(Analysis):
             new = NewSamples.of(dataset, model, settings)
             claims = claims_of(dataset.labels, model)
             judgement = judge(new.view, model, settings.cross_prior, claims, context)
-            statuses = statuses_of(judgement, settings)
+            statuses = statuses_of(judgement, model.parents, settings)
             best = judgement.if_purebred.argmax(axis=1)
             new.require_same_coding(model, best, statuses == "low_call_rate")
             state_model_doubts(model)
@@ -72,14 +77,23 @@ class Predict(Analysis):
             dataset.loci.state_transform(model.classifier.transform)
 
             crossing = settings.cross_prior > 0
-            table = calls_table(dataset.samples, classes, judgement, statuses, crossing)
+            table = calls_table(dataset.samples, model, judgement, statuses, crossing)
             extras = {"probabilities": probabilities_table(dataset.samples, classes, judgement)}
             if len(dataset.labelled):
                 verdicts = verdicts_on(claims, judgement, statuses, model, settings)
+                of_parents = parent_claims_of(dataset.labels, model)
+                if model.parents:
+                    found = parent_verdicts_on(
+                        of_parents, judgement, statuses, model.parents, settings
+                    )
+                    verdicts = np.where(of_parents == NO_CLAIM, verdicts, found)
                 table = with_verdicts(table, dataset.labels, verdicts)
-                extras |= external_scores(dataset, model, table, judgement.scores, claims)
+                extras |= external_scores(
+                    dataset, model, table, judgement.scores, claims, of_parents
+                )
         about = {
             "kind": dataset.kind,
+            "loci": new.view.dataset.loci.name,
             "doubtful_markers": model.about.doubtful_markers,
             "model_classes": len(model.classifier.classes),
             "statuses": dict(Counter(table["status"].to_pylist()).most_common()),
@@ -93,6 +107,8 @@ class Predict(Analysis):
         summary: Summary = [f"{counted(len(result.table), 'sample')}: {', '.join(statuses)}."]
         if assigned := Counter(filter(None, result.table["call"].to_pylist())):
             summary.append(class_table(dict(sorted(assigned.items()))))
+        if "parent" in result.table.column_names:
+            summary += _by_parent(result)
         if "crossbred" in result.about["statuses"]:
             crosses = Counter(row["cross"] for row in result.rows(status="crossbred"))
             rows = [[name, f"{count:,}"] for name, count in crosses.most_common(_CROSSES_SHOWN)]
@@ -105,3 +121,10 @@ class Predict(Analysis):
             scores = result.rows("metrics")
             summary += [f"Against their labels ({scores[0]['protocol']}):", metrics_table(scores)]
         return summary
+
+
+def _by_parent(result: Result) -> Summary:
+    calls = result.table.select(["parent", "status"]).to_pylist()
+    counts = Counter(row["parent"] for row in calls if row["status"].startswith("assigned"))
+    rows = [[name, f"{count:,}"] for name, count in sorted(counts.items())]
+    return [TextTable(["parent", "samples"], rows)] if rows else []

@@ -30,6 +30,9 @@ class QcSettings(RunSettings):
 
     min_call_rate: Share = Field(default=0.9, description="Least share of samples with a value.")
     min_maf: float = Field(default=0.01, ge=0, le=0.5, description="Least minor allele frequency.")
+    max_alleles: int | None = Field(
+        default=None, ge=2, description="Drop a locus with more alleles; 2 keeps only SNPs."
+    )
     max_r2: Share | None = Field(
         default=None, description="Drop a SNP whose r² with a kept neighbour is above this."
     )
@@ -64,7 +67,9 @@ class QcSettings(RunSettings):
         if self.max_r2 is not None:
             dataset.loci.require_alleles(dataset, "--max-r2")
         chromosomes = self._chromosomes(dataset)
-        limits = MarkerLimits(self.min_call_rate, self.min_maf, self.max_r2, self.window)
+        limits = MarkerLimits(
+            self.min_call_rate, self.min_maf, self.max_alleles, self.max_r2, self.window
+        )
         keep = partial(keep_sound, dataset, chromosomes, limits, context)
         return each_run(keep, dataset, upstream, self, context)
 
@@ -84,8 +89,8 @@ class QcSettings(RunSettings):
     def sentence(self) -> str:
         pruned = "" if self.max_r2 is None else f", and pruned at an r² of {self.max_r2:g}"
         text = (
-            f"Markers were kept with a call rate of {self.min_call_rate:g} and, if SNPs, a minor "
-            f"allele frequency of {self.min_maf:g}{pruned}{self.runs_in_words()}."
+            f"Markers were kept with a call rate of {self.min_call_rate:g} and, if genotypes, a "
+            f"minor allele frequency of {self.min_maf:g}{pruned}{self.runs_in_words()}."
         )
         if self.sex_chromosomes or self.chromosomes:
             return text

@@ -26,6 +26,7 @@ from snpselect.core.context import Context, digest_of
 from snpselect.core.limits import MAX_CLASSES, check_limit
 from snpselect.core.markers import digest_keys
 from snpselect.core.messages import Caveat, SnpselectError, listing
+from snpselect.core.parents import Parents
 from snpselect.core.sample_columns import barcode_donors, dependence_columns, tie_keys
 from snpselect.core.sample_prints import Choosers
 
@@ -46,7 +47,7 @@ class Matrix(Protocol):
     @property
     def shape(self) -> tuple[int, ...]: ...
 
-    def __getitem__(self, markers: Any, /) -> Array: ...
+    def __getitem__(self, markers: Any, /) -> Any: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,8 @@ class Dataset:
     name: str = "the data"
     # Other per-sample columns of the file, from which labels or groups can be taken.
     columns: dict[str, Texts] = field(default_factory=dict)
+    # Each class's parent, such as its reporting group; or empty.
+    parents: dict[str, str] = field(default_factory=dict)
     # Set once small classes are left out, so that doing so doesn't change the fingerprint.
     labels_as_given: Texts | None = None
     # Of an exported panel: the samples that chose its markers.
@@ -90,7 +93,7 @@ class Dataset:
 
     @property
     def kind(self) -> str:
-        return self.loci.name
+        return self.loci.kind
 
     @cached_property
     def labelled(self) -> Ints:
@@ -160,6 +163,9 @@ class Dataset:
             columns = {"donor barcode": texts(donors)} | columns
         return {name: texts(tie_keys(name, cells)) for name, cells in columns.items()}
 
+    def parents_of(self, cohort: "Cohort") -> Parents | None:
+        return Parents.of(cohort.names, self.parents)
+
     def classes_of(self, rows: SampleRows) -> ClassCodes:
         """A number for each row's label, the empty one included."""
         return np.unique(self.labels[rows].astype(str), return_inverse=True)[1]
@@ -188,6 +194,10 @@ class Dataset:
         shared = values is block and isinstance(markers, slice)
         return self.of_rows(values.copy() if shared else values, rows)
 
+    def genotypes(self, markers: Markers, rows: SampleRows | None = None) -> Ints:
+        """Markers × samples of an inherited type, numbered as in `core.genotypes`."""
+        return self.of_rows(self.loci.genotypes(self.matrix[markers], len(self.samples)), rows)
+
     def of_rows(self, block: Array, rows: SampleRows | None) -> Array:
         """Some columns of a markers × samples block."""
         if rows is None or np.array_equal(rows, np.arange(len(self.samples))):
@@ -196,9 +206,8 @@ class Dataset:
 
     def of_markers(self, markers: MarkerRows) -> Self:
         """As if the file had held only these."""
-        return replace(
-            self, markers=self.markers.take(markers), matrix=self.matrix[markers], memo={}
-        )
+        loci, matrix = self.loci.subset(self, markers)
+        return replace(self, loci=loci, markers=self.markers.take(markers), matrix=matrix, memo={})
 
     def fingerprints(self, context: Context) -> dict[str, str]:
         """Digests of the data, its bare values and its labels, whatever their file's format."""
@@ -213,7 +222,8 @@ class Dataset:
             data = digest_of([self.kind, self.samples.tolist(), keys, parts])
             self.memo["fingerprint"] = {"data": data, "values": digest_of(parts)}
         labels = self.labels if self.labels_as_given is None else self.labels_as_given
-        return {**self.memo["fingerprint"], "labels": digest_of(labels.tolist())}
+        parents = {"parents": digest_of(sorted(self.parents.items()))} if self.parents else {}
+        return {**self.memo["fingerprint"], "labels": digest_of(labels.tolist()), **parents}
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,8 @@ from snpselect.core.messages import SnpselectError
 MAX_SAMPLES = 200_000
 MAX_MARKERS = 20_000_000
 MAX_CLASSES = 500
+# At one locus.
+MAX_ALLELES = 1000
 MAX_MATRIX_BYTES = 16 * 2**30
 MAX_LINE_CHARACTERS = 2**28
 # A list, a labels file or a pipe, once it is unpacked.

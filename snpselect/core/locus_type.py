@@ -6,11 +6,13 @@ locus. What an entry holds is the type's own affair, and so is how many genotype
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol, Self
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pyarrow as pa
 
+from snpselect.catalogue import LOCUS_TYPES
 from snpselect.core.arrays import (
     Array,
     Bools,
@@ -20,10 +22,12 @@ from snpselect.core.arrays import (
     MarkerRows,
     SampleRows,
     ratio,
+    spread,
 )
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.messages import SnpselectError, remark
+from snpselect.core.segments import Segments
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.stored import Plain, Section
 from snpselect.core.view import Transform, View
@@ -60,6 +64,14 @@ Comparer = Callable[[Ints, int | None], Comparison]
 CountScore = Callable[[Ints, Cohort], Floats]
 
 
+class Features(NamedTuple):
+    """Numbers for a learner: a gene's value, a SNP's dosage, or each allele's copies."""
+
+    view: View
+    # Which of them are each marker's.
+    markers: Segments
+
+
 class Moments(NamedTuple):
     # Classes × markers.
     called: Floats
@@ -69,12 +81,15 @@ class Moments(NamedTuple):
 
 
 class ClassPoints(NamedTuple):
-    """Each marker as a point per class, so that distance is evidence between classes."""
+    """Each feature as a point per class, so that distance is evidence between classes."""
 
-    # Dimensions × classes × markers. The first dimension rises with the marker's values.
+    # Dimensions × classes × features. The first dimension rises with the feature's values.
     places: Floats
-    # Classes × markers: the share of a class that has a value.
+    # Classes × features: the share of a class that has a value.
     call_rates: Floats
+    markers: Segments
+    # Classes × features, of an inherited type.
+    frequencies: Floats | None = None
 
 
 class ClassSpace(Protocol):
@@ -91,8 +106,11 @@ class ClassSpace(Protocol):
 
     def points(self, markers: MarkerRows) -> ClassPoints: ...
 
-    def evidence(self, separation: Floats) -> Floats:
-        """The Bhattacharyya distance that each separation stands for, at full efficiency."""
+    def evidence(self, separation: Floats, several: Bools) -> Floats:
+        """The Bhattacharyya distance that each separation stands for, at full efficiency.
+
+        `several` says of its marker, or of those along its last axis, that it has several features.
+        """
 
 
 class Profile(Protocol):
@@ -108,12 +126,12 @@ class Profile(Protocol):
         """Refuse a batch that is clearly not coded or scaled as the training samples were."""
 
     def value_sizes(self) -> Floats:
-        """By marker: how large its values get."""
+        """By feature: how large its values get."""
 
     def to_json(self) -> Plain: ...
 
     @classmethod
-    def from_json(cls, stored: Section, classes: int, markers: int) -> Self: ...
+    def from_json(cls, stored: Section, classes: int, markers: pa.Table) -> Self: ...
 
 
 class Likelihoods(Profile, Protocol):
@@ -123,11 +141,14 @@ class Likelihoods(Profile, Protocol):
         """Samples × classes, with the classes' log priors."""
 
     def log_probabilities(self) -> Floats:
-        """Genotypes × classes × markers."""
+        """Copies of other alleles than `ref` (0, 1, 2) × classes × markers."""
 
-    @staticmethod
-    def genotypes(view: View) -> Ints:
-        """Markers × samples: each call's place among the genotypes, or -1 for no call."""
+    @classmethod
+    def left_out(cls, view: View, cohort: Cohort, tested: Bools, context: Context) -> Floats:
+        """Tested samples × classes: log-likelihoods, with each one's group out of all counts.
+
+        How classes borrow from each other is learned from the untested samples alone.
+        """
 
 
 class Alignment(NamedTuple):
@@ -141,6 +162,8 @@ class Alignment(NamedTuple):
     # Of the training data.
     transform: Transform
     markers_in_data: int
+    # To check the file's alleles against, unless the user vouches for them.
+    profile: Profile | None = None
 
     def require_enough(self, subject: str, advice: str) -> None:
         if self.usable.mean() < _FEWEST_USABLE:
@@ -151,7 +174,7 @@ class Alignment(NamedTuple):
 
 
 class LocusType(ABC):
-    # As `--kind` and stored files spell it.
+    # Its line in the catalogue.
     name: str
     # For messages: one marker, and what a file of them holds.
     noun: str
@@ -170,6 +193,13 @@ class LocusType(ABC):
     invariant: str
     profile: type[Profile]
 
+    @property
+    def kind(self) -> str:
+        return LOCUS_TYPES.notes[self.name]
+
+    def can_hold(self, markers: pa.Table) -> bool:
+        return True
+
     def require_alleles(self, dataset: Dataset, need: str, advice: str = "") -> None:
         if not self.inherited:
             message = f"{dataset.name} holds {self.contents}, and {need} needs genotypes. {advice}"
@@ -178,33 +208,57 @@ class LocusType(ABC):
     # Storage.
 
     @abstractmethod
-    def values(self, block: Array, samples: int) -> Floats:
+    def values(self, block: Any, samples: int) -> Floats:
         """Markers × samples with NaN for missing, from rows of a matrix. It may be `block`."""
 
     @abstractmethod
-    def missing(self, block: Array, samples: int) -> Bools:
+    def missing(self, block: Any, samples: int) -> Bools:
         """Markers × samples, from rows of a matrix."""
 
     @abstractmethod
-    def to_cells(self, block: Array, samples: int) -> tuple[Array, Bools]:
+    def to_cells(self, block: Any, samples: int) -> tuple[Array, Bools]:
         """Samples × markers as a data file stores them, and which of them are missing."""
 
     @abstractmethod
-    def from_cells(self, cells: pa.Array, samples: int) -> Array:
+    def from_cells(self, cells: pa.Array, samples: int, markers: pa.Table) -> Any:
         """Rows of a matrix, from a data file's cells, one sample after another."""
 
     @abstractmethod
-    def empty_matrix(self, markers: int, samples: int) -> Array: ...
+    def empty_matrix(self, markers: pa.Table, samples: int) -> Any: ...
+
+    def subset(self, dataset: Dataset, markers: MarkerRows) -> tuple["LocusType", Any]:
+        """The type and the matrix of a file that held only these markers."""
+        return self, dataset.matrix[markers]
+
+    def genotypes(self, block: Any, samples: int) -> Ints:
+        """Markers × samples, numbered as in `core.genotypes`. Only for an inherited type."""
+        raise NotImplementedError
+
+    def from_genotypes(self, genotypes: Ints, markers: pa.Table) -> Any:
+        raise NotImplementedError
 
     @abstractmethod
-    def identity_codes(self, values: Floats, swapped: Bools) -> Array:
-        """Samples × bytes that are the same in any file. `swapped` markers count `ref`."""
+    def identity_codes(
+        self, dataset: Dataset, markers: MarkerRows, counted: Sequence[str | None]
+    ) -> Array:
+        """Samples × bytes that are the same in any file. `counted` names an allele of each."""
 
     def real_markers(self, dataset: Dataset, markers: MarkerRows) -> Bools:
         """Which of these may be real markers, though each has one value in each class."""
         return np.zeros(len(markers), bool)
 
     # Features.
+
+    def features(self, view: View) -> Features:
+        return Features(view, Segments.single(len(view.markers)))
+
+    def background(self, dataset: Dataset, rows: SampleRows, most: int) -> View:
+        """About so many features at most, from across the file, that show what is usual in it."""
+        return View(dataset, spread(dataset.n_markers, most), rows)
+
+    def leading_features(self, view: View) -> View:
+        """One for each marker, the most variable, by which markers can be correlated."""
+        return view
 
     def learn_transform(
         self, dataset: Dataset, rows: SampleRows, settings: TransformSettings
@@ -246,12 +300,13 @@ class LocusType(ABC):
     ) -> list[Floats]:
         """For each cohort, `score` of its counts: of genotypes, or of bins of values."""
 
-    @abstractmethod
-    def moments(self, view: View, cohort: Cohort, context: Context) -> Moments: ...
+    def moments(self, view: View, cohort: Cohort, context: Context) -> Moments:
+        """Only for the type of a view of features."""
+        raise NotImplementedError
 
-    @abstractmethod
     def commonness(self, means: Floats) -> Floats:
-        """By marker, from its overall mean: what it must share with one it is compared to."""
+        """By feature, from its overall mean: what it must share with one it is compared to."""
+        return means
 
     @abstractmethod
     def quality(
@@ -278,3 +333,24 @@ class LocusType(ABC):
     @abstractmethod
     def align(self, dataset: Dataset, alignment: Alignment) -> tuple[Dataset, bool]:
         """`dataset` on a model's markers, and whether allele letters vouch for its coding."""
+
+
+def type_for(kind: str, *markers: pa.Table) -> LocusType:
+    """The plainest type of this kind that can hold all of these."""
+    types = (LOCUS_TYPES[name] for name, own in LOCUS_TYPES.notes.items() if own == kind)
+    return next(loci for loci in types if all(map(loci.can_hold, markers)))
+
+
+def features_of(view: View) -> Features:
+    return view.dataset.loci.features(view)
+
+
+def leading_features(view: View) -> View:
+    return view.dataset.loci.leading_features(view)
+
+
+def with_genotypes(dataset: Dataset, markers: pa.Table, genotypes: Ints) -> Dataset:
+    """The same samples at other markers."""
+    loci = type_for(dataset.kind, markers)
+    matrix = loci.from_genotypes(genotypes, markers)
+    return replace(dataset, loci=loci, markers=markers, matrix=matrix, memo={})

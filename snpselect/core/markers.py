@@ -13,18 +13,21 @@ import xxhash
 from snpselect.core.arrays import Array, Bools, Ints
 from snpselect.core.messages import counted, listing, notice
 
-# `marker` is the key, and dosages count `alt`. `name` is kept only if some key differs from it.
+# `marker` is the key, and dosages count `alt`. With more alleles, `alt` lists them with commas.
+# `ploidy` is kept only if some locus is haploid, and `name` only if some key differs from it.
 ANNOTATIONS = {
     "marker": pa.string(),
     "chromosome": pa.string(),
     "position": pa.int64(),
     "ref": pa.string(),
     "alt": pa.string(),
+    "ploidy": pa.int64(),
     "name": pa.string(),
 }
 COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
 # As `plain_chromosome` spells them. Numbers don't count: a goat's 23 is an autosome.
 SEX_CHROMOSOMES = ("X", "Y", "Z", "W", "XY", "PAR1", "PAR2", "MT", "M", "MITO")
+UNPLACED = ("", "0", ".", "UN", "NA")
 _NO_NAME = ("", ".")
 _VERSIONED = r"^(ENS[A-Z]*\d+)\.\d+$"
 
@@ -89,6 +92,31 @@ def _unique_keys(table: pa.Table) -> list[str]:
 
 def column_or_none(table: pa.Table, name: str) -> list[Any]:
     return table[name].to_pylist() if name in table.column_names else [None] * len(table)
+
+
+def allele_lists(table: pa.Table) -> list[list[str | None]]:
+    """By marker: `ref`, then each `alt`. One that is not known is None."""
+    sides = zip(column_or_none(table, "ref"), column_or_none(table, "alt"), strict=True)
+    return [[ref, *(alt.split(",") if alt else [None])] for ref, alt in sides]
+
+
+def allele_numbers(table: pa.Table) -> Ints:
+    """By marker: how many alleles it lists, or two if it lists none."""
+    if "alt" not in table.column_names:
+        return np.full(len(table), 2)
+    return numbers(pc.count_substring(table["alt"], ",").fill_null(0)).astype(int) + 2
+
+
+def haploid(table: pa.Table) -> Bools:
+    if "ploidy" not in table.column_names:
+        return np.zeros(len(table), bool)
+    return numbers(pc.equal(table["ploidy"], 1).fill_null(False))
+
+
+def with_annotations(table: pa.Table, **columns: Any) -> pa.Table:
+    """With these added or replaced, in the usual order."""
+    columns = dict(zip(table.column_names, table.columns, strict=True)) | columns
+    return pa.table({name: columns[name] for name in ANNOTATIONS if name in columns})
 
 
 def plain_chromosome(name: str | None) -> str:

@@ -101,8 +101,11 @@ def listing(names: Iterable[object], most: int = 5) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    plural = "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}{'' if number == 1 else plural}"
+    if noun.endswith("locus"):
+        plural = noun.removesuffix("us") + "i"
+    else:
+        plural = noun + ("es" if noun.endswith("s") else "s")
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -1,6 +1,6 @@
 """Hashes of samples' values, by which they are known again under other IDs and in other files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,7 +17,7 @@ from snpselect.core.arrays import (
     hashes_to_text,
     spread,
 )
-from snpselect.core.markers import column_or_none, positions_in
+from snpselect.core.markers import allele_lists, positions_in
 
 if TYPE_CHECKING:
     from snpselect.core.dataset import Dataset
@@ -43,12 +43,12 @@ class SamplePrints:
         for markers in (spread(dataset.n_markers, _MOST_MARKERS), np.sort(panel[:_FEWEST_MARKERS])):
             if len(markers) and len(rows):
                 table = dataset.markers.take(markers)
-                hashes = _hashes(dataset, markers, np.zeros(len(markers), bool))[rows]
+                # Of many alleles, `ref` is the likeliest to be in another file too.
+                counted = tuple(alleles[len(alleles) == 2] for alleles in allele_lists(table))
+                hashes = _hashes(dataset, markers, counted)[rows]
                 hashes = np.sort(hashes) if len(markers) >= _FEWEST_MARKERS else _as_one(hashes)
                 names = tuple(table["marker"].to_pylist())
-                prints.append(
-                    cls(names, tuple(column_or_none(table, "alt")), hashes_to_text(hashes))
-                )
+                prints.append(cls(names, counted, hashes_to_text(hashes)))
         return tuple(prints)
 
     def found_in(self, dataset: "Dataset") -> Bools:
@@ -57,11 +57,7 @@ class SamplePrints:
         markers = positions_in(dataset.markers, self.markers)
         if (markers < 0).any():
             return nobody
-        others = column_or_none(dataset.markers.take(markers), "ref")
-        swapped = np.array(
-            [bool(own) and own == other for own, other in zip(self.counted, others, strict=True)]
-        )
-        hashes = _hashes(dataset, markers, swapped)
+        hashes = _hashes(dataset, markers, self.counted)
         if len(markers) < _FEWEST_MARKERS:
             # The genotype counts of a single SNP can be the same by chance.
             varied = len(set(hashes)) > 3
@@ -93,8 +89,8 @@ def _as_one(hashes: Array) -> Array:
     return np.array([xxhash.xxh3_64_intdigest(np.sort(hashes).data)], np.uint64)
 
 
-def _hashes(dataset: "Dataset", markers: MarkerRows, swapped: Bools) -> Array:
-    codes = dataset.loci.identity_codes(dataset.values(markers), swapped)
+def _hashes(dataset: "Dataset", markers: MarkerRows, counted: Sequence[str | None]) -> Array:
+    codes = dataset.loci.identity_codes(dataset, markers, counted)
     return np.array([xxhash.xxh3_64_intdigest(sample.data) for sample in codes], np.uint64)
 
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, MarkerRows, SampleRows, ratio
+from snpselect.core.arrays import Bools, Floats, MarkerRows, SampleRows, ratio
 from snpselect.core.dataset import Dataset
 from snpselect.core.settings.values import TransformSettings
 
@@ -41,6 +41,14 @@ class View:
 
     def of_markers(self, markers: MarkerRows) -> Self:
         return replace(self, markers=markers)
+
+    def missing(self, part: slice = slice(None)) -> Bools:
+        """Markers × samples."""
+        if self.transform.cpm:  # A sample with no reads has no values.
+            return np.isnan(self.values(part))
+        dataset = self.dataset
+        missing = dataset.loci.missing(dataset.matrix[self.markers[part]], len(dataset.samples))
+        return dataset.of_rows(missing, self.rows)
 
     def values(self, part: slice = slice(None)) -> Floats:
         """Markers × samples, with NaN for missing."""

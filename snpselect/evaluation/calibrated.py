@@ -83,7 +83,12 @@ def calibrated(
         among_purebreds = replace(sharper, unknown_above=calibration.unknown_above)
     trained = train_classifier(arm.classifier, dataset, markers, settings, context)
     profile, hybrids, _ = _profile(dataset, markers, settings)
-    return Assigner(trained, profile, calibration, among_purebreds, purity, hybrids)
+    cohort = calls.cohort
+    parents = (
+        {name: dataset.parents[name] for name in cohort.names} if dataset.parents_of(cohort) else {}
+    )
+    by_class = parents, cohort.sizes, cohort.priors(settings.priors)
+    return Assigner(trained, profile, calibration, among_purebreds, purity, hybrids, *by_class)
 
 
 def _sound(call_rate: Floats) -> Bools:

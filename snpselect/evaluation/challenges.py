@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import ClassCodes, Ints, MarkerRows, joined
+from snpselect.core.arrays import Bools, ClassCodes, Floats, Ints, MarkerRows, joined
 from snpselect.core.context import Context, Progress, State
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, listing, remark, unheard, warn
 from snpselect.core.view import View
 from snpselect.evaluation.bred import bred
 from snpselect.evaluation.calibrated import calibrated
+from snpselect.evaluation.mixture_trials import mixture_trials
 from snpselect.evaluation.protocols import Plan, Split, fold_splits
 from snpselect.evaluation.settings import ScoringSettings
 from snpselect.evaluation.trials import Arm, Trial, run_trials
@@ -37,7 +38,7 @@ _CROSS_VALUES = 2**22
 _NO_PARTNER = -1
 _SCHEMA = pa.schema(
     {"challenge": pa.string(), "class": pa.string(), "samples": pa.int64()}
-    | dict.fromkeys([*STATUSES, "wrongly_assigned"], pa.float64())
+    | dict.fromkeys([*STATUSES, "wrongly_assigned", "wrong_parent"], pa.float64())
     | dict.fromkeys(["taken_for", "other_parent"], pa.string())
 )
 
@@ -51,6 +52,10 @@ class _Calls(NamedTuple):
     partner: ClassCodes
     best: ClassCodes
     status: Ints
+    # Whether its likeliest parent is not that of its class, or it is a cross of two parents.
+    wrong_parent: Bools
+    # Samples × classes, of held-out purebreds that `mixture` would count; and else zeros.
+    likelihoods: Floats
 
 
 def challenge(
@@ -60,7 +65,7 @@ def challenge(
     settings: ScoringSettings,
     rules: CallSettings,
     context: Context,
-) -> pa.Table:
+) -> dict[str, pa.Table]:
     """`trials` are those of `arm`. Of several runs or repeats, the first is tried."""
     run = trials[0].run
     plan = replace(plan, selections=[each.only(run) for each in plan.selections])
@@ -93,7 +98,14 @@ def challenge(
             "and calibrates a model inside each fold."
         )
     _state_limits(plan, sorted(failed), len(names))
-    return pa.Table.from_pylist(list(_rows(joined(found), names)), _SCHEMA)
+    calls = joined(found)
+    tables = {"challenges": pa.Table.from_pylist(list(_rows(calls, names)), _SCHEMA)}
+    if (counted := calls.likelihoods.any(axis=1)).any():
+        cohort = plan.dataset.cohort()
+        held_out = calls.likelihoods[counted], calls.own[counted]
+        parents = plan.dataset.parents_of(cohort)
+        tables["mixtures"] = mixture_trials(*held_out, cohort, parents, settings.seed, context)
+    return tables
 
 
 def _state_limits(plan: Plan, failed: list[str], classes: int) -> None:
@@ -101,7 +113,7 @@ def _state_limits(plan: Plan, failed: list[str], classes: int) -> None:
         warn(f"No model could be made without {listing(failed)}, so those challenges are missing.")
     if classes == 2:
         remark("With two classes none can be left out, so no stranger was tried.")
-    elif plan.selections and plan.protocol == "fixed":
+    elif plan.selections and plan.protocol != "nested":
         remark("A stranger's class was left out of the model, but the list stayed as it is.")
 
 
@@ -163,7 +175,10 @@ class _Challenger:
             random = np.random.default_rng(parents.seed(self.settings.seed, name))
             pedigrees = random_pedigrees(np.full(len(first), kind), first, len(codes), random)
             in_model = np.searchsorted(model.classifier.classes, parents.names)[pedigrees]
-            pedigrees = pedigrees[~is_a_class(in_model, model.hybrids)]
+            is_impostor = ~is_a_class(in_model, model.hybrids)
+            if model.parents:
+                is_impostor &= np.ptp(model.parents.codes[in_model], axis=1) > 0
+            pedigrees = pedigrees[is_impostor]
             if not len(pedigrees):
                 continue
             own, partner = codes[pedigrees[:, [0, 3]].T]
@@ -174,10 +189,24 @@ class _Challenger:
         self, model: Assigner, view: View, kind: str, own: Ints, partner: Ints, context: Context
     ) -> _Calls:
         judgement = judge(view, model, self.rules.cross_prior, None, context)
-        statuses = statuses_of(judgement, self.rules)
+        statuses = statuses_of(judgement, model.parents, self.rules)
         best = self._codes(model.classifier.classes)[judgement.if_purebred.argmax(axis=1)]
         status = (statuses[:, None] == np.array(STATUSES)).argmax(axis=1)
-        return _Calls(np.full(len(own), CHALLENGES.index(kind)), own, partner, best, status)
+        wrong_parent = np.full(len(own), kind in _CROSSES)
+        if model.parents:
+            called = np.array(model.parents.names)[
+                judgement.of_parents(model.parents).argmax(axis=1)
+            ]
+            wrong_parent |= called != np.array(
+                [self.plan.dataset.parents[self.names[code]] for code in own]
+            )
+        likelihoods = np.zeros((len(own), len(self.names)), np.float32)
+        if kind == "pure":
+            counted = judgement.fits_class & (statuses != "low_call_rate")
+            known = self._codes(model.classifier.classes)
+            likelihoods[:, known] = model.likelihoods(judgement.scores) * counted[:, None]
+        number = np.full(len(own), CHALLENGES.index(kind))
+        return _Calls(number, own, partner, best, status, wrong_parent, likelihoods)
 
     def _codes(self, labels: Any) -> ClassCodes:
         return np.searchsorted(self.names, np.array(labels, str))
@@ -188,10 +217,12 @@ def _rows(calls: _Calls, names: tuple[str, ...]) -> Iterator[dict[str, Any]]:
         return names[Counter(np.sort(codes).tolist()).most_common()[0][0]] if len(codes) else None
 
     passed = calls.status == STATUSES.index("assigned")
+    misplaced = (calls.status == STATUSES.index("assigned_parent")) & calls.wrong_parent
     for number, kind in enumerate(CHALLENGES):
         wrongly = passed & (calls.best != calls.own) if kind == "pure" else passed
         for code in np.unique(calls.own[calls.challenge == number]):
             members = (calls.challenge == number) & (calls.own == code)
+            mistaken = members & (wrongly | misplaced)
             count = int(members.sum())
             shares = np.bincount(calls.status[members], minlength=len(STATUSES)) / count
             yield {
@@ -200,6 +231,7 @@ def _rows(calls: _Calls, names: tuple[str, ...]) -> Iterator[dict[str, Any]]:
                 "samples": count,
                 **dict(zip(STATUSES, shares.round(6).tolist(), strict=True)),
                 "wrongly_assigned": round(float(wrongly[members].mean()), 6),
-                "taken_for": commonest(calls.best[members & wrongly]),
-                "other_parent": commonest(calls.partner[members & passed & (calls.partner >= 0)]),
+                "wrong_parent": round(float(misplaced[members].mean()), 6),
+                "taken_for": commonest(calls.best[mistaken]),
+                "other_parent": commonest(calls.partner[mistaken & (calls.partner >= 0)]),
             }

@@ -15,11 +15,11 @@ from snpselect.core.result import Result, table_of, with_caveats
 from snpselect.core.selection import Selection
 from snpselect.evaluation.evaluate import mean_size
 from snpselect.evaluation.metrics import Calls, at_chance, positive_class
-from snpselect.evaluation.protocols import Plan, make_plan
+from snpselect.evaluation.protocols import Plan, classifier_for, make_plan
 from snpselect.evaluation.settings import ScoringSettings
 from snpselect.evaluation.significance import anova, pairwise
 from snpselect.evaluation.trials import Arm, Trial, run_trials
-from snpselect.models.training import default_classifier, inherit_settings
+from snpselect.models.training import inherit_settings
 
 
 @with_caveats
@@ -42,7 +42,10 @@ def compare_recipes(
         dataset.loci.state_preparation(dataset, distinct)
     trials = run_trials(plan, arms, "compare", context)
     cohort = plan.dataset.cohort()
-    calls = {arm: Calls.of(trials[arm], cohort) for arm in arms}
+    parents = dataset.parents_of(cohort)
+    calls = {
+        arm: Calls.of(trials[arm], cohort).with_parents(parents, arm.classifier) for arm in arms
+    }
 
     tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for contest, entries in contests.items():
@@ -121,7 +124,7 @@ def _entries(
 ) -> dict[str, Arm]:
     entries = {}
     for source, (method, selection) in enumerate(selections.items()):
-        name = classifier or default_classifier(selection.recipe, dataset)
+        name = classifier or classifier_for(settings.protocol, selection.recipe, dataset)
         entries[method] = Arm(
             "selected", name, inherit_settings(settings, name, selection.recipe), source
         )

@@ -11,6 +11,7 @@ from snpselect.core.dataset import Dataset
 from snpselect.core.markers import SEX_CHROMOSOMES, plain_chromosome
 from snpselect.core.messages import warn
 from snpselect.core.selection import Selection
+from snpselect.core.view import View
 
 _SAMPLES_INSPECTED = 2000
 _MARKERS_INSPECTED = 2000
@@ -20,7 +21,7 @@ _MERGED_SHARE = 0.05
 
 def state_confounds(dataset: Dataset, selections: Sequence[Selection]) -> None:
     rows = dataset.labelled[spread(len(dataset.labelled), _SAMPLES_INSPECTED)]
-    missing = np.isnan(dataset.values(spread(dataset.n_markers, _MARKERS_INSPECTED), rows))
+    missing = View(dataset, spread(dataset.n_markers, _MARKERS_INSPECTED), rows).missing()
     uneven = missing_by_class(missing, dataset.classes_of(rows))[0].mean()
     if uneven >= _MERGED_SHARE:
         warn(

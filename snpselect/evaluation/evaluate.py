@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from snpselect.core.arrays import best_first
 from snpselect.core.context import Context
@@ -16,16 +17,25 @@ from snpselect.core.result import Result, table_of, with_caveats
 from snpselect.core.selection import Selection
 from snpselect.core.view import Transform
 from snpselect.evaluation.challenges import challenge
+from snpselect.evaluation.merges import suggest_merges
 from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance, positive_class
-from snpselect.evaluation.protocols import Plan, make_plan
+from snpselect.evaluation.protocols import Plan, classifier_for, make_plan
 from snpselect.evaluation.settings import ScoringSettings
 from snpselect.evaluation.trials import Arm, Trial, run_trials
 from snpselect.models.settings import CallSettings
-from snpselect.models.training import default_classifier, inherit_settings
+from snpselect.models.training import inherit_settings
 
 _MOST_STABLE_SHOWN = 20_000
 # Pairs grow with the square of the folds, and this many give a steady mean.
 _MOST_OVERLAPPED = 25
+
+
+_TARGET_METRICS = {
+    "overall": "accuracy",
+    "balanced": "balanced_accuracy",
+    "every-class": "worst_class",
+    "parent": "parent_accuracy",
+}
 
 
 class Curve(NamedTuple):
@@ -64,6 +74,8 @@ def measure(
     if challenges and settings.protocol == "holdout":
         raise SnpselectError("--challenges needs folds: use --protocol nested or fixed.")
     positive = positive_class(settings.positive, dataset.cohort().names)
+    if curve.target_for == "parent" and not dataset.parents_of(dataset.cohort()):
+        raise SnpselectError(f"--target-for parent needs parents, and {dataset.name} gives none.")
     sizes = _curve_sizes(dataset, selection, curve)
     selections = [selection] if selection else []
     plan = make_plan(dataset, selections, settings.protocol, settings.repeats, settings, context)
@@ -73,9 +85,14 @@ def measure(
 
     cohort = plan.dataset.cohort()
     trials = run_trials(plan, arms + points, "evaluate", context)
-    measured = {arm: _Measured(arm, own, Calls.of(own, cohort)) for arm, own in trials.items()}
+    parents = dataset.parents_of(cohort)
+    measured = {
+        arm: _Measured(arm, own, Calls.of(own, cohort).with_parents(parents, arm.classifier))
+        for arm, own in trials.items()
+    }
     selected = [measured[arm] for arm in arms if arm.markers == "selected"]
-    if at_chance(selected[0].calls.overall()["balanced_accuracy"], len(cohort.names)):
+    guessing = at_chance(selected[0].calls.overall()["balanced_accuracy"], len(cohort.names))
+    if guessing:
         warn(AT_CHANCE)
 
     protocol = plan.verdicts[0]
@@ -93,11 +110,17 @@ def measure(
     if points:
         extras["curve"] = _curve_table([measured[arm] for arm in points], protocol)
     if challenges:
-        extras["challenges"] = challenge(
-            plan, arms[0], trials[arms[0]], settings, challenges, context
-        )
-
+        extras |= challenge(plan, arms[0], trials[arms[0]], settings, challenges, context)
     about = _about(plan, settings, transform)
+    if parents:
+        about["parents"] = len(parents.names)
+    elif not guessing and (merges := suggest_merges(selected[0].calls)):
+        suggested, about["merged"] = merges
+        extras["merges"] = pa.table({"class": cohort.names, "suggested_parent": suggested})
+        by_call = pc.index_in(extras["calls"]["label"], pa.array(cohort.names))
+        extras["calls"] = extras["calls"].append_column(
+            "suggested_parent", pc.take(suggested, by_call)
+        )
     if curve.target is not None:
         about["target"] = _smallest_size(extras["curve"], arms[0].classifier, curve)
     return Result("metrics", table_of(metrics), extras, about)
@@ -110,19 +133,20 @@ def _arms(dataset: Dataset, selection: Selection | None, settings: ScoringSettin
     baselines = [name for name in asked if name == "all" or (selection and name != "none")]
     return [
         Arm(markers, name, inherit_settings(settings, name, recipe))
-        for name in dict.fromkeys(settings.classifier or [default_classifier(recipe, dataset)])
+        for name in dict.fromkeys(
+            settings.classifier or [classifier_for(settings.protocol, recipe, dataset)]
+        )
         for markers in ["selected", *baselines]
     ]
 
 
 def _class_tables(selected: list[_Measured], plan: Plan) -> dict[str, pa.Table]:
-    classes = []
-    confusion = []
+    rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for arm, _, calls in selected:
-        classes += [{"classifier": arm.classifier, **row} for row in calls.class_rows()]
-        confusion += [{"classifier": arm.classifier, **row} for row in calls.confusion_rows()]
+        for key, own in calls.tables(plan.dataset.parents).items():
+            rows[key] += [{"classifier": arm.classifier, **row} for row in own]
     calls_table = pa.concat_tables(_calls_table(*each, plan) for each in selected)
-    return {"classes": table_of(classes), "confusion": table_of(confusion), "calls": calls_table}
+    return {key: table_of(own) for key, own in rows.items()} | {"calls": calls_table}
 
 
 def _curve_table(points: list[_Measured], protocol: str) -> pa.Table:
@@ -141,6 +165,7 @@ def _about(plan: Plan, settings: ScoringSettings, transform: Transform) -> dict[
     return {
         "protocol": plan.verdicts[0],
         "kind": dataset.kind,
+        "loci": dataset.loci.name,
         "samples": len(cohort),
         "classes": len(cohort.names),
         "markers_in_data": dataset.n_markers,
@@ -191,9 +216,7 @@ def _worst_class(calls: Calls) -> Estimate:
 
 
 def _smallest_size(curve: pa.Table, classifier: str, asked_for: Curve) -> dict[str, Any]:
-    metric = {"overall": "accuracy", "balanced": "balanced_accuracy", "every-class": "worst_class"}[
-        asked_for.target_for
-    ]
+    metric = _TARGET_METRICS[asked_for.target_for]
     points = Result("curve", curve).rows(markers="selected", classifier=classifier, metric=metric)
     size = next((point["size"] for point in points if point["low"] >= asked_for.target), None)
     return {
@@ -254,4 +277,9 @@ def _calls_table(arm: Arm, trials: Sequence[Trial], calls: Calls, plan: Plan) ->
             "run": run,
         }
     )
+    if by_parent := calls.by_parent:
+        parents = pa.array(by_parent.cohort.names)
+        table = table.append_column("parent", parents.take(by_parent.truth))
+        table = table.append_column("parent_call", parents.take(by_parent.called))
+        table = table.append_column("parent_correct", pa.array(by_parent.right))
     return table.take(np.lexsort((rows, run, repeat)))

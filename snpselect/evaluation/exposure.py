@@ -22,6 +22,8 @@ from snpselect.core.sample_prints import Choosers, SamplePrints
 from snpselect.core.selection import NO_SAMPLES, Selection
 from snpselect.evaluation.suspicion import MOST_IN_A_PANEL, looks_chosen, looks_like_winners
 
+# The protocols that score a list as it stands, on all samples.
+AS_IT_STANDS = ("fixed", "loo")
 _ROLES = {"markers": "starting", "include": "--include", "exclude": "--exclude"}
 _LOOKS_CHOSEN = "tells these classes apart clearly better than the data's markers at large"
 _HONEST = "The nested protocol, on the whole data, is the honest one."
@@ -80,7 +82,7 @@ class Exposure:
         """What the figures are called."""
         if self.level == Level.CERTAIN:
             return f"{self.protocol}-biased"
-        doubtful = Level.UNKNOWN if self.protocol == "fixed" else Level.SUSPECTED
+        doubtful = Level.UNKNOWN if self.protocol in AS_IT_STANDS else Level.SUSPECTED
         return f"{self.protocol}-unverified" if self.level >= doubtful else self.protocol
 
     def state(self) -> None:
@@ -111,7 +113,7 @@ def _on_record(
         )
     elif not selection:
         return
-    elif protocol == "fixed":
+    elif protocol in AS_IT_STANDS:
         if selection.choosers.among(dataset)[scored].any() or _renamed(selection, dataset, context):
             yield Finding(Level.CERTAIN, f"these samples helped to choose {selection.name}")
     elif selection.recipe and any(

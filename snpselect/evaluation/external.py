@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import Floats, hash_texts, texts
-from snpselect.core.dataset import Dataset
+from snpselect.core.arrays import Floats, Ints, hash_texts, texts
+from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.markers import numbers
 from snpselect.core.messages import counted, listing, remark, warn
+from snpselect.core.parents import Parents
 from snpselect.core.result import table_of
 from snpselect.core.sample_prints import Choosers
-from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance
+from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance, parent_scores
 from snpselect.evaluation.trials import NEVER
 from snpselect.models.model import Model
 from snpselect.models.statuses import NO_CLAIM
@@ -41,36 +42,44 @@ def state_own_samples(dataset: Dataset, model: Model) -> None:
 
 
 def external_scores(
-    dataset: Dataset, model: Model, table: pa.Table, scores: Floats, claims: Pedigrees
+    dataset: Dataset,
+    model: Model,
+    table: pa.Table,
+    scores: Floats,
+    claims: Pedigrees,
+    parent_claims: Ints,
 ) -> dict[str, pa.Table]:
     """The companions of `table`, which has the calls that these scores (samples × classes) gave.
 
-    A sample that is labelled as a cross has no class to be scored against.
+    A sample that is labelled as a cross has no class to be scored against, nor has one that is
+    labelled by its parent, unless all are.
     """
     classes = model.classifier.classes
+    parents = model.parents
     labels = np.where(claims[:, 0] == NO_CLAIM, dataset.labels, texts(classes)[claims.min(axis=1)])
-    dataset = replace(dataset, labels=np.where(np.ptp(claims, axis=1) > 0, "", labels))
+    by_parent = parent_claims != NO_CLAIM
+    labels[(np.ptp(claims, axis=1) > 0) | by_parent] = ""
+    statuses = numbers(table["status"])
+    assigned = statuses == "assigned"
+    if parents and by_parent.any() and not np.isin(labels, classes).any():
+        remark("The labels name parents, so the model is scored on those.")
+        labels[by_parent] = texts(parents.names)[parent_claims[by_parent]]
+        scores = parent_scores(scores, parents, model.classifier.name)
+        assigned |= statuses == "assigned_parent"
+        classes = parents.names
+        parents = None
+    dataset = replace(dataset, labels=labels)
     if not len(dataset.labelled):
         return {}
-    cohort = dataset.cohort()
-    if strangers := [name for name in cohort.names if name not in classes]:
-        warn(
-            f"The model has no class {listing(strangers)}, so those samples count as wrong, and "
-            "their verdict is inconclusive."
-        )
     seen = _seen_before(dataset, model)
-    names = (*classes, *strangers)
-    cohort = replace(
-        cohort,
-        names=names,
-        classes=np.array([names.index(name) for name in cohort.names])[cohort.classes],
-    )
-    padded = np.pad(scores[cohort.rows], ((0, 0), (0, len(strangers))), constant_values=NEVER)
-    calls = Calls(cohort, np.arange(len(cohort)), padded, np.zeros(len(cohort), int))
-    assigned = numbers(table["status"])[cohort.rows] == "assigned"
+    calls = _calls_among(classes, dataset.cohort(), scores)
+    cohort = calls.cohort
+    if parents:
+        every = Parents.of(cohort.names, model.parent_names)
+        calls = calls.with_parents(every, model.classifier.name)
     figures = calls.overall() | {
-        "assigned": calls.rate(assigned, np.ones(len(cohort))),
-        "assigned_accuracy": calls.rate(calls.right, assigned),
+        "assigned": calls.rate(assigned[cohort.rows], np.ones(len(cohort))),
+        "assigned_accuracy": calls.rate(calls.right, assigned[cohort.rows]),
     }
     if len(cohort.sizes.nonzero()[0]) > 1 and at_chance(figures["balanced_accuracy"], len(classes)):
         warn(AT_CHANCE)
@@ -80,16 +89,23 @@ def external_scores(
         "protocol": "external-biased" if seen else "external",
         "size": len(model.markers),
     }
-    return {
-        "metrics": table_of(
-            [
-                {**lead, "metric": metric, **estimate._asdict()}
-                for metric, estimate in figures.items()
-            ]
-        ),
-        "classes": table_of(calls.class_rows()),
-        "confusion": table_of(calls.confusion_rows()),
-    }
+    metrics = [{**lead, "metric": name, **estimate._asdict()} for name, estimate in figures.items()]
+    tables = {"metrics": metrics} | calls.tables(model.parent_names)
+    return {key: table_of(rows) for key, rows in tables.items()}
+
+
+def _calls_among(classes: tuple[str, ...], cohort: Cohort, scores: Floats) -> Calls:
+    """A label that is none of `classes` becomes one more, which is never called."""
+    if strangers := [name for name in cohort.names if name not in classes]:
+        warn(
+            f"The model has no class {listing(strangers)}, so those samples count as wrong, and "
+            "their verdict is inconclusive."
+        )
+    names = (*classes, *strangers)
+    codes = np.array([names.index(name) for name in cohort.names])
+    cohort = replace(cohort, names=names, classes=codes[cohort.classes])
+    padded = np.pad(scores[cohort.rows], ((0, 0), (0, len(strangers))), constant_values=NEVER)
+    return Calls(cohort, np.arange(len(cohort)), padded, np.zeros(len(cohort), int))
 
 
 def _seen_before(dataset: Dataset, model: Model) -> bool:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from snpselect.catalogue import CLASSIFIERS
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, remark, warn
@@ -53,7 +54,9 @@ def score_held_out(
     if obstacle:
         remark(f"Calibrated on the list as it stands, since {obstacle}.")
     selections = [selection] if selection else []
-    plan = make_plan(dataset, selections, "fixed" if obstacle else "nested", 1, settings, context)
+    protocol = "fixed" if obstacle else "nested"
+    small_classes = CLASSIFIERS[classifier].leaves_one_out
+    plan = make_plan(dataset, selections, protocol, 1, settings, context, small_classes)
     dataset.loci.state_preparation(dataset, settings)
     arm = Arm("selected", classifier, settings)
     trials = [trial for trial in run_trials(plan, [arm], "fit", context)[arm] if len(trial.markers)]
@@ -62,7 +65,8 @@ def score_held_out(
             f"{selections[0].name}: its recipe selects nothing in any fold, so it can't calibrate "
             "a model. Use --calibration fixed."
         )
-    calls = Calls.of(trials, plan.dataset.cohort())
+    cohort = plan.dataset.cohort()
+    calls = Calls.of(trials, cohort).with_parents(dataset.parents_of(cohort), classifier)
     if at_chance(calls.overall()["balanced_accuracy"], len(calls.cohort.names)):
         warn(AT_CHANCE)
     return HeldOutScores(plan.dataset, plan.exposures[0], arm, trials, calls)

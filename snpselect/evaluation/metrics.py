@@ -4,16 +4,18 @@ A sample that is called in several runs or repeats is still one sample, and a gr
 than its members, and folds share training samples: intervals are Wilson's, on the effective number.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from snpselect.catalogue import CLASSIFIERS
 from snpselect.core.arrays import Bools, Floats, Ints
 from snpselect.core.dataset import Cohort
 from snpselect.core.messages import SnpselectError, suggestion
+from snpselect.core.parents import Parents
 from snpselect.evaluation.trials import Trial
 
 # The normal quantile of a 95% interval.
@@ -70,6 +72,8 @@ class Calls:
     parts: Ints
     # How many times the variance of independent calls these have.
     inflation: float = 1.0
+    # The same calls, made among the classes' parents.
+    by_parent: "Calls | None" = None
 
     @classmethod
     def of(cls, trials: Sequence[Trial], cohort: Cohort) -> Self:
@@ -80,6 +84,15 @@ class Calls:
         scores = np.concatenate([trial.scores for trial in trials])
         crossed = len({trial.split for trial in trials}) > 1
         return cls(cohort, members, scores, parts, _SHARED_TRAINING if crossed else 1.0)
+
+    def with_parents(self, parents: Parents | None, classifier: str) -> Self:
+        if not parents:
+            return self
+        cohort = replace(
+            self.cohort, classes=parents.codes[self.cohort.classes], names=parents.names
+        )
+        scores = parent_scores(self.scores, parents, classifier)
+        return replace(self, by_parent=replace(self, cohort=cohort, scores=scores))
 
     @cached_property
     def truth(self) -> Ints:
@@ -114,9 +127,11 @@ class Calls:
         return wilson(value, max(effective * doubt, min(effective, whole_groups)) / self.inflation)
 
     def overall(self) -> dict[str, Estimate]:
+        of_parents = self.by_parent.overall() if self.by_parent else {}
         return {
             "accuracy": self.rate(self.right, np.ones(len(self.truth))),
             "balanced_accuracy": self.rate(self.right, 1 / np.bincount(self.truth)[self.truth]),
+            **{f"parent_{metric}": estimate for metric, estimate in of_parents.items()},
         }
 
     def sensitivity(self, code: int) -> Estimate:
@@ -167,6 +182,16 @@ class Calls:
             self.of_class(self.cohort.names.index(positive)) if positive else {}
         )
 
+    def tables(self, parents: Mapping[str, str]) -> dict[str, list[dict[str, Any]]]:
+        """The rows of the companions that are by class and, if it has them, by parent."""
+        tables = {"classes": self.class_rows(), "confusion": self.confusion_rows()}
+        if self.by_parent:
+            for row in tables["classes"]:
+                row["parent"] = parents.get(row["class"], row["class"])
+            tables["parents"] = self.by_parent.class_rows()
+            tables["parent_confusion"] = self.by_parent.confusion_rows()
+        return tables
+
     def class_rows(self) -> list[dict[str, Any]]:
         """A row per class: its rates, and the interval of its sensitivity."""
         rows = []
@@ -195,6 +220,14 @@ class Calls:
             {"label": names[at // len(names)], "call": names[at % len(names)], "count": count}
             for at, count in enumerate(counts)
         ]
+
+
+def parent_scores(scores: Floats, parents: Parents, classifier: str) -> Floats:
+    """A parent has its classes' summed probability or, where scores are none, its best score."""
+    if not CLASSIFIERS[classifier].gives_log_odds:
+        return parents.reduce(np.maximum, scores)
+    best = parents.reduce(np.maximum, scores)
+    return best + np.log(parents.sum(np.exp(scores - best[:, parents.codes])))
 
 
 def positive_class(wanted: str | None, names: Sequence[str]) -> str | None:

@@ -14,8 +14,10 @@ from snpselect.core.selection import Run, Selection
 from snpselect.core.splits import assign_folds
 from snpselect.core.version import code_digest
 from snpselect.evaluation.confounds import state_confounds
-from snpselect.evaluation.exposure import Exposure
+from snpselect.evaluation.exposure import AS_IT_STANDS, Exposure
 from snpselect.evaluation.settings import FoldSettings
+from snpselect.io.records import version_for
+from snpselect.models.training import default_classifier
 from snpselect.selection.class_sizes import require_class_sizes
 from snpselect.selection.dependence import with_dependents_grouped
 from snpselect.selection.execute import generations_in, replay
@@ -69,7 +71,7 @@ class Plan:
                 [run for run in each.runs if run.number in numbers]
                 for each, numbers in zip(replayed, wanted, strict=True)
             ]
-        if self.protocol == "fixed":
+        if self.protocol in AS_IT_STANDS:
             return [each.runs for each in self.selections]
         trained = np.sort(self.dataset.sample_hashes[split.train])
         return [
@@ -85,16 +87,31 @@ class Plan:
         return np.intersect1d(samples, self.dataset.sample_hashes[self.dataset.labelled])
 
 
+def classifier_for(protocol: str, recipe: Recipe | None, dataset: Dataset) -> str:
+    return "bayes" if protocol == "loo" else default_classifier(recipe, dataset)
+
+
 def why_not_replayed(selection: Selection, dataset: Dataset, context: Context) -> str | None:
     if not selection.recipe:
         fault = "was edited after it was made" if selection.edited else "has no recipe"
         return f"{selection.name} {fault}"
     sources = dataset.fingerprints(context)
-    if selection.recipe.made_from(sources):
-        return None
-    steps = selection.recipe.walk()
-    same_data = all(step.sources.get("data") in (None, sources["data"]) for step in steps)
-    return f"{selection.name} was made from other {'labels' if same_data else 'data'} than these"
+    differing = {
+        key
+        for step in selection.recipe.walk()
+        for key, digest in step.sources.items()
+        if sources.get(key) != digest
+    }
+    if _lost_third_alleles(selection.recipe, dataset):
+        differing -= {"data", "values"}
+    what = next((key for key in ("data", "values", "labels", "parents") if key in differing), None)
+    return what and f"{selection.name} was made from other {what} than these"
+
+
+def _lost_third_alleles(recipe: Recipe, dataset: Dataset) -> bool:
+    """Release 0.1.0, which recorded no code, read such a file as other values than it is today."""
+    is_old = not any(step.code for step in recipe.walk())
+    return is_old and version_for(dataset.markers) > 1
 
 
 def make_plan(
@@ -104,7 +121,12 @@ def make_plan(
     repeats: int,
     settings: FoldSettings,
     context: Context,
+    small_classes: bool = False,
 ) -> Plan:
+    """`small_classes` allows any class of two samples, which is then in only some test folds.
+
+    Under `loo` a fold's samples go out one at a time, and its training samples set the priors.
+    """
     dataset.require_classes()
     # Lists that were chosen elsewhere have nothing to replay, and need nothing replayed.
     only_lists = selections and not any(selection.recipe for selection in selections)
@@ -127,7 +149,9 @@ def make_plan(
     selections = [selection.on(dataset.markers, dataset.name) for selection in selections]
     plan = Plan(dataset, selections, protocol, exposures, [])
     if protocol != "holdout":
-        require_class_sizes(dataset, plan.recipes, settings.folds)
+        require_class_sizes(
+            dataset, plan.recipes, settings.folds, small_classes or protocol == "loo"
+        )
     plan = replace(plan, dataset=with_dependents_grouped(dataset, settings, context))
     splits = (
         _holdout_splits(plan)

@@ -24,9 +24,10 @@ class ScoringSettings(FoldSettings):
     classifier: Annotated[tuple[ClassifierName, ...], Commas] = Field(
         default=(), description="One or several, with commas [default: the recipe's own]."
     )
-    protocol: Annotated[Literal["nested", "fixed", "holdout"], AnyCase] = Field(
+    protocol: Annotated[Literal["nested", "fixed", "holdout", "loo"], AnyCase] = Field(
         default="nested",
-        description="Replay the recipe in each fold, or score the list as it stands.",
+        description="Replay the recipe in each fold, or score the list as it stands: in folds, on "
+        "the samples that its runs left out, or leaving one out.",
     )
     repeats: int = Field(
         default=1, ge=1, le=100, description="Repeats of the folds, shuffled afresh."

@@ -1,17 +1,18 @@
 """Whether markers of unknown origin look chosen on the samples in hand."""
 
 from statistics import NormalDist
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from snpselect.core.arrays import Floats, Ints, MarkerRows, ratio, spread
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
-from snpselect.core.locus_type import Moments
+from snpselect.core.locus_type import features_of, leading_features
 from snpselect.core.moments import class_moments, unit_rows
+from snpselect.core.segments import Segments
 from snpselect.core.settings.values import TransformSettings
-from snpselect.core.view import view_of
+from snpselect.core.view import View, view_of
 
 # These bound the time and memory that a check takes.
 _BACKGROUND_MARKERS = 50_000
@@ -43,12 +44,19 @@ _CORRELATION_SAMPLES = 500
 _MOST_SPREAD = 0.7
 
 
-class _Moments(Moments):
+class _Moments(NamedTuple):
+    """As `Moments`, by feature. A marker's sums of squares are those of its features together."""
+
+    called: Floats
+    means: Floats
+    within: Floats
+    markers: Segments
+
     @classmethod
     def of(cls, dataset: Dataset, markers: MarkerRows, context: Context) -> Self:
         cohort = dataset.cohort()
-        view = view_of(dataset, markers, cohort.rows, TransformSettings())
-        return cls(*dataset.loci.moments(view, cohort, context))
+        view, layout = features_of(view_of(dataset, markers, cohort.rows, TransformSettings()))
+        return cls(*view.dataset.loci.moments(view, cohort, context), layout)
 
     @property
     def overall(self) -> Floats:
@@ -59,9 +67,11 @@ class _Moments(Moments):
         return (self.called * (self.means - self.overall) ** 2).sum(axis=0).round(9)
 
     def f_statistic(self) -> Floats:
-        classes = np.count_nonzero(self.called, axis=0)
-        within = np.maximum(self.within, self.between * 1e-12)
-        return ratio(self.between * (self.called.sum(axis=0) - classes), within * (classes - 1))
+        called = self.called[:, self.markers.starts]
+        classes = np.count_nonzero(called, axis=0)
+        between = self.markers.sum(self.between)
+        within = np.maximum(self.markers.sum(self.within), between * 1e-12)
+        return ratio(between * (called.sum(axis=0) - classes), within * (classes - 1))
 
     def contrasts(self, first: Ints, second: Ints) -> Floats:
         """Pairs × markers: the share of a marker's sum of squares between two classes."""
@@ -69,7 +79,7 @@ class _Moments(Moments):
         squares = (self.means[first] - self.means[second]) ** 2 * ratio(
             sizes[0] * sizes[1], sum(sizes)
         )
-        return ratio(squares, self.within + self.between)
+        return ratio(self.markers.sum(squares), self.markers.sum(self.within + self.between))
 
 
 def looks_chosen(
@@ -91,7 +101,9 @@ def looks_chosen(
     enough = clearly ** (1 - noise_share) * _BARELY_MORE**noise_share
     counts = np.arange(1, len(tested) + 1)
     held = counts / len(tested)
-    levels = [dataset.loci.commonness(each.overall) for each in (listed, background)]
+    levels = [
+        each.markers.sum(dataset.loci.commonness(each.overall)) for each in (listed, background)
+    ]
     for scores in _scores(listed, background):
         depths = np.sort(_shares_above(*scores, *levels))
         found = _surprising(held, depths) & (held >= enough * depths)
@@ -153,7 +165,12 @@ def looks_like_winners(dataset: Dataset, context: Context) -> bool:
         return False
     normal = NormalDist()
     cohort = dataset.cohort()
-    markers = spread(dataset.n_markers, MOST_IN_A_PANEL)
+    # The theory is that of one number to a marker.
+    leading = leading_features(
+        View(dataset, spread(dataset.n_markers, MOST_IN_A_PANEL), cohort.rows)
+    )
+    dataset = leading.dataset
+    markers = leading.markers
     freedom = len(cohort.names) - 1
     roots = np.sqrt(freedom * np.maximum(_Moments.of(dataset, markers, context).f_statistic(), 0))
     bottom, lower, middle, upper, top = np.quantile(roots, [0.1, 0.25, 0.5, 0.75, 0.9])

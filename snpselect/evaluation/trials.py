@@ -13,11 +13,14 @@ from snpselect.core.arrays import Floats, Ints, MarkerRows, spread
 from snpselect.core.context import Context, State
 from snpselect.core.dataset import Dataset
 from snpselect.core.limits import MAX_DENSE_VALUES
-from snpselect.core.messages import remark, warn
+from snpselect.core.locus_type import features_of
+from snpselect.core.messages import SnpselectError, listing, remark, warn
 from snpselect.core.recipe import Recipe
 from snpselect.core.selection import Run
 from snpselect.core.settings.values import TransformSettings
+from snpselect.core.view import View
 from snpselect.evaluation.protocols import Plan, Split
+from snpselect.models.classifier import TrainingSet
 from snpselect.models.settings import ClassifierSettings
 from snpselect.models.training import train_classifier
 from snpselect.selection.rank import ordered
@@ -49,11 +52,32 @@ class Trial:
     scores: Floats
 
 
+class _Task(NamedTuple):
+    classifier: str
+    settings: ClassifierSettings
+    markers: MarkerRows
+    split: Split
+    # All classes of the dataset.
+    names: tuple[str, ...]
+    left_out: bool
+
+
+def _require_leaving_one_out(dataset: Dataset, arms: Sequence[Arm]) -> None:
+    dataset.loci.require_alleles(dataset, "--protocol loo", "Use --protocol nested or fixed.")
+    if others := {arm.classifier for arm in arms if not CLASSIFIERS[arm.classifier].leaves_one_out}:
+        raise SnpselectError(
+            f"--protocol loo is for bayes, and not {listing(sorted(others))}. Use --protocol fixed."
+        )
+
+
 def run_trials(
     plan: Plan, arms: Sequence[Arm], description: str, context: Context
 ) -> dict[Arm, list[Trial]]:
     arms = list(dict.fromkeys(arms))
     names = plan.dataset.cohort().names
+    left_out = plan.protocol == "loo"
+    if left_out:
+        _require_leaving_one_out(plan.dataset, arms)
     pools = [_baseline_pool(plan.dataset, each.recipe) for each in plan.selections]
 
     def on_split(split: Split) -> list[tuple[Arm, Trial]]:
@@ -70,9 +94,9 @@ def run_trials(
         }
 
         def score(key: tuple[str, str, ClassifierSettings]) -> Floats:
-            task = (key[1], key[2], distinct[key], split.test, names)
+            task = _Task(key[1], key[2], distinct[key], split, names, left_out)
             place = here.within(key[0], key[1], key[2].model_dump())
-            scores: Floats = place.remember(lambda: place.run(_score, training, task))["scores"]
+            scores: Floats = place.remember(lambda: place.run(_score, plan.dataset, task))["scores"]
             context.progress.advance(len(arms) / len(distinct))
             return scores
 
@@ -144,7 +168,8 @@ def _by_gain(
 
 
 def _all_markers(pool: Ints, training: Dataset, classifier: str) -> Ints:
-    most = MAX_DENSE_VALUES // len(training.samples)
+    features = features_of(View(training, pool, training.labelled)).markers.total
+    most = MAX_DENSE_VALUES // len(training.samples) * len(pool) // features
     if CLASSIFIERS[classifier].dense and len(pool) > most:
         remark(
             f"All markers won't fit in memory for {classifier}, so 'all' is {most:,} evenly "
@@ -154,19 +179,26 @@ def _all_markers(pool: Ints, training: Dataset, classifier: str) -> Ints:
     return pool
 
 
-def _score(
-    training: Dataset,
-    task: tuple[str, ClassifierSettings, Ints, Ints, tuple[str, ...]],
-    context: Context,
-) -> State:
-    name, settings, markers, rows, names = task
+def _score(dataset: Dataset, task: _Task, context: Context) -> State:
+    name, settings, markers, split, names, left_out = task
+    training = dataset.restricted_to(split.train)
     cohort = training.cohort()
-    scores = np.full((len(rows), len(names)), NEVER)
-    known = [names.index(each) for each in cohort.names]
-    if len(markers):
-        scores[:, known] = train_classifier(name, training, markers, settings, context).scores(
-            training, markers, rows
-        )
-    else:
+    scores = np.full((len(split.test), len(names)), NEVER)
+    known = np.isin(names, cohort.names)
+    if not len(markers):
         scores[:, known] = cohort.sizes / len(cohort)
+    elif left_out:
+        # A class that lies wholly in this fold can't be called, so its samples are scored plainly.
+        plain = ~np.isin(dataset.labels[split.test], cohort.names)
+        whole = dataset.cohort(np.union1d(split.train, split.test[~plain]))
+        both = TrainingSet(View(dataset, markers, whole.rows), whole, settings, context)
+        tested = np.isin(whole.rows, split.test)
+        if tested.any():
+            scores[np.ix_(~plain, known)] = CLASSIFIERS[name].left_out(both, tested)
+        if plain.any():
+            trained = train_classifier(name, training, markers, settings, context)
+            scores[np.ix_(plain, known)] = trained.scores(training, markers, split.test[plain])
+    else:
+        trained = train_classifier(name, training, markers, settings, context)
+        scores[:, known] = trained.scores(training, markers, split.test)
     return {"scores": scores}

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import Floats, Ints, MarkerRows, best_first, ratio, spread
+from snpselect.core.arrays import Bools, Floats, Ints, MarkerRows, best_first, ratio, spread
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_limit
-from snpselect.core.markers import strand_ambiguous
+from snpselect.core.locus_type import features_of, leading_features
+from snpselect.core.markers import allele_numbers, strand_ambiguous
 from snpselect.core.moments import class_moments, unit_rows
 from snpselect.core.result import Result, with_caveats
+from snpselect.core.segments import Segments
 from snpselect.core.selection import Selection
 from snpselect.core.settings.steps import MAX_PANEL
 from snpselect.core.settings.values import TransformSettings
@@ -27,15 +29,20 @@ def assay_table(dataset: Dataset, selection: Selection, stand_ins: int, context:
     cohort = dataset.cohort()
     view = view_of(dataset, run.markers, cohort.rows, TransformSettings())
     dataset.loci.state_transform(view.transform)
-    counts, means, _ = class_moments(view.values().astype(float), cohort.classes, len(cohort.names))
+    features, loci = features_of(view)
+    values = features.values().astype(float)
+    counts, means, _ = class_moments(values, cohort.classes, len(cohort.names))
+    counts = counts[:, loci.starts]
     table = selection.run_table(run).drop_columns("run")
     columns: dict[str, Any] = dict(zip(table.column_names, table.columns, strict=True))
     if "ref" in columns:
         columns["strand_ambiguous"] = strand_ambiguous(table)
+    if loci.several.any():
+        columns["alleles"] = allele_numbers(table)
     columns["call_rate"] = ratio(counts.sum(axis=0), len(cohort)).round(4)
     prefix, factor = dataset.loci.class_mean
     for name, called, mean in zip(cohort.names, counts, means, strict=True):
-        columns[f"{prefix}_{name}"] = pa.array((mean * factor).round(4), mask=called == 0)
+        columns[f"{prefix}_{name}"] = _by_marker((mean * factor).round(4), loci, called == 0)
 
     allowed = np.ones(dataset.n_markers, bool)
     for step in selection.recipe.walk() if selection.recipe else ():
@@ -52,6 +59,15 @@ def assay_table(dataset: Dataset, selection: Selection, stand_ins: int, context:
     return Result("assay", pa.table(columns))
 
 
+def _by_marker(means: Floats, loci: Segments, blank: Bools) -> pa.Array:
+    """Where `alt` lists several alleles, so does this, in the same order."""
+    if not loci.several.any():
+        return pa.array(means, mask=blank)
+    by_locus = np.split(means, loci.starts[1:])
+    lists = [",".join(f"{mean:g}" for mean in own[int(len(own) > 1) :]) for own in by_locus]
+    return pa.array(lists, pa.string(), mask=blank)
+
+
 def _stand_ins(
     panel: View, candidates: MarkerRows, count: int, context: Context
 ) -> tuple[Ints, Floats]:
@@ -61,8 +77,8 @@ def _stand_ins(
     r2 = np.zeros((count, len(panel.markers)))
     if not count or not len(candidates):
         return markers, r2
-    unit = unit_rows(panel.values())
-    others = panel.of_markers(candidates)
+    unit = unit_rows(leading_features(panel).values())
+    others = leading_features(panel.of_markers(candidates))
 
     def best_in(part: slice) -> tuple[Ints, Floats]:
         squares = (unit @ unit_rows(others.values(part)).T) ** 2

@@ -8,6 +8,7 @@ import pyarrow as pa
 from snpselect.core.arrays import Floats, Ints, MarkerRows, ratio, spans
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
+from snpselect.core.locus_type import features_of
 from snpselect.core.messages import SnpselectError
 from snpselect.core.result import Result, with_caveats
 from snpselect.core.selection import Selection
@@ -75,7 +76,8 @@ def _components(
 ) -> tuple[Floats, Floats]:
     """Scores (samples × components), and each component's share of the variance."""
     samples = len(dataset.samples)
-    view = view_of(dataset, markers, np.arange(samples), settings)
+    view = features_of(view_of(dataset, markers, np.arange(samples), settings)).view
+    markers = view.markers
     stripes = [
         view.of_markers(markers[part]) for part in spans(len(markers), -(-len(markers) // _STRIPES))
     ]

@@ -11,13 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.catalogue import LOCUS_TYPES
 from snpselect.core.arrays import texts
 from snpselect.core.dataset import Dataset, Matrix
 from snpselect.core.limits import check_shape
+from snpselect.core.locus_type import type_for
 from snpselect.core.markers import marker_table
 from snpselect.core.messages import SnpselectError, counted, listing, notice, warn
 from snpselect.core.settings.inputs import Kind
+from snpselect.io.many_alleles import with_loci
 from snpselect.io.tables.column_names import MARKER_FACTS, find_column
 from snpselect.io.tables.grid import Grid
 from snpselect.io.tables.matrices import ParsedMatrix
@@ -30,8 +31,6 @@ _ENDINGS = (
     r"(?i)([._-]?(ReadsPerGene\.out|\brna_seq\.augmented_star_gene_counts)|"
     r"\.(htseq|counts?|sf|genes|results|g|vcf|bcf|rcc|txt|tab|tsv|csv|xlsx|gz|bgz|bz2|zst))+$"
 )
-# A file of SNPs loses far fewer calls to third alleles.
-_MOST_LOST, _FEWEST_LOST = 0.15, 20
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
@@ -56,11 +55,12 @@ def assemble(
             f"{path}: sample {listing(repeated)} appears more than once. "
             "Give each sample its own ID."
         )
-    if not LOCUS_TYPES[kind].inherited:
+    loci = type_for(kind, markers)
+    if not loci.inherited:
         _warn_of_dates(path, markers["marker"])
     blank = np.full(len(names), "", object)
     extra = {name: texts(map(clean, column)) for name, column in (columns or {}).items()}
-    return Dataset(LOCUS_TYPES[kind], names, markers, matrix, blank, blank, str(path), extra)
+    return Dataset(loci, names, markers, matrix, blank, blank, str(path), extra)
 
 
 def _warn_of_dates(path: Path | str, genes: pa.ChunkedArray) -> None:
@@ -80,48 +80,24 @@ def assemble_parsed(
     facts: Mapping[str, Any],
     columns: Mapping[str, Iterable[str]] | None = None,
 ) -> Dataset:
-    """Markers with more than two alleles are left out, and named."""
     if not len(parsed.matrix):
         raise SnpselectError(f"{path} holds no values.")
     markers = marker_table(names, **{**facts, **parsed.alleles})
-    matrix = parsed.matrix
     if parsed.half_calls is not None and parsed.half_calls.any():
         loci = markers["marker"].filter(parsed.half_calls > 0)
         warn(
             f"{path}: {counted(int(parsed.half_calls.sum()), 'half call')} read as missing, at "
             f"{counted(len(loci), 'marker')} ({listing(loci[:6].to_pylist())})."
         )
-    if parsed.multiallelic is not None and parsed.multiallelic.any():
-        count = int(parsed.multiallelic.sum())
-        examples = listing(markers["marker"].filter(parsed.multiallelic)[:6].to_pylist())
-        message = (
-            f"{path}: {count:,} of {len(markers):,} loci have more than two alleles ({examples})"
-        )
-        if count > len(markers) / 2:
-            raise SnpselectError(
-                f"{message}. snpselect reads SNPs, not microsatellites or haplotypes."
-            )
-        warn(f"{message}, and are left out.")
-        markers = markers.filter(~parsed.multiallelic)
-        matrix = matrix[~parsed.multiallelic]
+    samples = list(samples)
+    if parsed.odd_loci and (unsound := parsed.odd_loci.unsound(path, markers["marker"])).any():
+        markers = markers.filter(~unsound)
+        parsed = parsed.of_markers(np.flatnonzero(~unsound))
+    matrix = parsed.matrix
+    if parsed.alleles:
+        odd_loci = parsed.odd_loci.loci() if parsed.odd_loci else []
+        markers, matrix = with_loci(path, markers, matrix, odd_loci, len(samples))
     return assemble(path, parsed.kind, samples, markers, matrix, columns)
-
-
-def state_other_alleles(
-    path: Path, markers: int, lost: int, calls: int, may_refuse: bool = True
-) -> None:
-    """Of a format that numbers its alleles: `lost` calls have a further ALT, at so many markers."""
-    loss = f"{counted(lost, 'call')} of {calls:,}"
-    if may_refuse and lost > max(_MOST_LOST * calls, _FEWEST_LOST):
-        raise SnpselectError(
-            f"{path}: {counted(markers, 'marker')} have more than two alleles, and {loss} would "
-            "be lost. snpselect reads SNPs, not microsatellites or haplotypes."
-        )
-    if markers:
-        notice(
-            f"{path}: {counted(markers, 'multi-allelic marker')} read as REF against one ALT. "
-            f"With another ALT, and so missing: {loss}."
-        )
 
 
 def assemble_grid(path: Path, grid: Grid, **facts: Any) -> Dataset:
@@ -163,7 +139,9 @@ def marker_facts(path: Path, columns: Mapping[str, pa.StringArray]) -> dict[str,
     ) is not None:
         facts["alt"], facts["ref"] = columns[names[at]], columns[names[other]]
     if "ref" in facts and "alt" in facts:
-        return {**facts, "ref": alleles(facts["ref"]), "alt": alleles(facts["alt"])}
+        # A dosage counts one allele, and letters name their own.
+        first = pc.list_element(pc.split_pattern(facts["alt"], ","), 0)
+        return {**facts, "ref": alleles(facts["ref"]), "alt": alleles(first)}
     return {fact: column for fact, column in facts.items() if fact not in ("ref", "alt")}
 
 

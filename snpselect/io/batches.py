@@ -41,8 +41,8 @@ def together(files: Iterable[Dataset], known: KnownNames) -> Dataset:
             file = replace(file, markers=parts[0].markers)  # Held once.
         if not known.sites and file.loci.inherited:
             raise SnpselectError(
-                f"{file.name} holds genotypes, and only `predict` takes several files of those. "
-                "Merge them with plink or bcftools."
+                f"{file.name} holds genotypes, and only a command with a model takes several files "
+                "of those. Merge them with plink or bcftools."
             )
         parts.append(file)
         samples += len(file.samples)

@@ -3,16 +3,22 @@
 import gzip
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from snpselect.core.arrays import MarkerRows, SampleRows, spans
+from snpselect.core.arrays import Ints, MarkerRows, SampleRows, spans
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import BLOCK_VALUES, Dataset
-from snpselect.core.markers import column_or_none, plain_chromosome
+from snpselect.core.genotypes import alleles_of
+from snpselect.core.markers import allele_lists, column_or_none, haploid, plain_chromosome
 from snpselect.core.messages import SnpselectError, counted, listing, warn
+from snpselect.core.segments import Segments
+from snpselect.io.records import csv_cells
 
 
 def write_lines(outputs: Outputs, path: Path, lines: Iterable[str]) -> None:
@@ -54,29 +60,30 @@ def safe_names(names: Iterable[str], what: str, forbidden: str = r"\s") -> list[
     return words
 
 
-def sites_of(
-    dataset: Dataset, markers: MarkerRows
-) -> list[tuple[str, str, int, str | None, str | None]]:
-    """Name, chromosome, position, ref and alt. Dosages without letters count B against A."""
+class Site(NamedTuple):
+    name: str
+    chromosome: str
+    position: int
+    # `ref` first. One that no sample has may be None.
+    alleles: list[str | None]
+
+
+def sites_of(dataset: Dataset, markers: MarkerRows) -> list[Site]:
+    """Dosages without letters count B against A."""
     dataset.loci.require_alleles(dataset, "this format", "Use --format csv, extract or assay.")
     table = dataset.markers.take(markers)
-    chromosomes, places, refs, alts = (
-        column_or_none(table, name) for name in ("chromosome", "position", "ref", "alt")
-    )
+    alleles = allele_lists(table)
     if "ref" not in table.column_names:
         warn(
             f"{dataset.name} has no allele letters, so the counted allele is written as B and the "
             "other as A."
         )
-        refs, alts = ["A"] * len(table), ["B"] * len(table)
-    _require_named_alleles(dataset, markers, refs, alts)
+        alleles = [["A", "B"]] * len(table)
+    _require_named_alleles(dataset, markers, *([own[side] for own in alleles] for side in (0, 1)))
     names = safe_names(table["marker"].to_pylist(), "marker names")
-    return [
-        (name, chromosome or "0", place or 0, ref, alt)
-        for name, chromosome, place, ref, alt in zip(
-            names, chromosomes, places, refs, alts, strict=True
-        )
-    ]
+    chromosomes = (name or "0" for name in column_or_none(table, "chromosome"))
+    positions = (place or 0 for place in column_or_none(table, "position"))
+    return list(map(Site, names, chromosomes, positions, alleles))
 
 
 def _require_named_alleles(
@@ -108,3 +115,48 @@ def values_by_sample(
             dataset.values(markers[block], rows[part]) for block in dataset.blocks(len(markers))
         ]
         yield from np.concatenate(blocks).T
+
+
+def alleles_by_sample(dataset: Dataset, markers: MarkerRows, rows: SampleRows) -> Iterable[Ints]:
+    """2 × markers: each allele's place in its marker's list, or -1."""
+    for values in values_by_sample(dataset, markers, rows):
+        yield np.array(alleles_of(np.nan_to_num(values, nan=-1).astype(np.int32)))
+
+
+def paired_columns(
+    dataset: Dataset, markers: MarkerRows, missing: str, separator: str
+) -> tuple[list[str], Iterable[list[str]]]:
+    """Two columns to a locus: their names, and each sample's cells. A haploid has no second."""
+    sites = sites_of(dataset, markers)
+    names = dataset.markers["marker"].take(markers).to_pylist()
+    header = [column for name in names for column in (name, f"{name}.1")]
+    listed = [allele or missing for site in sites for allele in site.alleles]
+    cells = np.array([*table_cells(listed, separator), missing], object)
+    starts = Segments(np.array([len(site.alleles) for site in sites])).starts
+    lone = np.array([[False], [True]]) & haploid(dataset.markers.take(markers))
+    by_sample = alleles_by_sample(dataset, markers, np.arange(len(dataset.samples)))
+    places = (np.where((alleles < 0) | lone, -1, starts + alleles) for alleles in by_sample)
+    return header, (cells[each.T.ravel()].tolist() for each in places)
+
+
+def table_cells(texts: Iterable[str], separator: str) -> list[str]:
+    return list(csv_cells(pa.array(list(texts), pa.string()), separator).to_pylist())
+
+
+def write_samples_table(
+    outputs: Outputs,
+    path: Path,
+    leading: Mapping[str, Iterable[str]],
+    header: list[str],
+    rows: Iterable[list[str]],
+) -> None:
+    """A row per sample. The cells of `rows` are written as they are."""
+    separator = separator_of(path)
+    facts = zip(*(table_cells(column, separator) for column in leading.values()), strict=True)
+    body = (separator.join([*own, *cells]) for own, cells in zip(facts, rows, strict=True))
+    names = separator.join(table_cells([*leading, *header], separator))
+    write_lines(outputs, path, chain([names], body))
+
+
+def separator_of(path: Path) -> str:
+    return "\t" if path.suffix.lower() == ".tsv" else ","

@@ -1,6 +1,6 @@
 """Arrays and data frames (pandas, polars, pyarrow) as plain numbers, and the names they carry."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,12 +9,13 @@ import pyarrow as pa
 
 from snpselect.core.arrays import Array, Texts, texts
 from snpselect.core.dataset import Dataset
-from snpselect.core.messages import SnpselectError, collecting
+from snpselect.core.messages import SnpselectError, collecting, listing
 from snpselect.core.sample_columns import dependence_columns
 from snpselect.core.settings.inputs import Kind
 from snpselect.io.arrays import from_array
 from snpselect.io.label_checks import as_labels, without_missing_words, without_small_classes
 from snpselect.io.label_copies import without_label_copies
+from snpselect.io.parents import parents_in
 from snpselect.io.tables.sheet import clean
 
 
@@ -97,6 +98,16 @@ def with_given_labels(
             data = without_label_copies(data, name if isinstance(name, str) else None, kept)
         data = without_small_classes(data, 1)
     return replace(data, caveats=caveats.ordered())
+
+
+def with_given_parents(data: Dataset, parents: Mapping[Any, Any], kept: Sequence[str]) -> Dataset:
+    named = {clean(str(label)): clean(str(parent)) for label, parent in parents.items()}
+    if named.keys().isdisjoint(data.labels):
+        raise SnpselectError(f"`parents` maps classes, and names none of them: {listing(named)}.")
+    cells = texts(named.get(label, "") for label in data.labels)
+    with collecting(data.caveats) as caveats:
+        found = parents_in(data.labels, cells, "parents", True, kept)
+    return replace(data, parents=found, caveats=caveats.ordered())
 
 
 def _by_sample(given: Any, data: Dataset) -> Texts:

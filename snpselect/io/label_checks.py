@@ -32,6 +32,9 @@ def without_missing_words(cells: Texts, kept: Collection[str] = ()) -> Texts:
     words = set(cells) - set(kept)
     absent = {word for word in words if word.casefold().strip("[]<>") in _NO_LABEL}
     absent |= words & {"NONE"}
+    # Programs write NaN or nan. Among codes in capitals, such as those of rivers, NAN is one more.
+    if any(re.fullmatch("[A-Z]{3}", word) for word in words - absent):
+        absent.discard("NAN")
     if not any("+" in word for word in words):
         absent |= words & {"-"}
     return np.array(["" if cell in absent else cell for cell in cells], object)

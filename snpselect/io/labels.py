@@ -10,10 +10,12 @@ from snpselect.core.sample_columns import dependence_columns, filled_down
 from snpselect.core.settings.inputs import InputSettings
 from snpselect.io.label_checks import as_labels, without_missing_words, without_small_classes
 from snpselect.io.label_copies import without_label_copies
+from snpselect.io.parents import NO_PARENTS, parents_in
 from snpselect.io.sample_files import SampleFile
 from snpselect.io.tables.column_names import LABEL_NAMES, find_column
 from snpselect.io.tables.sheet import PREVIEW_LINES
 
+_PARENT = "parent"
 _ALIASES = {"fid": "family", "familyid": "family", "pheno": "phenotype"}
 
 
@@ -27,7 +29,7 @@ def with_labels(
     columns = dict(dataset.columns)
     for name in dependence_columns(columns):
         columns[name] = texts(filled_down(columns[name].tolist()))
-    columns |= _dependence_columns(dataset, labels_file, settings)
+    columns |= _file_columns(dataset, labels_file, settings)
     for name in dependence_columns(columns):
         columns[name] = without_missing_words(columns[name])
     dataset = replace(dataset, groups=_groups(dataset, labels_file, settings), columns=columns)
@@ -35,7 +37,11 @@ def with_labels(
         source = str(settings.labels or dataset.name)
         labels = as_labels(cells, settings.keep_labels, settings.min_class_size, source)
         kept = {*settings.keep_columns, *known_markers}
-        dataset = without_label_copies(replace(dataset, labels=labels), label_name, kept)
+        dataset = replace(dataset, labels=labels, parents={})
+        dataset = without_label_copies(dataset, label_name, kept)
+    # New samples' parents are those of the model.
+    if not known_markers:
+        dataset = replace(dataset, parents=_parents(dataset, settings))
     return without_small_classes(dataset, settings.min_class_size)
 
 
@@ -48,7 +54,7 @@ def _label_column(
             dataset, "label", settings.label_column, settings.sample_column
         )
     if settings.label_column:
-        return settings.label_column, _own_column(dataset, settings.label_column)
+        return settings.label_column, column_of(dataset, settings.label_column)
     names = list(dataset.columns)
     if not len(dataset.labelled) and (at := find_column(names, LABEL_NAMES)) is not None:
         return names[at], dataset.columns[names[at]]
@@ -66,22 +72,38 @@ def _groups(dataset: Dataset, labels_file: SampleFile | None, settings: InputSet
     if source:
         _, cells = source.column_for(dataset, "group", wanted, settings.sample_column)
         return without_missing_words(cells)
-    return without_missing_words(_own_column(dataset, wanted)) if wanted else dataset.groups
+    return without_missing_words(column_of(dataset, wanted)) if wanted else dataset.groups
 
 
-def _dependence_columns(
+def _parents(dataset: Dataset, settings: InputSettings) -> dict[str, str]:
+    wanted = settings.parent_column
+    if wanted and wanted.casefold() == NO_PARENTS:
+        return {}
+    if not wanted and (dataset.parents or find_column(list(dataset.columns), [_PARENT]) is None):
+        return dataset.parents
+    name = wanted or _PARENT
+    cells = column_of(dataset, name)
+    return parents_in(dataset.labels, cells, name, bool(wanted), settings.keep_labels)
+
+
+def _file_columns(
     dataset: Dataset, labels_file: SampleFile | None, settings: InputSettings
 ) -> dict[str, Texts]:
-    """Those of the labels file. They are renamed where they would hide one of the data's own."""
+    """Those of the labels file. One of a patient or the like never hides the data's own."""
     if not labels_file:
         return {}
-    found = labels_file.dependence_columns(dataset, settings.label_column, settings.sample_column)
-    return {f"{name} ID" if name in dataset.columns else name: found[name] for name in found}
+    found = labels_file.other_columns(dataset, settings.label_column, settings.sample_column)
+    hidden = dataset.columns.keys() & dependence_columns(found)
+    return {f"{name} ID" if name in hidden else name: found[name] for name in found}
 
 
-def _own_column(dataset: Dataset, name: str) -> Texts:
+def column_of(dataset: Dataset, name: str) -> Texts:
     names = list(dataset.columns)
+    # The last of a name is the labels file's.
+    names.reverse()
     at = find_column(names, [name, _ALIASES.get(name.lower(), name)])
     if at is None:
-        raise SnpselectError(f"{dataset.name} has no column {name!r}. {suggestion(name, names)}")
+        raise SnpselectError(
+            f"{dataset.name} has no column {name!r}. {suggestion(name, dataset.columns)}"
+        )
     return dataset.columns[names[at]]

@@ -10,13 +10,15 @@ import pyarrow.compute as pc
 import xxhash
 
 from snpselect.core.atomic import Outputs
+from snpselect.core.markers import allele_numbers
 from snpselect.core.messages import SnpselectError
 from snpselect.core.version import VERSION
 from snpselect.io.files import reading
 from snpselect.io.pipes import open_file
 from snpselect.io.typed_files import PARQUET_SUFFIXES
 
-FORMAT_VERSION = 1
+# The newest that is read. A file is written in the oldest that can hold it.
+FORMAT_VERSION = 2
 METADATA_KEY = b"snpselect"
 TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET_SUFFIXES)
 # Text that a spreadsheet would run as a formula gets an apostrophe. Plain numbers don't.
@@ -27,10 +29,15 @@ Record = dict[str, Any]
 def new_record(kind: str, /, **contents: Any) -> Record:
     return {
         "format": f"snpselect-{kind}",
-        "format_version": FORMAT_VERSION,
+        "format_version": 1,
         "written_by": VERSION,
         **contents,
     }
+
+
+def version_for(markers: pa.Table) -> int:
+    """Of data or a model. Version 2 has haploid loci, and those with more than two alleles."""
+    return 2 if "ploidy" in markers.column_names or (allele_numbers(markers) > 2).any() else 1
 
 
 def record_kind(record: Record | None) -> str | None:

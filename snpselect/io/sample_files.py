@@ -16,6 +16,7 @@ from snpselect.io.tables.column_names import (
     CLASS_NAMES,
     LABEL_NAMES,
     SAMPLE_NAMES,
+    column_key,
     column_keys,
     find_column,
 )
@@ -25,6 +26,9 @@ _USUAL = {
     "label": (LABEL_NAMES, CLASS_NAMES),
     "group": (("group", "groups"), ("family", "litter", "patient", "cluster")),
 }
+
+
+_BESIDE_LABELS = ("parent", "repunit", "mixture")
 
 
 class _Joined(NamedTuple):
@@ -83,23 +87,26 @@ class SampleFile:
         heading = table.header[column] if table.header else None
         return heading, texts(values.get(name, "") for name in table.samples)
 
-    def dependence_columns(
+    def other_columns(
         self, dataset: Dataset, label_name: str | None, id_name: str | None
     ) -> dict[str, Texts]:
-        """Its columns that name a patient, a litter or the like, other than the labels'."""
-        top = self.rows[:PREVIEW_LINES]
-        if plain_suffix(self.path) == ".cls" or not any(map(dependence_columns, top)):
+        """Its named columns, for each sample. The labels' own is never a patient or the like."""
+        if plain_suffix(self.path) == ".cls":
             return {}
         table = self._joined(dataset, label_name, id_name)
         header = table.header or []
         labels = self._find_values(table.rows, table.header, table.id_columns, "label", label_name)
-        others = {
-            name: at for at, name in enumerate(header) if at not in (labels, *table.id_columns)
-        }
+        named = {name: at for at, name in enumerate(header) if name and at not in table.id_columns}
+        ties = dependence_columns(name for name in named if named[name] != labels)
         found = {}
-        for name in dependence_columns(others):
-            cells = filled_down([row[others[name]] for row in table.rows])
-            values = self._by_sample(table.ids, cells)
+        for name, at in named.items():
+            cells = [row[at] for row in table.rows]
+            if name in ties:
+                values = self._by_sample(table.ids, filled_down(cells))
+            elif dependence_columns([name]) or find_column([name], LABEL_NAMES) is not None:
+                continue
+            else:
+                values = dict(zip(table.ids, cells, strict=True))
             found[name] = texts(values.get(sample, "") for sample in table.samples)
         return found
 
@@ -227,6 +234,7 @@ class SampleFile:
             return others[0]
         if header and role == "label":
             tied = dependence_columns(header[at] for at in others)
+            tied += [name for name in header if column_key(name) in _BESIDE_LABELS]
             if len(rest := [at for at in others if header[at] not in tied]) == 1:
                 return rest[0]
         if not header and (others == [0, 2] or (others == [1, 2] and rows[0][0] == rows[0][1])):

@@ -146,7 +146,7 @@ def _read_columns(sheet: Sheet) -> pa.Table:
             if unfit.any():
                 cell = column[int(unfit.argmax())].as_py()
                 raise SnpselectError(f"{sheet.path}: {name} {cell[:40]!r} is not a plain number.")
-        elif name == "position":
+        elif name in ("position", "ploidy"):
             columns[name] = positions(sheet.path, column)
         else:
             columns[name] = without_guard(

@@ -13,6 +13,7 @@ from snpselect.core.markers import numbers
 from snpselect.core.messages import SnpselectError
 from snpselect.core.reads import unsure
 from snpselect.core.settings.inputs import InputSettings
+from snpselect.io.many_alleles import Locus, is_spelled, trimmed, vcf_locus
 from snpselect.io.tables.lines import Lines
 from snpselect.io.tables.numbers import matching, spelled
 from snpselect.io.wanted import Wanted
@@ -34,11 +35,24 @@ class Records(NamedTuple):
     # Only where a model's markers are wanted.
     phred: Array
     tally: Ints
+    # Those whose alleles were all read, by their rows in this block.
+    loci: list[Locus]
     with_genotypes: int
     multiallelic: int
     # Of all its records, wanted or not: whether any has no ALT.
     lists_reference: bool
     has_reads: bool
+
+
+class _Alleles(NamedTuple):
+    # REF and the ALT that is counted; its number; and the numbers of alleles and real ALTs.
+    ref: pa.StringArray
+    alt: pa.StringArray
+    counted: Ints
+    listed: Ints
+    real: Ints
+    # For each record whose alleles are all to be read: those alleles.
+    whole: dict[int, list[str]]
 
 
 class RecordReader:
@@ -70,9 +84,11 @@ class RecordReader:
             kept[0] |= keep_first
             rows = rows[kept]
         names = column(_ID, rows)
-        ref, alt, counted, alleles, real = self._alleles(
+        ref, alt, counted, alleles, real, whole = self._alleles(
             names, positions[rows], column(_REF, rows), column(_ALT, rows)
         )
+        slots = np.full(len(rows), -1)
+        slots[list(whole)] = np.arange(len(whole))
         formats = column(_FORMAT, rows).dictionary_encode()
         roles = _roles(formats.dictionary.to_pylist())
         failed = ~spelled(pc.ascii_trim(column(_FILTER, rows), " "), _PASSES) & (
@@ -81,8 +97,11 @@ class RecordReader:
         offsets = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset :]
         starts, stops = (offsets[rows * _COLUMNS + _CALLS + side] for side in (0, 1))
         facts = [starts, stops, numbers(formats.indices), counted, alleles, failed, unread[rows]]
-        records = np.stack(facts, axis=1)
-        calls = self._calls(cells, records.astype(np.int64), roles, lines.numbers[rows])
+        records = np.stack([*facts, slots], axis=1).astype(np.int64)
+        dosages, pairs, phred, tally = self._calls(cells, records, roles, lines.numbers[rows])
+        loci = list(map(vcf_locus, whole, pairs, whole.values()))
+        spelled_out = sum(int((locus.genotypes >= 0).sum()) for locus in loci)
+        tally[vcf_calls.OTHER_ALLELE] += int((pairs[:, :, 0] >= 0).sum()) - spelled_out
         sites = {
             "name": names,
             "chromosome": column(_CHROM, rows),
@@ -94,7 +113,10 @@ class RecordReader:
         with_genotypes = (roles == 1).any(axis=1)[numbers(formats.indices)].sum()
         return Records(
             pa.table(sites),
-            *calls,
+            dosages,
+            phred,
+            tally,
+            loci,
             with_genotypes=int(with_genotypes),
             multiallelic=int((real > 1).sum()),
             lists_reference=bool(is_reference.any()),
@@ -131,14 +153,14 @@ class RecordReader:
 
     def _alleles(
         self, names: pa.StringArray, positions: Ints, refs: pa.StringArray, alts: pa.StringArray
-    ) -> tuple[pa.StringArray, pa.StringArray, Ints, Ints, Ints]:
-        """REF and the ALT that is counted; its number; and the numbers of alleles and real ALTs."""
+    ) -> _Alleles:
         lists = pc.split_pattern(alts, ",")
         alleles = numbers(pc.list_value_length(lists)) + 1
         real = (~spelled(alts, _PLACEHOLDERS)).astype(np.int64)
         counted = real.copy()
         several = alleles > 2
         chosen = []
+        whole = {}
         for row in np.flatnonzero(several).tolist():
             listed = lists[row].as_py()
             ref = refs[row].as_py()
@@ -146,28 +168,31 @@ class RecordReader:
                 self.wanted.alleles_at(names[row].as_py(), positions[row]) if self.wanted else ()
             )
             options = [
-                (number, *_trimmed(ref, alt))
+                (number, trimmed([ref, alt]))
                 for number, alt in enumerate(listed, 1)
                 if alt not in _PLACEHOLDERS
             ]
+            # Where a model has a SNP, its two alleles are read, with their likelihoods.
+            if sum(map(is_spelled, listed)) > 1 and not 0 < len(theirs) <= 2:
+                whole[row] = [ref, *listed]
             # The model's allele; or else the first that is spelled out.
             best = min(
                 options,
-                key=lambda each: (not {*each[1:]} <= {*theirs}, each[2][:1] == "<"),
-                default=(0, ref, "."),
+                key=lambda each: (not {*each[1]} <= {*theirs}, each[1][1][:1] == "<"),
+                default=(0, [ref, "."]),
             )
             counted[row], real[row] = best[0], len(options)
-            chosen.append(best[1:])
+            chosen.append(best[1])
         if chosen:
             refs, alts = (
                 pc.replace_with_mask(column, several, pa.array(words, pa.string()))
                 for column, words in zip((refs, alts), zip(*chosen, strict=True), strict=True)
             )
-        return refs, pc.if_else(counted > 0, alts, "."), counted, alleles, real
+        return _Alleles(refs, pc.if_else(counted > 0, alts, "."), counted, alleles, real, whole)
 
     def _calls(
         self, cells: pa.StringArray, records: Array, roles: Array, line_numbers: Ints
-    ) -> tuple[Array, Array, Ints]:
+    ) -> tuple[Array, Array, Array, Ints]:
         samples = len(self.samples)
         size = int((records[:, vcf_calls.END] - records[:, vcf_calls.START]).sum())
         # Before room is made for them: each call takes a byte and a tab at least.
@@ -176,12 +201,15 @@ class RecordReader:
         ).any():
             raise self._wrong_width(line_numbers[short.argmax()])
         dosages = np.empty((len(records), samples), np.int8)
+        whole = int((records[:, vcf_calls.PAIRS] >= 0).sum())
+        pairs = np.full((whole, samples, 2), -1, np.int32)
         phred = np.zeros((len(records) if self.wanted else 0, samples, 3), np.uint8)
         tally = np.zeros(vcf_calls.TALLIES, np.int64)
         settings = self.settings
         limits = settings.min_depth, settings.min_gq, not settings.keep_filtered
         text = memoryview(cells.buffers()[2]).cast("B").toreadonly()
-        fault = vcf_calls.call_reader(size)(text, records, roles, limits, dosages, phred, tally)
+        read_calls = vcf_calls.call_reader(size)
+        fault = read_calls(text, records, roles, limits, dosages, pairs, phred, tally)
         if fault < -1:
             raise self._wrong_width(line_numbers[-2 - fault])
         if fault >= 0:
@@ -194,19 +222,12 @@ class RecordReader:
                 f"{calls[sample][:40]!r} is not a genotype of this record's alleles."
             )
         phred[~unsure(phred)] = 0
-        return dosages, phred, tally
+        return dosages, pairs, phred, tally
 
 
 def _ends(info: pa.StringArray) -> Ints:
     found = pc.extract_regex(info, r"(?:^|;)END=(?P<end>\d{1,10})(?:;|$)")
     return numbers(pc.struct_field(found, "end").cast(pa.int64()).fill_null(0))
-
-
-def _trimmed(ref: str, alt: str) -> tuple[str, str]:
-    """Beside a deletion, a SNP's alleles are padded to its length."""
-    while min(len(ref), len(alt)) > 1 and ref[-1] == alt[-1]:
-        ref, alt = ref[:-1], alt[:-1]
-    return ref, alt
 
 
 def _roles(formats: list[str]) -> Array:

@@ -6,9 +6,8 @@ which `log_densities` gives by the number of classes in the face.
 
 import math
 
-import numpy as np
-
 from snpselect.core.arrays import Array
+from snpselect.kernels.draws import uniform
 from snpselect.kernels.jit import helper, kernel
 from snpselect.kernels.vectors import LANES, load, multiply_add, splat, store, total, where
 
@@ -18,8 +17,6 @@ _LEAST_PROBABILITY = 1e-7
 _LEAST_CURVATURE = 1e-6
 # Past this many standard deviations, a normal tail is an exponential one.
 _FAR_TAIL = 25.0
-_MULTIPLIER = np.uint64(6364136223846793005)
-_INCREMENT = np.uint64(1442695040888963407)
 
 
 @helper
@@ -81,13 +78,6 @@ def expand(
 
 
 @helper
-def _uniform(state: Array) -> float:
-    """Within (0, 1), from Knuth's 64-bit linear congruential generator."""
-    state[0] = state[0] * _MULTIPLIER + _INCREMENT
-    return float((np.int64(state[0] >> np.uint64(12)) + 0.5) / 2.0**52)
-
-
-@helper
 def _line_mass(slope: float, bend: float, length: float) -> tuple[float, float]:
     """The integral of exp(slope·x − bend·x²/2) from 0 to `length`, as a factor and an exponent.
 
@@ -113,14 +103,14 @@ def _line_draw(slope: float, bend: float, length: float, state: Array) -> float:
     peak = max(low, 0.0)
     while True:
         if high * high - peak * peak < 4:
-            z = low + (high - low) * _uniform(state)
-            kept = _uniform(state) < math.exp((peak * peak - z * z) / 2)
+            z = low + (high - low) * uniform(state)
+            kept = uniform(state) < math.exp((peak * peak - z * z) / 2)
         elif low > 0.4:
-            z = math.sqrt(low * low - 2 * math.log(_uniform(state)))
-            kept = _uniform(state) * z < low
+            z = math.sqrt(low * low - 2 * math.log(uniform(state)))
+            kept = uniform(state) * z < low
         else:
-            radius = math.sqrt(-2 * math.log(_uniform(state)))
-            z = radius * math.cos(2 * math.pi * _uniform(state))
+            radius = math.sqrt(-2 * math.log(uniform(state)))
+            z = radius * math.cos(2 * math.pi * uniform(state))
             kept = True
         if kept and low <= z <= high:
             return min((z - low) / scale, length)
@@ -139,7 +129,7 @@ def _split(slope: float, bend: float, length: float, between: float, state: Arra
     backward = rise > 0
     if backward:
         slope = bend * length - slope
-    chance = _uniform(state)
+    chance = uniform(state)
     far = math.exp(-abs(rise)) if abs(rise) < 30 else 0.0
     # Most moves leave a class out, which a bound on the integral shows at less cost.
     if slope < 0 and chance * (1 + far - between / slope) < 1:
@@ -205,8 +195,8 @@ def walk(
                 slopes[code] -= curvature[code, other] * own[other]
         for draw in range(draws.shape[2]):
             for _ in range(moves):
-                first = _by_fraction(own, present, count, _uniform(state))
-                second = int(_uniform(state) * (classes - 1))
+                first = _by_fraction(own, present, count, uniform(state))
+                second = int(uniform(state) * (classes - 1))
                 second += second >= first
                 before = own[second]
                 length = own[first] + before

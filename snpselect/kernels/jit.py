@@ -19,12 +19,14 @@ from snpselect.kernels.numba_internals import BARE, cache_in, serialised
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _CHECKSUM_BYTES = 32
-_VECTOR_SOURCE = Path(__file__).with_name("vectors.py")
+# What the kernels of any module may call.
+_SHARED_SOURCES = [Path(__file__).with_name(name) for name in ("vectors.py", "draws.py")]
 
 
 @cache
 def _source_digest(module: str) -> str:
-    return hashlib.sha256(Path(module).read_bytes() + _VECTOR_SOURCE.read_bytes()).hexdigest()
+    sources = (path.read_bytes() for path in [Path(module), *_SHARED_SOURCES])
+    return hashlib.sha256(b"".join(sources)).hexdigest()
 
 
 class _CacheFiles:
@@ -54,7 +56,7 @@ class _CacheFiles:
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels of the same module call."""
+    """Compile a function that only kernels call: those of its module, unless that is shared."""
     compiler = numba.njit(error_model="numpy", no_cpython_wrapper=True, forceinline=True, **BARE)
     return cast(Function, compiler(function))
 

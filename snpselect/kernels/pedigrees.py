@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from snpselect.core.arrays import Array
 from snpselect.kernels.jit import kernel
 from snpselect.kernels.vectors import LANES, load, multiply_add, splat, store, total, where
@@ -10,6 +12,9 @@ from snpselect.kernels.vectors import LANES, load, multiply_add, splat, store, t
 _LEAST_PROBABILITY = 1e-7
 # A lane's product is scaled up by this whenever it falls below the inverse.
 _RESCALE = 2.0**60
+# So many probabilities this small have a product within the range of a double.
+_LEAST_AT_A_LOCUS = 1e-14
+_LOCI_IN_A_PRODUCT = 20
 
 
 @kernel
@@ -51,3 +56,44 @@ def pedigree_log_likelihoods(
             for lane in range(LANES):
                 whole *= lanes[lane]
             out[sample, at] = math.log(whole) - total(rescalings) * math.log(_RESCALE)
+
+
+@kernel
+def add_allele_log_likelihoods(
+    pairs: Array,
+    outbred: Array,
+    frequencies: Array,
+    pedigrees: Array,
+    inbreeding: Array,
+    products: Array,
+    out: Array,
+) -> None:
+    """The same for loci with many alleles, added to `out`. `products` is scratch, by pedigree.
+
+    `pairs` (samples × loci × 2) are rows of `frequencies`, and pedigrees give its columns.
+    """
+    loci = pairs.shape[1]
+    for sample in range(out.shape[0]):
+        own = pedigrees[sample]
+        for start in range(0, loci, _LOCI_IN_A_PRODUCT):
+            for at in range(len(products)):
+                products[at] = 1.0
+            for locus in range(start, min(start + _LOCI_IN_A_PRODUCT, loci)):
+                if pairs[sample, locus, 0] < 0:
+                    continue
+                x = frequencies[pairs[sample, locus, 0]]
+                y = frequencies[pairs[sample, locus, 1]]
+                homozygous = pairs[sample, locus, 0] == pairs[sample, locus, 1]
+                for at in range(len(products)):
+                    # Unsigned, so that no index is tested for being negative.
+                    a, b = np.uint32(own[at, 0]), np.uint32(own[at, 1])
+                    c, d = np.uint32(own[at, 2]), np.uint32(own[at, 3])
+                    two_draws = (np.float32(1) - inbreeding[sample, at]) * outbred[locus]
+                    sire, dam = x[a] + x[b], x[c] + x[d]
+                    if homozygous:
+                        chance = two_draws * (sire * dam - sire - dam) + sire + dam
+                    else:
+                        chance = two_draws * (sire * (y[c] + y[d]) + dam * (y[a] + y[b]))
+                    products[at] *= 0.25 * max(chance, _LEAST_AT_A_LOCUS)
+            for at in range(len(products)):
+                out[sample, at] += math.log(products[at])

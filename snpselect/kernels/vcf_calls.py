@@ -11,9 +11,13 @@ KEYS = ("GT", "DP", "MIN_DP", "GQ", "AD", "PL", "FT", "NR", "LAD", "GL")
 _GT, _DP, _MIN_DP, _GQ, _AD, _PL, _FT, _NR, _LAD, _GL = range(1, len(KEYS) + 1)
 # The places in `tally`.
 HALF, HAPLOID, POLYPLOID, OTHER_ALLELE, SHALLOW, DOUBTFUL, FILTERED, WITH_DEPTH, WITH_GQ = range(9)
-TALLIES = 9
-# The columns of `records`. ALT is the allele that is counted, or 0 if it has none.
-START, END, FORMAT, ALT, ALLELES, FAILED, UNREAD = range(7)
+DROPOUT = 9
+TALLIES = 10
+# The columns of `records`. ALT is the allele that is counted, or 0 if it has none. PAIRS is its
+# row in `pairs`, if all of its alleles are wanted, or -1.
+START, END, FORMAT, ALT, ALLELES, FAILED, UNREAD, PAIRS = range(8)
+# With fewer reads, a heterozygote shows one allele alone over a tenth of the time.
+FEWEST_FOR_A_HOMOZYGOTE = 5
 _TAB, _COMMA, _DOT, _SLASH, _ZERO, _NINE, _COLON, _BAR = b"\t,./09:|"
 _P, _A, _S = b"PAS"
 _MISSING = -1
@@ -44,11 +48,13 @@ def read_calls(
     roles: Array,
     limits: tuple[int, int, bool],
     dosages: Array,
+    pairs: Array,
     phred: Array,
     tally: Array,
 ) -> int:
     """Fill `dosages` (records × samples), and `phred` (those × genotypes) unless it is empty.
 
+    `pairs` (some records × samples × 2) start at -1, which a haploid call's second stays.
     `roles` is formats × fields. `limits` are the least depth, the least GQ, and whether filters
     count. Returns -1, or else the flat place of the first call that is malformed or absent; or, if
     a record has too many, -2 less its number.
@@ -65,7 +71,8 @@ def read_calls(
         other = max(alt, 1)
         heterozygote = other * (other + 1) // 2
         is_sound = not (records[record, FAILED] or records[record, UNREAD])
-        is_plain = fields[0] == _GT and alt == 1 and is_sound and not len(phred)
+        slot = int(records[record, PAIRS])
+        is_plain = fields[0] == _GT and alt == 1 and is_sound and not len(phred) and slot < 0
         for sample in range(samples):
             if at > end:
                 return record * samples + sample
@@ -162,6 +169,14 @@ def read_calls(
                 tally[SHALLOW] += 1
             elif 0 <= quality < least_quality:
                 tally[DOUBTFUL] += 1
+            elif slot >= 0:
+                # No likelihoods are kept here for a model to weigh.
+                is_shallow = len(phred) > 0 and 0 <= depth < FEWEST_FOR_A_HOMOZYGOTE
+                if is_shallow and first == second and ploidy == 2:
+                    tally[DROPOUT] += 1
+                else:
+                    pairs[slot, sample, 0] = first
+                    pairs[slot, sample, 1] = second if ploidy == 2 else _MISSING
             elif (first > 0 and first != alt) or (second > 0 and second != alt):
                 tally[OTHER_ALLELE] += 1
             else:

@@ -20,8 +20,8 @@ def estimate_ancestry(view: View, model: Assigner, context: Context) -> Ancestry
     inheritance = model.inheritance
 
     def estimate(part: slice) -> Ancestry:
-        reads = inheritance.reads(view.of_rows(view.rows[part]))
-        return ancestry_of(inheritance.pool, reads, model.purity.trust)
+        genotypes = inheritance.genotypes(view.of_rows(view.rows[part]))
+        return ancestry_of(inheritance.pool, genotypes, model.purity.trust)
 
     parts = context.map(estimate, inheritance.blocks(len(view.rows)))
     return joined(parts)

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from snpselect.core.arrays import Floats, Ints
 from snpselect.core.locus_type import Profile
+from snpselect.core.parents import Parents
 from snpselect.models.calibration import Calibration
 from snpselect.models.inheritance import Inheritance
 from snpselect.models.purity import Purity
@@ -21,6 +23,19 @@ class Assigner:
     among_purebreds: Calibration
     purity: Purity
     hybrids: Hybrids
+    # By class; or empty.
+    parent_names: dict[str, str]
+    # By class: its training samples, and its probability before any marker is seen.
+    class_sizes: Ints
+    class_priors: Floats
+
+    @cached_property
+    def parents(self) -> Parents | None:
+        return Parents.of(self.classifier.classes, self.parent_names)
+
+    def likelihoods(self, scores: Floats) -> Floats:
+        """Samples × classes, up to a factor for each sample: calibrated, and without priors."""
+        return self.calibration.probabilities(scores) / self.class_priors
 
     @cached_property
     def inheritance(self) -> Inheritance:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self, cast
 from snpselect.models.classifier import Classifier, StoredShape, TrainingSet
 
 if TYPE_CHECKING:
-    from snpselect.core.arrays import Floats
+    from snpselect.core.arrays import Bools, Floats
     from snpselect.core.locus_type import Likelihoods
     from snpselect.core.stored import Plain, Section
     from snpselect.core.view import View
@@ -19,6 +19,9 @@ class Bayes(Classifier):
     wording = "an allele-frequency Bayes classifier"
     holds_sample_values = False
     weighs_families = True
+    takes_loci = True
+    gives_log_odds = True
+    leaves_one_out = True
 
     likelihoods: Likelihoods
 
@@ -30,6 +33,16 @@ class Bayes(Classifier):
         profile = dataset.loci.profile.train(view, cohort, cohort.priors(settings.priors), context)
         return cls(cast("Likelihoods", profile))
 
+    @classmethod
+    def left_out(cls, training: TrainingSet, tested: Bools) -> Floats:
+        import numpy as np
+
+        view, cohort, settings, context = training
+        profile = cast("type[Likelihoods]", view.dataset.loci.profile)
+        learners = view.dataset.cohort(cohort.rows[~tested])
+        log_priors = np.log(learners.priors(settings.priors))
+        return profile.left_out(view, cohort, tested, context) + log_priors
+
     def scores(self, view: View) -> Floats:
         return self.likelihoods.log_likelihoods(view)
 
@@ -39,5 +52,5 @@ class Bayes(Classifier):
     @classmethod
     def from_json(cls, stored: Section, shape: StoredShape) -> Self:
         stored.require("frequencies", shape.loci.inherited, "those of genotypes")
-        profile = shape.loci.profile.from_json(stored, shape.classes, len(shape.sizes))
+        profile = shape.loci.profile.from_json(stored, shape.classes, shape.markers)
         return cls(cast("Likelihoods", profile))

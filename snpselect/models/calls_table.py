@@ -4,20 +4,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Array, Bools, Ints, Texts
+from snpselect.core.arrays import Array, Bools, Floats, Ints, Texts
+from snpselect.core.parents import Parents
+from snpselect.models.assigner import Assigner
 from snpselect.models.cross_names import STRANGER, cross_name
 from snpselect.models.judgement import Judgement, ranked_classes
 
 _CANDIDATES_HOLD = 0.95
 # A cross is named for an uncertain sample that has at least this chance of being one.
 _CROSS_WORTH_NAMING = 0.1
-_DECIMALS = 4
+DECIMALS = 4
 
 
 def calls_table(
-    samples: Texts, classes: tuple[str, ...], judgement: Judgement, statuses: Array, crossing: bool
+    samples: Texts, model: Assigner, judgement: Judgement, statuses: Array, crossing: bool
 ) -> pa.Table:
     """`crossing` says whether crosses and strangers were weighed."""
+    classes = model.classifier.classes
     names = np.array(classes, object)
     order = ranked_classes(judgement.scores, judgement.if_purebred)
     best = order[:, 0]
@@ -25,7 +28,7 @@ def calls_table(
     _, cross, stranger = judgement.sorts.T
     blank = judgement.call_rate == 0
     unweighed = blank | (not crossing)
-    uncertain = statuses == "uncertain"
+    uncertain = np.isin(statuses, ("uncertain", "assigned_parent"))
     may_be_crossed = (statuses == "crossbred") | (uncertain & (cross >= _CROSS_WORTH_NAMING))
     crosses = [
         cross_name(pedigree, classes) if shown else None
@@ -35,16 +38,27 @@ def calls_table(
         "sample": pa.array(samples, pa.string()),
         "call": pa.array(names[best], pa.string(), mask=statuses != "assigned"),
         "best": pa.array(names[best], pa.string(), mask=blank),
-        "probability": pa.array(probability.round(_DECIMALS), mask=blank),
+        "probability": pa.array(probability.round(DECIMALS), mask=blank),
         "runner_up": pa.array(names[order[:, 1]], pa.string(), mask=blank),
         "status": statuses.tolist(),
-        "call_rate": judgement.call_rate.round(_DECIMALS),
+        "call_rate": judgement.call_rate.round(DECIMALS),
         "candidates": _candidates(classes, judgement, order, uncertain | (statuses == "assigned")),
         "cross": pa.array(crosses, pa.string()),
-        "cross_probability": pa.array(cross.round(_DECIMALS), mask=unweighed),
-        "stranger_probability": pa.array(stranger.round(_DECIMALS), mask=unweighed),
+        "cross_probability": pa.array(cross.round(DECIMALS), mask=unweighed),
+        "stranger_probability": pa.array(stranger.round(DECIMALS), mask=unweighed),
     }
+    if model.parents:
+        columns |= parent_columns(judgement.of_parents(model.parents), model.parents, blank)
     return pa.table(columns)
+
+
+def parent_columns(probabilities: Floats, parents: Parents, blank: Bools) -> dict[str, pa.Array]:
+    """The likeliest parent, from samples × parents."""
+    names = np.array(parents.names, object)[probabilities.argmax(axis=1)]
+    return {
+        "parent": pa.array(names, pa.string(), mask=blank),
+        "parent_probability": pa.array(probabilities.max(axis=1).round(DECIMALS), mask=blank),
+    }
 
 
 def with_verdicts(calls: pa.Table, labels: Texts, verdicts: Array) -> pa.Table:

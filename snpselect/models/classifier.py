@@ -12,7 +12,9 @@ from snpselect.core.context import Context
 from snpselect.core.settings.base import Settings
 
 if TYPE_CHECKING:
-    from snpselect.core.arrays import Floats
+    import pyarrow as pa
+
+    from snpselect.core.arrays import Bools, Floats
     from snpselect.core.dataset import Cohort
     from snpselect.core.locus_type import LocusType
     from snpselect.core.stored import Plain, Section
@@ -37,7 +39,8 @@ class StoredShape(NamedTuple):
 
     loci: LocusType
     classes: int
-    # By marker: how large its values get.
+    markers: pa.Table
+    # By feature: how large its values get.
     sizes: Floats
 
 
@@ -54,6 +57,12 @@ class Classifier(ABC):
     tunes: ClassVar[bool] = False
     # Whether it counts related samples for less than as many unrelated ones.
     weighs_families: ClassVar[bool] = False
+    # Whether it is given whole loci. Otherwise its views are of features, which are numbers.
+    takes_loci: ClassVar[bool] = False
+    # Whether its scores are log probabilities, up to a constant for each sample.
+    gives_log_odds: ClassVar[bool] = False
+    # Whether it has `left_out`. It then makes do with classes of two.
+    leaves_one_out: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
@@ -62,6 +71,11 @@ class Classifier(ABC):
     @abstractmethod
     def scores(self, view: View) -> Floats:
         """Samples × classes. The highest is the call, and gaps grow with certainty."""
+
+    @classmethod
+    def left_out(cls, training: TrainingSet, tested: Bools) -> Floats:
+        """The scores of some training samples, each without itself and its group."""
+        raise NotImplementedError
 
     @abstractmethod
     def to_json(self) -> Plain: ...

@@ -1,7 +1,7 @@
 """A profile's gene pool, and samples in the form in which it weighs them."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 
@@ -9,14 +9,12 @@ from snpselect.core.arrays import ClassCodes, Floats, spans, spread
 from snpselect.core.locus_type import Profile
 from snpselect.core.reads import PHRED, genotype_likelihoods
 from snpselect.core.view import View
+from snpselect.loci.inherited import InheritedProfile
 from snpselect.popgen.admixture import standardised_errors
 from snpselect.popgen.hybrids import hybrids_among
 from snpselect.popgen.origins import GenePool
 from snpselect.popgen.pedigrees import NO_HYBRIDS, Hybrids
-from snpselect.popgen.samples import Samples
-
-if TYPE_CHECKING:
-    from snpselect.loci.biallelic.profile import GenotypeProfile
+from snpselect.popgen.samples import Genotypes, Samples
 
 # More markers than this are mostly linked to those kept, and add only time.
 _MOST_MARKERS = 2**15
@@ -27,26 +25,27 @@ _MEMBERS_ASKED = 7
 
 class Inheritance:
     def __init__(self, profile: Profile, hybrids: Hybrids) -> None:
-        self.profile = cast("GenotypeProfile", profile)
+        whole = cast(InheritedProfile, profile)
         # Positions among the profile's markers.
-        self.used = spread(self.profile.frequencies.shape[1], _MOST_MARKERS)
+        self.used = spread(len(whole.layout), _MOST_MARKERS)
+        self.profile = whole.of_markers(self.used)
+        snps = self.profile.snps
         self.pool = GenePool(
-            self.profile.frequencies[:, self.used],
-            self.profile.inbreeding,
-            self.profile.marker_inbreeding[self.used],
-            self.profile.log_priors,
+            snps.frequencies,
+            snps.inbreeding,
+            snps.marker_inbreeding,
+            snps.log_priors,
             hybrids,
+            self.profile.alleles,
         )
 
     def blocks(self, samples: int) -> Iterator[slice]:
-        return spans(samples, min(_MOST_SAMPLES, _BLOCK_VALUES // len(self.used)))
+        return spans(samples, min(_MOST_SAMPLES, _BLOCK_VALUES // self.profile.layout.total))
 
-    def reads(self, view: View) -> Floats:
-        """Genotypes × used markers × samples. `view` has all of the profile's markers."""
-        view = view.of_markers(view.markers[self.used])
-        phred = view.dataset.memo.get(PHRED)
-        own = None if phred is None else phred[view.markers[:, None], view.rows]
-        return genotype_likelihoods(own, self.profile.genotypes(view))
+    def genotypes(self, view: View) -> Genotypes:
+        """At the used markers. `view` has all of the profile's."""
+        snps, pairs = self.profile.split(view.of_markers(view.markers[self.used]))
+        return Genotypes(snp_likelihoods(snps), pairs)
 
     def evidence(self, view: View) -> Floats:
         """`Origins.evidence`."""
@@ -62,7 +61,14 @@ class Inheritance:
 
     def _samples(self, view: View) -> Iterator[tuple[slice, Samples]]:
         for part in self.blocks(len(view.rows)):
-            yield part, self.pool.samples(self.reads(view.of_rows(view.rows[part])))
+            yield part, self.pool.samples(self.genotypes(view.of_rows(view.rows[part])))
+
+
+def snp_likelihoods(view: View) -> Floats:
+    """Genotypes × SNPs × samples."""
+    phred = view.dataset.memo.get(PHRED)
+    own = None if phred is None else phred[view.markers[:, None], view.rows]
+    return genotype_likelihoods(own, view.dataset.genotypes(view.markers, view.rows))
 
 
 def find_hybrids(profile: Profile, view: View, classes: ClassCodes) -> Hybrids:
@@ -74,6 +80,6 @@ def find_hybrids(profile: Profile, view: View, classes: ClassCodes) -> Hybrids:
     for code in np.flatnonzero(pool.inbreeding == 0) if pool.classes > 2 else ():
         members = view.rows[classes == code]
         members = members[np.argsort(view.dataset.sample_hashes[members])[:_MEMBERS_ASKED]]
-        origins = pool.origins(pool.samples(inheritance.reads(view.of_rows(members))))
+        origins = pool.origins(pool.samples(inheritance.genotypes(view.of_rows(members))))
         found.append(hybrids_among(origins, np.full(len(members), code), pool.classes))
     return np.vstack(found)

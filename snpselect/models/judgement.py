@@ -7,11 +7,13 @@ import numpy as np
 from snpselect.core.arrays import Bools, Floats, Ints, joined, softmax, spans
 from snpselect.core.context import Context
 from snpselect.core.dataset import BLOCK_VALUES
+from snpselect.core.parents import Parents
 from snpselect.core.reads import PHRED
 from snpselect.core.view import View
 from snpselect.models.assigner import Assigner
 from snpselect.models.calibration import Calibration
 from snpselect.models.low_depth import ClassFit, judge_reads
+from snpselect.popgen.origins import Origins
 from snpselect.popgen.pedigrees import Pedigrees, in_order, purebreds
 
 # A real cross's fractions stray from its pedigree's, which enough markers will show. So it fits
@@ -32,6 +34,15 @@ class Judgement(NamedTuple):
     fits_class: Bools
     fits_cross: Bools
     call_rate: Floats
+    # Samples × parents: the share of the probability of a cross that lies within each.
+    within_parents: Floats
+
+    def of_samples(self, rows: Ints | slice) -> "Judgement":
+        return Judgement._make(field[rows] for field in self)
+
+    def of_parents(self, parents: Parents) -> Floats:
+        """Samples × parents: the probability of being wholly of each."""
+        return parents.sum(self.probabilities) + self.sorts[:, 1:2] * self.within_parents
 
     @property
     def probabilities(self) -> Floats:
@@ -46,7 +57,7 @@ def shallow_samples(view: View) -> Bools:
 
 
 def call_rates(view: View) -> Floats:
-    missing = sum(np.isnan(view.values(part)).sum(axis=0) for part in view.blocks())
+    missing = sum(view.missing(part).sum(axis=0) for part in view.blocks())
     return np.asarray((len(view.markers) - missing) / len(view.markers))
 
 
@@ -72,14 +83,16 @@ def judge(
     fits_class = atypicality <= np.array(calibration.unknown_above)[best]
     all_pure = np.tile([1.0, 0, 0], (len(best), 1))
     no_share = np.zeros(len(best))
+    within = np.zeros((len(best), len(model.parents.names) if model.parents else 0))
+    pure = purebreds(best)
     as_pure = Judgement(
-        scores, if_purebred, all_pure, purebreds(best), no_share, fits_class, fits_class, call_rate
+        scores, if_purebred, all_pure, pure, no_share, fits_class, fits_class, call_rate, within
     )
     if not crossing:
         return as_pure
 
     def with_crosses(part: slice) -> Judgement:
-        own = Judgement._make(field[part] for field in as_pure)
+        own = as_pure.of_samples(part)
         claimed = own.cross if claims is None else claims[part]
         batch = view.of_rows(view.rows[part])
         return _with_crosses(own, batch, model, cross_prior, claimed, atypicality[part])
@@ -112,15 +125,16 @@ def _with_crosses(
     atypicality: Floats,
 ) -> Judgement:
     pool = model.inheritance.pool
-    reads = model.inheritance.reads(batch)
-    origins = pool.origins(pool.samples(reads))
-    cross = origins.likeliest_crosses()
+    genotypes = model.inheritance.genotypes(batch)
+    origins = pool.origins(pool.samples(genotypes))
+    shares = softmax(min(model.purity.slope, 1) * origins.crosses)
+    cross, within_parents = _by_parent(origins, shares, model.parents)
 
     sorts = model.purity.probabilities(origins.evidence(), cross_prior)
     bars = np.append(model.calibration.unknown_above, -np.inf)
 
     def fits(pedigrees: Pedigrees, asked: Bools, leeway: float) -> Bools:
-        left = pool.misfit(reads[..., asked], pedigrees[asked])
+        left = pool.misfit(genotypes.of_samples(asked), pedigrees[asked])
         return left <= np.maximum(bars[pedigrees[asked]].max(axis=1), leeway * atypicality[asked])
 
     # An inbred purebred is atypical of its class, and so is a hybrid within a class of lines.
@@ -134,12 +148,30 @@ def _with_crosses(
     claim_share = np.zeros(len(cross))
     if len(crossed := np.flatnonzero(np.ptp(claims, axis=1))):
         claimed = in_order(origins.pedigrees[crossed]) == in_order(claims[crossed, None])
-        shares = softmax(min(model.purity.slope, 1) * origins.crosses[crossed])
-        claim_share[crossed] = (shares * claimed.all(axis=2)).sum(axis=1)
+        claim_share[crossed] = (shares[crossed] * claimed.all(axis=2)).sum(axis=1)
     return as_pure._replace(
         sorts=sorts,
         cross=cross,
         claim_share=claim_share,
         fits_class=fits_class,
         fits_cross=fits_cross,
+        within_parents=within_parents,
     )
+
+
+def _by_parent(
+    origins: Origins, shares: Floats, parents: Parents | None
+) -> tuple[Pedigrees, Floats]:
+    """The likeliest cross, within a parent or else between two, and `Judgement.within_parents`."""
+    samples = np.arange(len(shares))
+    if not parents:
+        return origins.likeliest_crosses(), np.empty((len(samples), 0))
+    count = len(parents.names)
+    a, b, c, d = np.moveaxis(np.append(parents.codes, count)[origins.pedigrees], 2, 0)
+    homes = np.where((a == b) & (a == c) & (a == d), a, count)
+    cells = homes + (count + 1) * samples[:, None]
+    sums = np.bincount(cells.ravel(), shares.ravel(), (count + 1) * len(samples))
+    by_home = sums.astype(float).reshape(len(samples), -1)
+    eligible = (homes == count) == (by_home[:, -1:] >= 0.5)
+    likeliest = np.where(eligible, origins.crosses, -np.inf).argmax(axis=1)
+    return origins.pedigrees[samples, likeliest], by_home[:, :-1]

@@ -22,6 +22,7 @@ class Logistic(Classifier):
     wording = "logistic regression"
     holds_sample_values = False
     dense = True
+    gives_log_odds = True
 
     scaling: Scaling
     # Classes × markers, and by class.

@@ -10,14 +10,21 @@ import pyarrow.compute as pc
 
 from snpselect.core.arrays import Ints
 from snpselect.core.dataset import Dataset
-from snpselect.core.locus_type import Alignment
-from snpselect.core.markers import column_or_none, plain_chromosome, positions_by_alias
+from snpselect.core.locus_type import FEWEST_IN_A_BATCH, Alignment, type_for, with_genotypes
+from snpselect.core.markers import (
+    allele_lists,
+    column_or_none,
+    haploid,
+    plain_chromosome,
+    positions_by_alias,
+)
 from snpselect.core.messages import SnpselectError, counted, listing, notice, unheard, warn
 from snpselect.core.reads import FOR_MODEL, READS
 from snpselect.io.request import KnownNames
-from snpselect.loci.biallelic.packing import MISSING, dosages_of, pack, unpack
+from snpselect.loci.biallelic.packing import MISSING
 from snpselect.models.model import Model
 from snpselect.models.reference_calls import with_reference_calls
+from snpselect.models.settings import MatchSettings
 
 # Named markers whose positions must agree, in number and share, to show that two builds are one.
 _FEWEST_TO_SHOW_BUILD = 10
@@ -47,7 +54,7 @@ def known_names(model: Model) -> KnownNames:
     return KnownNames(markers=keys, sites=model.markers)
 
 
-def align(dataset: Dataset, model: Model, build: str | None, absent: str) -> tuple[Dataset, bool]:
+def align(dataset: Dataset, model: Model, settings: MatchSettings) -> tuple[Dataset, bool]:
     """One file on the model's markers, and whether allele letters vouch for its coding."""
     if dataset.kind != model.kind:
         raise SnpselectError(
@@ -55,15 +62,21 @@ def align(dataset: Dataset, model: Model, build: str | None, absent: str) -> tup
             "If it was misread, use --kind."
         )
     dataset = _as_read_for(dataset, model)
-    rows, same_build = _match_markers(dataset, model, build)
+    rows, same_build = _match_markers(dataset, model, settings.build)
     if READS in dataset.memo:
         dataset = _without_third_alleles(dataset, rows)
-    if READS in dataset.memo and absent != "missing":
-        dataset, rows = with_reference_calls(dataset, model, rows, same_build, absent == "ref")
+    if READS in dataset.memo and settings.absent != "missing":
+        vouched = settings.absent == "ref"
+        dataset, rows = with_reference_calls(dataset, model, rows, same_build, vouched)
+    rows = _without_half_calls(dataset, model, rows)
     lacking = rows < 0
-    transform = model.classifier.transform
     alignment = Alignment(
-        model.markers, np.maximum(rows, 0), ~lacking, transform, model.about.markers_in_data
+        model.markers,
+        np.maximum(rows, 0),
+        ~lacking,
+        model.classifier.transform,
+        model.about.markers_in_data,
+        model.profile if settings.check_batch else None,
     )
     alignment.require_enough(
         f"{dataset.name} has",
@@ -76,7 +89,7 @@ def align(dataset: Dataset, model: Model, build: str | None, absent: str) -> tup
             f"({listing(model.markers['marker'].filter(lacking).to_pylist())}); "
             "they count as missing."
         )
-    return dataset.loci.align(dataset, alignment)
+    return type_for(model.kind, model.markers, dataset.markers).align(dataset, alignment)
 
 
 def _as_read_for(dataset: Dataset, model: Model) -> Dataset:
@@ -88,7 +101,21 @@ def _as_read_for(dataset: Dataset, model: Model) -> Dataset:
     if again is None:
         warn(f"{dataset.name} has changed since it was read, so only its plain calls are used.")
         return dataset
-    return replace(dataset, markers=again.markers, matrix=again.matrix, memo=again.memo)
+    return replace(
+        dataset, loci=again.loci, markers=again.markers, matrix=again.matrix, memo=again.memo
+    )
+
+
+def _without_half_calls(dataset: Dataset, model: Model, rows: Ints) -> Ints:
+    """A few samples with one allele each make a diploid locus look haploid."""
+    theirs = haploid(dataset.markers)
+    doubtful = np.flatnonzero(theirs[rows] & ~haploid(model.markers) & (rows >= 0))
+    if not len(doubtful) or theirs.all():
+        return rows
+    calls = (dataset.genotypes(rows[doubtful]) >= 0).sum(axis=1)
+    rows = rows.copy()
+    rows[doubtful[calls < FEWEST_IN_A_BATCH]] = -1
+    return rows
 
 
 def _without_third_alleles(dataset: Dataset, rows: Ints) -> Dataset:
@@ -104,26 +131,23 @@ def _without_third_alleles(dataset: Dataset, rows: Ints) -> Dataset:
     ]
     if not splits:
         return dataset
-    matrix = dataset.matrix[:].copy()
+    genotypes = dataset.genotypes(slice(None))
     for row, other in splits:
-        dosages = unpack(matrix[row : row + 1], len(dataset.samples))
-        dosages[dosages_of(dataset, np.array([other])) > 0] = MISSING
-        matrix[row] = pack(dosages)
-    return replace(dataset, matrix=matrix, memo={READS: dataset.memo[READS]})
+        genotypes[row, dataset.genotypes(np.array([other]))[0] > 0] = MISSING
+    masked = with_genotypes(dataset, dataset.markers, genotypes)
+    return replace(masked, memo={READS: dataset.memo[READS]})
 
 
 def _sites(markers: pa.Table) -> list[_Site]:
     name = "name" if "name" in markers.column_names else "marker"
-    columns = (name, "chromosome", "position", "ref", "alt")
+    columns = (column_or_none(markers, column) for column in (name, "chromosome", "position"))
     return [
         _Site(
             name,
             (plain_chromosome(chromosome), position) if position else None,
             {*filter(None, alleles)},
         )
-        for name, chromosome, position, *alleles in zip(
-            *(column_or_none(markers, column) for column in columns), strict=True
-        )
+        for name, chromosome, position, alleles in zip(*columns, allele_lists(markers), strict=True)
     ]
 
 
@@ -152,7 +176,7 @@ def _match_markers(dataset: Dataset, model: Model, build: str | None) -> tuple[I
     there = _sites_at(dataset.markers, own)
     # A record with no ALT says nothing either way, nor does a longer variant.
     alike = [
-        any(site.alleles == own[at].alleles for _, site in candidates)
+        any(len(site.alleles & own[at].alleles) > 1 for _, site in candidates)
         for at, candidates in enumerate(there)
         if any(
             list(map(len, site.alleles)) == [1, 1] and (site.is_unnamed or row == rows[at])

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from snpselect.catalogue import CLASSIFIERS, LOCUS_TYPES
+from snpselect.catalogue import CLASSIFIERS
 from snpselect.core.arrays import Array, hash_texts, hashes_from_text, hashes_to_text
 from snpselect.core.dataset import Dataset
+from snpselect.core.locus_type import type_for
 from snpselect.core.markers import ANNOTATIONS
 from snpselect.core.messages import Caveat, caveats_from_json, caveats_to_json
 from snpselect.core.recipe import Recipe
@@ -31,6 +32,8 @@ class HeldOut(Settings):
 
     accuracy: tuple[float, float, float]
     balanced_accuracy: tuple[float, float, float]
+    parent_accuracy: tuple[float, float, float] | None = None
+    parent_balanced_accuracy: tuple[float, float, float] | None = None
 
 
 class Facts(Settings):
@@ -91,8 +94,10 @@ class Model(Assigner):
             "kind": self.kind,
             "classifier": self.classifier.name,
             "classes": self.classifier.classes,
+            "parents": self.parent_names,
             "holds_sample_values": self.holds_sample_values,
-            "about": self.about.model_dump(),
+            "about": self.about.model_dump(exclude={"held_out"})
+            | {"held_out": self.about.held_out.model_dump(exclude_none=True)},
             "calibration": asdict(self.calibration),
             "crosses": {
                 **asdict(self.purity),
@@ -117,16 +122,19 @@ class Model(Assigner):
         classes = tuple(stored["classes"])
         columns = stored["markers"].items()
         markers = pa.table({key: pa.array(column, ANNOTATIONS[key]) for key, column in columns})
-        loci = LOCUS_TYPES[stored["kind"]]
+        loci = type_for(stored["kind"], markers)
         model = Section(stored)
-        profile = loci.profile.from_json(model.section("profile"), len(classes), len(markers))
-        shape = StoredShape(loci, len(classes), profile.value_sizes())
+        profile = loci.profile.from_json(model.section("profile"), len(classes), markers)
+        shape = StoredShape(loci, len(classes), markers, profile.value_sizes())
         engine = CLASSIFIERS[name].from_json(model.section("parameters"), shape)
         calibration = Calibration(**stored["calibration"])
         # A model of 0.1.0 was not calibrated on crosses.
         crosses = (
             stored.get("crosses") or asdict(Purity.usual(len(markers))) | stored["calibration"]
         )
+        about = Facts.parse(stored["about"])
+        sizes = np.array(list(about.class_sizes.values()))
+        by_size = about.settings.get("priors") == "sample"
         return cls(
             TrainedClassifier(name, classes, Transform(**stored["transform"]), engine),
             profile,
@@ -134,11 +142,14 @@ class Model(Assigner):
             replace(calibration, sharpness=crosses["sharpness"], power=crosses["power"]),
             Purity(crosses["slope"], crosses["offset"], crosses["trust"]),
             np.array(crosses.get("hybrids", []), int).reshape(-1, 5),
+            dict(stored.get("parents", {})),
+            sizes,
+            sizes / sizes.sum() if by_size else np.full(len(sizes), 1 / len(sizes)),
             stored["kind"],
             markers,
             Recipe.from_json(stored["recipe"]) if stored["recipe"] else None,
             hashes_from_text(stored["sample_hashes"]),
-            Facts.parse(stored["about"]),
+            about,
             SamplePrints.all_from_json(stored),
             caveats_from_json(stored),
         )

@@ -3,7 +3,8 @@
 import base64
 import math
 
-from snpselect.catalogue import CLASSIFIERS, LOCUS_TYPES
+from snpselect.catalogue import CLASSIFIERS, KINDS
+from snpselect.core.locus_type import type_for
 from snpselect.core.markers import ANNOTATIONS
 from snpselect.core.stored import PROBABILITY_MARGIN, SMALLEST_DIVISOR, Plain, Section
 
@@ -16,10 +17,12 @@ _NULL = type(None)
 
 def check_model(stored: Plain) -> None:
     model = Section(stored)
-    genotypes = LOCUS_TYPES[model.choice("kind", tuple(LOCUS_TYPES))].inherited
+    genotypes = type_for(model.choice("kind", KINDS)).inherited
     model.choice("classifier", tuple(CLASSIFIERS))
     classes = len(model.names("classes"))
     model.require("classes", classes > 1, "two or more")
+    if "parents" in stored:
+        _check_parents(model)
     markers = _count_markers(model.section("markers"))
     model.typed("holds_sample_values", "true or false", bool)
     _check_about(model.section("about"), classes, markers)
@@ -32,6 +35,14 @@ def check_model(stored: Plain) -> None:
         _check_recipe(model.section("recipe"))
 
 
+def _check_parents(model: Section) -> None:
+    parents = model.section("parents")
+    whole = parents.stored.keys() == set(model.stored["classes"])
+    model.require("parents", whole or not parents.stored, "one for each class, or empty")
+    for name in parents.stored:
+        parents.require(name, parents.typed(name, "text", str), "a name")
+
+
 def _count_markers(markers: Section) -> int:
     count = len(markers.names("marker"))
     for key in markers.stored:
@@ -40,12 +51,12 @@ def _count_markers(markers: Section) -> int:
         column = markers.typed(key, "a list", list)
         markers.require(key, len(column) == count, f"{count} long")
         present = [cell for cell in column if cell is not None]
-        if key == "position":
+        if key in ("position", "ploidy"):
             whole = all(type(cell) is int and abs(cell) <= _LARGEST_POSITION for cell in present)
             markers.require(key, whole, "whole numbers")
         else:
             markers.require(key, all(type(cell) is str for cell in present), "text")
-    if "ref" in markers.stored or "alt" in markers.stored:
+    if markers.stored.keys() & {"ref", "alt", "ploidy"}:
         markers.value("ref")
         markers.value("alt")
     return count

@@ -34,6 +34,7 @@ class NeuralNetwork(Classifier):
     wording = "a network with one hidden layer"
     holds_sample_values = False
     dense = True
+    gives_log_odds = True
 
     scaling: Scaling
     network: Network

@@ -13,6 +13,7 @@ from snpselect.core.locus_type import FEWEST_IN_A_BATCH
 from snpselect.core.messages import counted, remark
 from snpselect.core.reads import PHRED
 from snpselect.core.view import View
+from snpselect.loci.biallelic.packing import allele_rows
 from snpselect.models.judgement import shallow_samples
 from snpselect.models.matching import align
 from snpselect.models.model import Model
@@ -31,11 +32,11 @@ class NewSamples(NamedTuple):
     @classmethod
     def of(cls, dataset: Dataset, model: Model, settings: MatchSettings) -> Self:
         files = dataset.files()
-        matched = [align(file, model, settings.build, settings.absent) for file in files]
+        matched = [align(file, model, settings) for file in files]
         aligned = _side_by_side(dataset, [file for file, _ in matched])
         sizes = [len(file.samples) for file in files]
         batches = _batches_to_check(sizes, [not vouched for _, vouched in matched])
-        if batches and not settings.check_batch:
+        if (batches or allele_rows(model.markers).several.any()) and not settings.check_batch:
             remark(
                 "Nothing checked that this batch is coded as the model's was (--no-check-batch)."
             )
@@ -57,7 +58,7 @@ def _side_by_side(dataset: Dataset, aligned: Sequence[Dataset]) -> Dataset:
     """`aligned` are the files of `dataset`, each on a model's markers."""
     if len(aligned) == 1:
         return aligned[0]
-    loci = dataset.loci
+    loci = aligned[0].loci
     by_file = [loci.to_cells(file.matrix[:], len(file.samples)) for file in aligned]
     cells, missing = (np.concatenate(each).ravel() for each in zip(*by_file, strict=True))
     memo: dict[object, object] = {}
@@ -68,8 +69,9 @@ def _side_by_side(dataset: Dataset, aligned: Sequence[Dataset]) -> Dataset:
         memo[PHRED] = np.hstack(
             [file.memo.get(PHRED, none) for file, none in zip(aligned, sure, strict=True)]
         )
-    matrix = loci.from_cells(pa.array(cells, mask=missing), len(dataset.samples))
-    return replace(dataset, markers=aligned[0].markers, matrix=matrix, parts=(), memo=memo)
+    markers = aligned[0].markers
+    matrix = loci.from_cells(pa.array(cells, mask=missing), len(dataset.samples), markers)
+    return replace(dataset, loci=loci, markers=markers, matrix=matrix, parts=(), memo=memo)
 
 
 def _batches_to_check(sizes: Sequence[int], unvouched: Sequence[bool]) -> list[SampleRows]:

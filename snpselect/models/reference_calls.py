@@ -8,10 +8,12 @@ import pyarrow as pa
 
 from snpselect.core.arrays import Bools, Ints
 from snpselect.core.dataset import Dataset
+from snpselect.core.genotypes import alleles_of
+from snpselect.core.locus_type import with_genotypes
 from snpselect.core.markers import column_or_none, numbers, plain_chromosome
 from snpselect.core.messages import SnpselectError, counted, notice, warn
 from snpselect.core.reads import READS, Reads
-from snpselect.loci.biallelic.packing import MISSING, dosages_of, mirrored, pack
+from snpselect.loci.biallelic.packing import MISSING, mirrored
 from snpselect.models.model import Model
 from snpselect.popgen.likelihoods import sum_by_dosage
 
@@ -97,7 +99,8 @@ def _references_compared(dataset: Dataset, sites: pa.Table, rows: Ints) -> tuple
 def _lists_variants_only(dataset: Dataset, model: Model, rows: Ints, swapped: Bools) -> bool:
     """It has no site where every sample is REF, though their classes should have several."""
     absent = rows < 0
-    dosages = dosages_of(dataset, np.maximum(rows, 0))
+    low, high = alleles_of(dataset.genotypes(np.maximum(rows, 0)))
+    dosages = np.where(low < 0, MISSING, np.add(low > 0, high > 0, dtype=np.int8))
     if ((dosages <= 0).all(axis=1) & (dosages == 0).any(axis=1) & ~absent).any():
         return False
     dosages = mirrored(dosages, swapped[:, None])
@@ -122,14 +125,13 @@ def _lists_variants_only(dataset: Dataset, model: Model, rows: Ints, swapped: Bo
 def _extended(dataset: Dataset, reads: Reads, sites: pa.Table, blocks: Ints) -> Dataset:
     """With these sites, whose calls are their blocks' or, without one, REF."""
     in_block = blocks[:, None] >= 0
-    dosages = np.where(in_block, dosages_of(dataset, np.maximum(blocks, 0)), 0)
+    dosages = np.where(in_block, dataset.genotypes(np.maximum(blocks, 0)), 0)
     dosages[dosages > 0] = MISSING
     phred = reads.phred
     if phred is not None:
         phred = np.concatenate([phred, phred[np.maximum(blocks, 0)] * in_block[..., None]])
-    return replace(
-        dataset,
-        markers=pa.concat_tables([dataset.markers, sites], promote_options="default"),
-        matrix=np.concatenate([dataset.matrix[:], pack(dosages.astype(np.int8))]),
-        memo={READS: replace(reads, phred=phred)},
+    markers = pa.concat_tables([dataset.markers, sites], promote_options="default")
+    extended = with_genotypes(
+        dataset, markers, np.vstack([dataset.genotypes(slice(None)), dosages])
     )
+    return replace(extended, memo={READS: replace(reads, phred=phred)})

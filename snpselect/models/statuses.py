@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from snpselect.core.arrays import Array, Floats, Texts
+from snpselect.core.arrays import Array, Bools, Floats, Ints, Texts
 from snpselect.core.locus_type import FEWEST_IN_A_BATCH
 from snpselect.core.messages import warn
+from snpselect.core.parents import Parents
 from snpselect.models.assigner import Assigner
 from snpselect.models.cross_names import pedigree_named
 from snpselect.models.judgement import Judgement, too_few_calls
 from snpselect.models.settings import CallSettings
 from snpselect.popgen.pedigrees import Cross, Pedigrees, in_order, kinds_of
 
-STATUSES = ("assigned", "uncertain", "crossbred", "unknown", "low_call_rate")
+STATUSES = ("assigned", "assigned_parent", "uncertain", "crossbred", "unknown", "low_call_rate")
 NO_CLAIM = -1
 # A claim is rejected only below this probability, or this share of its odds before the test.
 _REJECTED_BELOW = 0.05
@@ -19,21 +20,31 @@ _REJECTED_BELOW = 0.05
 _SURELY_A_CROSS = 19
 
 
-def statuses_of(judgement: Judgement, settings: CallSettings) -> Array:
+def statuses_of(judgement: Judgement, parents: Parents | None, settings: CallSettings) -> Array:
     pure, cross, stranger = judgement.sorts.T
     failed = too_few_calls(judgement.call_rate, settings.min_call_rate)
-    impure = (pure < 0.5) & ((1 - pure >= settings.min_probability) | ~judgement.fits_class)
+    # A cross within one parent counts as that parent.
+    within = judgement.within_parents.sum(axis=1)
+    fits = judgement.fits_class | ((pure < 0.5) & (within > 0.5) & judgement.fits_cross)
+    pure = pure + cross * within
+    cross = cross * (1 - within)
+    impure = (pure < 0.5) & ((1 - pure >= settings.min_probability) | ~fits)
     # A stranger among the classes is much like a cross of them, so a sample that fits no class is
     # unknown unless it is surely a cross. An F2 never is: a stranger may lie just where it does.
-    by_posterior = judgement.fits_class | (kinds_of(judgement.cross) == Cross.F2)
+    by_posterior = fits | (kinds_of(judgement.cross) == Cross.F2)
     odds = np.where(by_posterior, 1, _SURELY_A_CROSS)
+    sure = judgement.probabilities.max(axis=1) >= settings.min_probability
     cases = {
         "low_call_rate": failed,
-        "crossbred": impure & (cross > odds * stranger) & judgement.fits_cross,
-        "unknown": impure | ~judgement.fits_class,
-        "uncertain": judgement.probabilities.max(axis=1) < settings.min_probability,
+        "crossbred": impure & (cross > odds * stranger) & judgement.fits_cross & (within <= 0.5),
+        "unknown": impure | ~fits,
+        "assigned": sure & judgement.fits_class,
     }
-    return np.select(list(cases.values()), list(cases), "assigned")
+    if parents:
+        cases["assigned_parent"] = (
+            judgement.of_parents(parents).max(axis=1) >= settings.min_probability
+        )
+    return np.select(list(cases.values()), list(cases), "uncertain")
 
 
 def state_unknown_batch(statuses: Array) -> None:
@@ -43,6 +54,38 @@ def state_unknown_batch(statuses: Array) -> None:
             f"{unknown:,} of {len(statuses):,} samples are unknown. Unless they are of other "
             "classes, check how the file names its markers and codes their values."
         )
+
+
+def parent_claims_of(labels: Texts, model: Assigner) -> Ints:
+    """By sample: the parent that its label names, in any letter case, or NO_CLAIM.
+
+    A name of both a class and a parent is the class's, unless no label is only a class's.
+    """
+    classes = {name.casefold() for name in model.classifier.classes}
+    names = model.parents.names if model.parents else ()
+    codes = {name.casefold(): code for code, name in enumerate(names)}
+    given = {label.casefold() for label in labels}
+    if given & (classes - codes.keys()) or not given & (codes.keys() - classes):
+        codes = {name: code for name, code in codes.items() if name not in classes}
+    return np.array([codes.get(label.casefold(), NO_CLAIM) for label in labels], int)
+
+
+def parent_verdicts_on(
+    claims: Ints, judgement: Judgement, statuses: Array, parents: Parents, settings: CallSettings
+) -> Array:
+    probability = judgement.of_parents(parents)[np.arange(len(claims)), claims]
+    prior = (1 - settings.cross_prior) * parents.sizes[claims] / len(parents.codes)
+    confirmed = np.isin(statuses, ("assigned", "assigned_parent"))
+    confirmed &= (probability >= settings.min_probability) & (probability > 0.5)
+    rejected = _is_rejected(probability, prior, statuses != "uncertain")
+    cases = [statuses == "low_call_rate", confirmed, rejected]
+    return np.select(cases, ["inconclusive", "confirmed", "rejected"], "inconclusive")
+
+
+def _is_rejected(probability: Floats, prior: Floats, outdone: Bools) -> Bools:
+    """Among many classes or crosses any one is improbable, even where nothing speaks against it."""
+    refuted = probability * (1 - prior) < _REJECTED_BELOW * prior * (1 - probability)
+    return np.asarray((probability < _REJECTED_BELOW) & (refuted | outdone))
 
 
 def claims_of(labels: Texts, model: Assigner) -> Pedigrees:
@@ -74,12 +117,10 @@ def verdicts_on(
     if not settings.cross_prior:
         untested |= crossed
 
-    # Among many classes or crosses any one is improbable, even where nothing speaks against it.
     prior = _claim_priors(claims, crossed & ~untested, model, settings.cross_prior)
-    refuted = probability * (1 - prior) < _REJECTED_BELOW * prior * (1 - probability)
-    outdone = ~crossed & (statuses != "uncertain")
+    outdone = ~crossed & ~np.isin(statuses, ("uncertain", "assigned_parent"))
     confirmed = fits & (probability >= settings.min_probability) & (probability > 0.5)
-    rejected = (probability < _REJECTED_BELOW) & (refuted | outdone)
+    rejected = _is_rejected(probability, prior, outdone)
     cases = [untested, confirmed, rejected]
     return np.select(cases, ["inconclusive", "confirmed", "rejected"], "inconclusive")
 

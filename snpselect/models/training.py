@@ -9,6 +9,7 @@ from snpselect.catalogue import CLASSIFIERS
 from snpselect.core.arrays import Floats, MarkerRows, SampleRows
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
+from snpselect.core.locus_type import features_of
 from snpselect.core.recipe import Recipe
 from snpselect.core.settings.base import Settings
 from snpselect.core.settings.values import TransformSettings
@@ -63,7 +64,12 @@ class TrainedClassifier:
 
     def scores(self, dataset: Dataset, markers: MarkerRows, rows: SampleRows) -> Floats:
         """Samples × classes."""
-        return np.asarray(self.engine.scores(View(dataset, markers, rows, self.transform)), float)
+        view = _as_given_to(self.name, View(dataset, markers, rows, self.transform))
+        return np.asarray(self.engine.scores(view), float)
+
+
+def _as_given_to(name: str, view: View) -> View:
+    return view if CLASSIFIERS[name].takes_loci else features_of(view).view
 
 
 def train_classifier(
@@ -71,6 +77,6 @@ def train_classifier(
 ) -> TrainedClassifier:
     """On the labelled samples of `dataset`."""
     cohort = dataset.cohort()
-    view = view_of(dataset, markers, cohort.rows, settings)
+    view = _as_given_to(name, view_of(dataset, markers, cohort.rows, settings))
     engine = CLASSIFIERS[name].train(TrainingSet(view, cohort, settings, context))
     return TrainedClassifier(name, cohort.names, view.transform, engine)

@@ -13,8 +13,7 @@ import numpy as np
 
 from snpselect.core.arrays import Floats, aligned_zeros, log_sum_exp, ratio
 from snpselect.popgen.noise import MOST_INBRED
-from snpselect.popgen.pedigrees import purebreds
-from snpselect.popgen.samples import Samples
+from snpselect.popgen.samples import AlleleCalls, Samples
 
 # The quadratic is fitted again at the mean of a short walk, so many times.
 _REFITS = 2
@@ -132,8 +131,7 @@ def _outbred_or_a_line(samples: Samples, inbreeding: Floats, centre: Floats) -> 
     count, classes = centre.shape
     halves = np.einsum("sk,km->sm", centre.astype(np.float32), samples.halves[:classes])
     levels = np.column_stack([inbreeding, np.full(count, MOST_INBRED)])
-    own_rows = purebreds(np.arange(count)[:, None])
-    logs = Samples(samples.terms, halves).log_likelihoods(own_rows, levels)
+    logs = samples.as_mixes(centre, halves, levels)
     return levels[np.arange(count), logs.argmax(axis=1)]
 
 
@@ -153,11 +151,31 @@ def _quadratic(
     scratch = aligned_zeros((3, CHUNK))
     expand(samples.terms, inbreeding, means, deviations, centre, scratch, halves, gradient, lower)
     curvature = lower + np.tril(lower, -1).transpose(0, 2, 1)
-    own_rows = purebreds(np.arange(count)[:, None])
-    there = Samples(samples.terms, halves).log_likelihoods(own_rows, inbreeding[:, None])[:, 0]
+    if samples.alleles.pairs.size:
+        _add_many_alleles(samples.alleles, inbreeding, centre, gradient, curvature)
+    there = samples.as_mixes(centre, halves, inbreeding[:, None])[:, 0]
     pull = (curvature * centre[:, None]).sum(axis=2)
     constant = there - (centre * (gradient + pull / 2)).sum(axis=1)
     return samples.trust * constant, samples.trust * (gradient + pull), samples.trust * curvature
+
+
+def _add_many_alleles(
+    calls: AlleleCalls, inbreeding: Floats, centre: Floats, gradient: Floats, curvature: Floats
+) -> None:
+    """A call's probability is a product of two factors, each linear in the fractions."""
+    frequencies = calls.frequencies[:, : centre.shape[1]].astype(float)
+    for sample, pairs in enumerate(calls.pairs):
+        called = pairs[:, 0] >= 0
+        first, second = pairs[called].T
+        two_draws = (1 - inbreeding[sample]) * calls.outbred[called, None]
+        again = 1 - two_draws + two_draws * frequencies[second]
+        factors = np.vstack(
+            [frequencies[first], np.where((first == second)[:, None], again, frequencies[second])]
+        )
+        deviations = factors - factors.mean(axis=1, keepdims=True)
+        scores = deviations / (factors @ centre[sample])[:, None]
+        gradient[sample] += scores.sum(axis=0)
+        curvature[sample] += scores.T @ scores
 
 
 def _walk(linear: Floats, curvature: Floats, position: Floats, count: int) -> Floats:

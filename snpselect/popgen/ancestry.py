@@ -9,6 +9,7 @@ from snpselect.popgen.admixture import DRAWS, Admixture
 from snpselect.popgen.misfit import misfit
 from snpselect.popgen.origins import GenePool, Origins
 from snpselect.popgen.pedigrees import Pedigrees, fractions_of, purebreds
+from snpselect.popgen.samples import Genotypes
 
 # The priors of a purebred, a cross of two generations, a free mix, and a stranger.
 _LOG_PRIORS = np.log([0.15, 0.5, 0.3, 0.05])
@@ -31,14 +32,14 @@ class Ancestry(NamedTuple):
     misfit: Floats
 
 
-def ancestry_of(pool: GenePool, reads: Floats, trust: float) -> Ancestry:
+def ancestry_of(pool: GenePool, genotypes: Genotypes, trust: float) -> Ancestry:
     """For the intervals, log-likelihoods are multiplied by `trust`.
 
     That allows for linkage, and for how a class's own members differ in ancestry. The latter is no
     noise, so the estimate is tempered only half as much.
     """
     half_way = trust**0.5
-    samples = pool.samples(reads, half_way)
+    samples = pool.samples(genotypes, half_way)
     origins = pool.origins(samples)
     logs, pedigrees = _known_pedigrees(origins, pool.classes)
     weights = softmax(logs)
@@ -60,7 +61,9 @@ def ancestry_of(pool: GenePool, reads: Floats, trust: float) -> Ancestry:
     low = np.minimum.reduce([draws[:, :, _TAIL], free[:, :, _TAIL], fractions])
     high = np.maximum.reduce([draws[:, :, ~_TAIL], free[:, :, ~_TAIL], fractions])
     strange = np.exp(-np.logaddexp(0, known - _as_stranger(origins, pool.classes)))
-    return Ancestry(fractions, low, high, strange, _misfit(pool, reads, likeliest[:, 0], fractions))
+    return Ancestry(
+        fractions, low, high, strange, _misfit(pool, genotypes, likeliest[:, 0], fractions)
+    )
 
 
 def _as_stranger(origins: Origins, classes: int) -> Floats:
@@ -71,15 +74,25 @@ def _as_stranger(origins: Origins, classes: int) -> Floats:
     )
 
 
-def _misfit(pool: GenePool, reads: Floats, likeliest: Pedigrees, fractions: Floats) -> Floats:
+def _misfit(
+    pool: GenePool, genotypes: Genotypes, likeliest: Pedigrees, fractions: Floats
+) -> Floats:
     is_pure = np.ptp(likeliest, axis=1, keepdims=True) == 0
-    found = pool.misfit(reads, np.where(is_pure, pool.class_pedigrees[likeliest[:, 0]], likeliest))
+    found = pool.misfit(
+        genotypes, np.where(is_pure, pool.class_pedigrees[likeliest[:, 0]], likeliest)
+    )
     poor = found > _SURELY_FITS
-    alt = np.einsum(
+    mixed = np.einsum(
         "sk,km->sm", fractions[poor].astype(np.float32), pool.frequencies[: pool.classes]
     )
     most_inbred = (fractions[poor] * pool.most_inbred[:-1]).sum(axis=1)
-    as_mix = misfit(reads[..., poor], alt, alt, most_inbred, pool.marker_inbreeding)
+    as_mix = misfit(
+        genotypes.of_samples(poor),
+        (mixed, mixed),
+        most_inbred,
+        pool.marker_inbreeding,
+        pool.alleles,
+    )
     found[poor] = np.minimum(found[poor], as_mix)
     return found
 

@@ -1,14 +1,16 @@
-"""Crosses bred from the gametes of real samples. Dosages are markers × samples, -1 for no call."""
+"""Crosses bred from the gametes of real samples. Genotypes are markers × samples."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from snpselect.core.arrays import Bools, ClassCodes, Floats, Ints
+from snpselect.core.arrays import Bools, ClassCodes, Floats, Ints, MarkerRows
+from snpselect.core.genotypes import alleles_of, genotypes_of
 from snpselect.popgen.pedigrees import EXAMPLES, Pedigrees
 
 # A centimorgan to the megabase, as in most livestock.
 _MORGANS_PER_BASE = 1e-8
+_NONE = np.empty(0, int)
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,16 +18,18 @@ class LinkageMap:
     # The markers along the genome, and the chance of a change of strand before each.
     order: Ints
     switches: Floats
+    # The markers that only a dam passes on.
+    haploid: MarkerRows
 
     @classmethod
-    def of(cls, chromosomes: Ints, positions: Ints) -> "LinkageMap":
+    def of(cls, chromosomes: Ints, positions: Ints, haploid: MarkerRows = _NONE) -> "LinkageMap":
         """By Haldane's function. A marker at position 0 is unplaced, and linked to nothing."""
         order = np.lexsort((positions, chromosomes))
         chromosomes = chromosomes[order]
         positions = positions[order]
         linked = (np.diff(chromosomes) == 0) & (positions[:-1] > 0)
         morgans = np.where(linked, np.diff(positions) * _MORGANS_PER_BASE, np.inf)
-        return cls(order, np.append(0.5, -np.expm1(-2 * morgans) / 2))
+        return cls(order, np.append(0.5, -np.expm1(-2 * morgans) / 2), haploid)
 
     def strands(self, gametes: int, random: np.random.Generator) -> Bools:
         """Markers × gametes: which of its two parents an F1 passes on."""
@@ -45,7 +49,7 @@ def random_pedigrees(
 
 
 def breed(
-    dosages: Ints,
+    genotypes: Ints,
     classes: ClassCodes,
     pedigrees: Pedigrees,
     inbred: Bools,
@@ -60,20 +64,23 @@ def breed(
     ancestors = _ancestors(classes, pedigrees, random)
     stand_ins = _ancestors(classes, pedigrees, random)
     gametes = []
-    failed = dosages[:, ancestors[:, 0]] < 0
+    failed = genotypes[:, ancestors[:, 0]] < 0
     for first, second in ((0, 1), (2, 3)):
         is_f1 = pedigrees[:, first] != pedigrees[:, second]
         from_second = linkage.strands(len(pedigrees), random) & is_f1
-        genotypes, spares = (
-            np.where(from_second, dosages[:, each[:, second]], dosages[:, each[:, first]])
+        calls, spares = (
+            np.where(from_second, genotypes[:, each[:, second]], genotypes[:, each[:, first]])
             for each in (ancestors, stand_ins)
         )
-        genotypes = np.where(genotypes < 0, spares, genotypes)
-        failed |= genotypes < 0
-        gametes.append((genotypes + random.integers(2, size=genotypes.shape, dtype=np.int8)) >> 1)
-    offspring = gametes[0] + gametes[1]
+        calls = np.where(calls < 0, spares, calls)
+        failed |= calls < 0
+        low, high = alleles_of(calls)
+        gametes.append(low + (high - low) * random.integers(2, size=calls.shape, dtype=np.int8))
+    sire, dam = gametes
+    sire[linkage.haploid] = dam[linkage.haploid]
     strands = linkage.strands(int(inbred.sum()), random)
-    offspring[:, inbred] = 2 * np.where(strands, gametes[0][:, inbred], gametes[1][:, inbred])
+    sire[:, inbred] = dam[:, inbred] = np.where(strands, sire[:, inbred], dam[:, inbred])
+    offspring = genotypes_of(sire, dam)
     offspring[failed] = -1
     return offspring
 

@@ -1,6 +1,7 @@
 """The covariance of allele frequencies between classes, beyond their sampling noise."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -33,11 +34,30 @@ class Drift:
         fourth_moment = ((contrasts**2).sum(axis=0, dtype=float) ** 2).mean()
         error = (fourth_moment - (observed**2).sum()) / markers
         pull = np.clip(ratio(error, ((drift - unrelated) ** 2).sum()), 0, 1)
+        # That rule heeds the large variances. The small ones, which say what a class may borrow,
+        # come out at nothing once there are nearly as many classes as markers.
+        pull = max(pull, count**2 / (count**2 + markers**2))
         variances, directions = np.linalg.eigh(drift + pull * (unrelated - drift))
 
         # A variance within its standard error of zero is not known to be zero.
         standard_error = np.sqrt(2 / (markers * max(count, 1)))
         return cls(directions.T @ whitening, np.maximum(variances, standard_error))
+
+    def with_noise(self, noise: Floats) -> Self:
+        """The same drift, seen through more or fewer samples."""
+        whitening = _whitening(noise)
+        change = whitening @ self._inverse
+        variances, directions = np.linalg.eigh(change * self.variances @ change.T)
+        return type(self)(directions.T @ whitening, np.maximum(variances, 0))
+
+    @cached_property
+    def _inverse(self) -> Floats:
+        return np.linalg.pinv(self.basis)
+
+    @property
+    def covariance(self) -> Floats:
+        """Classes × classes: that of the observed deviations from their mean."""
+        return self._inverse * (1 + self.variances) @ self._inverse.T
 
     @property
     def precision(self) -> Floats:

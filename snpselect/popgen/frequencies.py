@@ -101,6 +101,17 @@ class FrequencyPrior:
         pull /= total
         return np.clip(observed - pull, _RAREST, 1 - _RAREST), marker_inbreeding
 
+    def with_samples(self, factors: Floats) -> Self:
+        """For counts from so many times as many samples of each class."""
+        factors = factors.astype(np.float32)
+        return replace(
+            self,
+            usual_calls=self.usual_calls * factors,
+            independent_alleles=self.independent_alleles * factors,
+            noise=self.noise / factors,
+            drift=self.drift.with_noise(self.noise / factors),
+        )
+
     @cached_property
     def _basis(self) -> Floats:
         return self.drift.basis.astype(np.float32)

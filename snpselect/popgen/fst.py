@@ -5,8 +5,11 @@ import numpy as np
 from snpselect.core.arrays import Floats, GenotypeCounts, ratio
 
 
-def weir_cockerham(counts: GenotypeCounts) -> Floats:
-    """By marker. Zero where the estimate is undefined: one allele, or calls in one class only."""
+def variance_components(counts: GenotypeCounts) -> Floats:
+    """By allele: the variance between classes, and the total. Fst is the ratio of their sums.
+
+    Both are zero where there is one allele, and the first where only one class has calls.
+    """
     called = (counts[0] + counts[1] + counts[2]).astype(float)
     # Twice the frequency less one, times the calls: its sign alone depends on the allele counted.
     excess = (counts[2] - counts[0]).astype(float)
@@ -21,4 +24,4 @@ def weir_cockerham(counts: GenotypeCounts) -> Floats:
     inner = (1 - overall) / 4 - ratio(classes - 1, classes) * variance
     a = ratio(mean_n, size_factor) * (variance - ratio(inner - heterozygosity / 4, mean_n - 1))
     b = ratio(mean_n, mean_n - 1) * (inner - ratio(2 * mean_n - 1, 4 * mean_n) * heterozygosity)
-    return ratio(a, a + b + heterozygosity / 2)
+    return np.array([a, a + b + heterozygosity / 2])

@@ -4,6 +4,8 @@ Dosages are markers × samples: copies of `alt`, or -1 for no call. Tables of pr
 their logarithms are dosage × classes × markers.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from snpselect.core.arrays import ClassCodes, Floats, Ints, ratio, softmax
@@ -12,6 +14,20 @@ from snpselect.core.arrays import ClassCodes, Floats, Ints, ratio, softmax
 _REVERSED_PRIOR = 0.1
 _REVERSAL_ROUNDS = 5
 _LEAST_SPREAD = 0.1
+
+
+class Deficit(NamedTuple):
+    """By sample: how much less likely it is than expected, and the variance of that."""
+
+    surprise: Floats
+    variance: Floats
+
+    def plus(self, other: "Deficit") -> "Deficit":
+        return Deficit(self.surprise + other.surprise, self.variance + other.variance)
+
+    @property
+    def standardised(self) -> Floats:
+        return ratio(self.surprise, np.sqrt(np.maximum(self.variance, 0)))
 
 
 def genotype_probabilities(alt: Floats, inbreeding: Floats, marker_inbreeding: Floats) -> Floats:
@@ -38,14 +54,13 @@ def sum_by_dosage(dosages: Ints, terms: Floats) -> Floats:
     return np.asarray(sum(sums)).T
 
 
-def standardised_deficit(dosages: Ints, probabilities: Floats, classes: ClassCodes) -> Floats:
-    """By sample: how many standard deviations less likely it is than its class expects."""
+def call_deficit(dosages: Ints, probabilities: Floats, classes: ClassCodes) -> Deficit:
+    """Each sample being of the class given for it."""
     logs = np.log(probabilities)
     surprise = (probabilities * logs).sum(axis=0) - logs
     variance = np.broadcast_to((probabilities * surprise**2).sum(axis=0), surprise.shape)
     own = np.arange(len(classes)), classes
-    deviation = np.sqrt(sum_by_dosage(dosages, variance)[own])
-    return ratio(sum_by_dosage(dosages, surprise)[own], deviation)
+    return Deficit(sum_by_dosage(dosages, surprise)[own], sum_by_dosage(dosages, variance)[own])
 
 
 def reversal_evidence(dosages: Ints, probabilities: Floats) -> Floats:
@@ -78,8 +93,8 @@ def genotype_posteriors(reads: Floats, probabilities: Floats, classes: ClassCode
     return np.asarray(joint / joint.sum(axis=0))
 
 
-def read_deficit(reads: Floats, probabilities: Floats, classes: ClassCodes) -> Floats:
-    """`standardised_deficit`, where genotypes are known only by their reads.
+def read_deficit(reads: Floats, probabilities: Floats, classes: ClassCodes) -> Deficit:
+    """`call_deficit`, where genotypes are known only by their reads.
 
     The surprise that the reads lead one to expect has a mean of zero. Its variance is the
     genotype's, less what the reads leave in doubt.
@@ -93,4 +108,4 @@ def read_deficit(reads: Floats, probabilities: Floats, classes: ClassCodes) -> F
     doubt = (posteriors * surprise**2).sum(axis=0) - expected**2
     # That estimate is unbiased, but with very few reads it can come out at nothing.
     spread = np.maximum((variance - doubt).sum(axis=0), _LEAST_SPREAD * (expected**2).sum(axis=0))
-    return ratio(expected.sum(axis=0), np.sqrt(spread))
+    return Deficit(expected.sum(axis=0), spread)

@@ -23,8 +23,16 @@ def marker_inbreeding(counts: GenotypeCounts, by_class: Floats) -> Floats:
 
     On a sex chromosome or an organelle, or with a null allele, two alleles are not two draws.
     """
-    expected = (1 - by_class) @ _expected_heterozygotes(counts)
-    lacking = 1 - (counts[1].sum(axis=0) + _BENEFIT_OF_DOUBT) / (expected + _BENEFIT_OF_DOUBT)
+    return heterozygotes_lacking(*heterozygotes(counts, by_class))
+
+
+def heterozygotes(counts: GenotypeCounts, by_class: Floats) -> tuple[Floats, Floats]:
+    """By marker: those seen, and those expected with the classes' inbreeding."""
+    return counts[1].sum(axis=0), (1 - by_class) @ _expected_heterozygotes(counts)
+
+
+def heterozygotes_lacking(seen: Floats, expected: Floats) -> Floats:
+    lacking = 1 - (seen + _BENEFIT_OF_DOUBT) / (expected + _BENEFIT_OF_DOUBT)
     return np.clip(lacking - 0.5 / np.sqrt(expected + 1), 0, MOST_INBRED).astype(np.float32)
 
 

@@ -1,7 +1,6 @@
 """How likely a sample's genotypes are if it is purebred, a cross or a stranger.
 
-`reads` are genotypes × markers × samples: each genotype's likelihood, which is one or zero for a
-sure call, and one throughout for none. docs/methods.md has the equations.
+docs/methods.md has the equations.
 """
 
 from functools import cached_property
@@ -10,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from snpselect.core.arrays import Floats, Ints, aligned_zeros, log_sum_exp
+from snpselect.popgen.alleles import AlleleFrequencies
 from snpselect.popgen.misfit import misfit
 from snpselect.popgen.noise import MOST_INBRED
 from snpselect.popgen.pedigrees import (
@@ -25,7 +25,7 @@ from snpselect.popgen.pedigrees import (
     pedigrees_of,
     purebreds,
 )
-from snpselect.popgen.samples import Samples
+from snpselect.popgen.samples import AlleleCalls, Genotypes, Samples
 from snpselect.popgen.strangers import Strangers
 
 # Every cross among a sample's likeliest classes is weighed, so the cost is linear in classes.
@@ -86,28 +86,36 @@ class GenePool:
         marker_inbreeding: Floats,
         log_priors: Floats,
         hybrids: Hybrids = NO_HYBRIDS,
+        alleles: AlleleFrequencies | None = None,
     ) -> None:
-        """`frequencies` are classes × markers."""
+        """`frequencies` are classes × SNPs, and `alleles` those of any other loci."""
         from snpselect.kernels.vectors import padded
 
-        self.classes, self.markers = frequencies.shape
+        self.classes, self.snps = frequencies.shape
+        self.alleles = alleles or AlleleFrequencies.none(self.classes)
         self.inbreeding = inbreeding
         self.marker_inbreeding = marker_inbreeding.astype(np.float32)
-        self.most_inbred = _most_inbred(frequencies, inbreeding)
+        self.most_inbred = _most_inbred(frequencies, self.alleles, inbreeding)
         self.hybrids = hybrids
         self.class_pedigrees = purebreds(np.arange(self.classes))
         self.class_pedigrees[hybrids[:, 0]] = hybrids[:, 1:]
         self.log_priors = log_priors - log_sum_exp(log_priors)
         priors = np.exp(self.log_priors)
-        self.strangers = Strangers(frequencies.astype(float), inbreeding, priors)
-        self.frequencies = np.vstack([frequencies, self.strangers.frequencies], dtype=np.float32)
+        known = np.hstack([frequencies, self.alleles.frequencies], dtype=float)
+        self.strangers = Strangers(known, inbreeding, priors)
+        # Classes and strangers × the SNPs, and then the other loci's alleles.
+        self.frequencies = np.vstack([known, self.strangers.frequencies], dtype=np.float32)
         self.kind_log_priors = kind_log_priors(priors)
         self.parent_log_priors = np.append(self.log_priors, np.log(_STRANGE_PARENT / self.classes))
-        self.halves = aligned_zeros((len(self.frequencies), padded(self.markers)))
-        self.halves[:, : self.markers] = self.frequencies / 2
+        self.halves = aligned_zeros((len(self.frequencies), padded(self.snps)))
+        self.halves[:, : self.snps] = self.frequencies[:, : self.snps] / 2
+        self._by_allele = self.frequencies[:, self.snps :].T.copy()
 
-    def samples(self, reads: Floats, trust: float = 1.0) -> Samples:
-        return Samples.of(reads, self.marker_inbreeding, self.halves, trust)
+    def samples(self, genotypes: Genotypes, trust: float = 1.0) -> Samples:
+        pairs = np.ascontiguousarray(genotypes.pairs, np.int32)
+        outbred = (1 - self.alleles.inbreeding).astype(np.float32)
+        alleles = AlleleCalls(pairs, outbred, self._by_allele)
+        return Samples.of(genotypes.reads, self.marker_inbreeding, self.halves, alleles, trust)
 
     def origins(self, samples: Samples) -> Origins:
         classes = np.arange(self.classes)
@@ -136,11 +144,12 @@ class GenePool:
         classes = self.parent_log_priors[np.unique(cross)].sum()
         return float(self.kind_log_priors[kinds_of(cross)] + classes)
 
-    def misfit(self, reads: Floats, pedigrees: Pedigrees) -> Floats:
+    def misfit(self, genotypes: Genotypes, pedigrees: Pedigrees) -> Floats:
         """By sample: how badly it fits the pedigree given for it."""
         a, b, c, d = self.frequencies[pedigrees.T]
         inbred = may_be_inbred(pedigrees) * self.most_inbred[pedigrees].min(axis=1)
-        return misfit(reads, (a + b) / 2, (c + d) / 2, inbred, self.marker_inbreeding)
+        gametes = (a + b) / 2, (c + d) / 2
+        return misfit(genotypes, gametes, inbred, self.marker_inbreeding, self.alleles)
 
     def _credit_hybrids(self, origins: Origins) -> None:
         """A cross that is a class counts for that class, whose own crosses go by its parents."""
@@ -222,21 +231,26 @@ class GenePool:
 
     def _likeliest_parents(self, samples: Samples) -> Ints:
         """Samples × 1: the class that best gives one allele of each call, whichever it needs."""
-        _, slope, curve = samples.terms[:, :, : self.markers].transpose(1, 0, 2)
+        _, slope, curve = samples.terms[:, :, : self.snps].transpose(1, 0, 2)
         sides = (slope < 0, curve < 0, slope > 0)
-        scores = sum(side @ logs for side, logs in zip(sides, self._allele_logs, strict=True))
+        scores = np.sum(list(map(np.matmul, sides, self._allele_logs)), axis=0)
+        for sample, pairs in enumerate(samples.alleles.pairs if self.alleles.loci else ()):
+            either = self._by_allele[pairs[pairs[:, 0] >= 0], : self.classes].max(axis=1)
+            scores[sample] += np.log(either).sum(axis=0)
         return np.asarray(scores).argmax(axis=1, keepdims=True)
 
     @cached_property
     def _allele_logs(self) -> Floats:
         """Genotypes × markers × classes."""
-        alt = self.frequencies[: self.classes].T.astype(float)
+        alt = self.frequencies[: self.classes, : self.snps].T.astype(float)
         return np.log([1 - alt, np.maximum(alt, 1 - alt), alt])
 
 
-def _most_inbred(frequencies: Floats, inbreeding: Floats) -> Floats:
+def _most_inbred(frequencies: Floats, alleles: AlleleFrequencies, inbreeding: Floats) -> Floats:
     """By class, and last for a stranger: the most that one of its samples may be."""
-    heterozygotes = (2 * frequencies * (1 - frequencies)).mean(axis=1) * (1 - inbreeding)
+    of_others = alleles.heterozygosity(alleles.frequencies, alleles.frequencies)
+    by_marker = np.hstack([2 * frequencies * (1 - frequencies), of_others])
+    heterozygotes = by_marker.mean(axis=1) * (1 - inbreeding)
     # A panel can make one distant class look like a line, but not most of them.
     of_lines = np.median(heterozygotes) < _HETEROZYGOTES_IN_LINES
     most = np.minimum(inbreeding + (1 if of_lines else _MOST_EXTRA_INBREEDING), MOST_INBRED)

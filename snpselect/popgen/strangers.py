@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, Ints, ratio
+from snpselect.core.arrays import Floats, Ints
+from snpselect.popgen.blends import nearest_blends
 from snpselect.popgen.noise import MOST_INBRED
 from snpselect.popgen.pedigrees import Pedigrees, pedigrees_of, purebreds
 
@@ -34,7 +35,8 @@ class Strangers:
     def __init__(self, frequencies: Floats, inbreeding: Floats, priors: Floats) -> None:
         """From the known classes' frequencies (classes × markers), inbreeding and priors."""
         mean = frequencies.mean(axis=0)
-        blends = _nearest_blends(frequencies - mean) @ frequencies
+        centred = frequencies - mean
+        blends = nearest_blends(centred @ centred.T, _BLEND_ROUNDS) @ frequencies
         sisters = (shared * frequencies + (1 - shared) * blends for shared in _SHARED_DRIFT)
         # The one that is near no class comes first.
         self.frequencies = np.vstack([mean, *sisters])
@@ -75,21 +77,3 @@ def _at_scale(
     inbreeding = np.minimum(1 - outbred * (1 - scale * drift), MOST_INBRED)
     log_prior = np.log(prior / len(_DRIFT_SCALES))
     return Hypotheses(pedigrees, np.full(shape, inbreeding), np.full(shape, log_prior))
-
-
-def _nearest_blends(centred: Floats) -> Floats:
-    """Classes × classes: the mix of the others that is nearest to each, by Frank and Wolfe."""
-    products = centred @ centred.T
-    squares = products.diagonal()
-    rows = np.arange(len(products))
-    itself = np.diag(np.full(len(products), np.inf))
-    corners = np.eye(len(products))
-    weights = corners[(squares - 2 * products + itself).argmin(axis=1)]
-    for _ in range(_BLEND_ROUNDS):
-        fitted = weights @ products
-        slopes = fitted - products
-        best = (slopes + itself).argmin(axis=1)
-        descent = (slopes * weights).sum(axis=1) - slopes[rows, best]
-        length = squares[best] - 2 * fitted[rows, best] + (fitted * weights).sum(axis=1)
-        weights += np.clip(ratio(descent, length), 0, 1)[:, None] * (corners[best] - weights)
-    return np.asarray(weights)

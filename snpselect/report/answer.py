@@ -12,7 +12,8 @@ from snpselect.core.selection import Selection
 from snpselect.evaluation.metrics import Estimate, at_chance
 from snpselect.report.challenge_words import challenge_sentences
 from snpselect.report.contents import UNBIASED, Contents
-from snpselect.report.grids import target_sentence, with_interval
+from snpselect.report.grids import merges_sentence, target_sentence, with_interval
+from snpselect.report.mixture_words import trial_sentences
 from snpselect.report.result_plots import confusion_counts
 from snpselect.report.summaries import caveats_of, summarise
 
@@ -64,8 +65,9 @@ def _figure(row: dict[str, Any]) -> str:
     return f"{row['value']:.1%} accuracy (95% interval {row['low']:.1%} to {row['high']:.1%})"
 
 
-def _markers(size: int, kind: str | None) -> str:
-    return counted(size, LOCUS_TYPES[kind].noun if kind else "marker")
+def _markers(size: int, about: dict[str, Any]) -> str:
+    loci = about.get("loci") or about.get("kind")
+    return counted(size, LOCUS_TYPES[loci].noun if loci else "marker")
 
 
 def _is_guessing(balanced: dict[str, Any], classes: int) -> bool:
@@ -76,7 +78,7 @@ def _headline(metrics: Result) -> str:
     about = metrics.about
     accuracy = metrics.rows(markers="selected", metric="accuracy")[0]
     balanced = metrics.rows(markers="selected", metric="balanced_accuracy")[0]
-    markers = _markers(about["size"], about["kind"])
+    markers = _markers(about["size"], about)
     classes = about["classes"]
     if _is_guessing(balanced, classes) and balanced["value"] > (1 + 1 / classes) / 2:
         return (
@@ -98,7 +100,11 @@ def _headline(metrics: Result) -> str:
             f"{markers} of unknown origin score {_figure(accuracy)}, which holds only if these "
             "samples did not help to choose them."
         )
-    return f"{markers} tell {classes} classes apart with {_figure(accuracy)}."
+    by_parent = "".join(
+        f", and their {about['parents']} parents with {_figure(row)}"
+        for row in metrics.rows(markers="selected", metric="parent_accuracy")[:1]
+    )
+    return f"{markers} tell {classes} classes apart with {_figure(accuracy)}{by_parent}."
 
 
 def _external(tests: dict[str, Result], metrics: Result | None) -> Opening:
@@ -108,12 +114,12 @@ def _external(tests: dict[str, Result], metrics: Result | None) -> Opening:
     calls = tests[name]
     sizes = [row["samples"] for row in calls.rows("classes")]
     [balanced] = calls.rows("metrics", metric="balanced_accuracy")
-    classes = calls.about.get("model_classes", len(sizes))
+    classes = min(calls.about.get("model_classes", len(sizes)), len(sizes))
     guessing = np.count_nonzero(sizes) > 1 and _is_guessing(balanced, classes)
     test = "an external test" if len(tests) == 1 else f"the worst of {len(tests)} external tests"
     headline = (
         f"In {test}, on {counted(sum(sizes), 'new sample')}, a model of "
-        f"{_markers(scores[name]['size'], calls.about.get('kind'))} had {_figure(scores[name])}"
+        f"{_markers(scores[name]['size'], calls.about)} had {_figure(scores[name])}"
         f"{', which is not clearly better than chance' if guessing else ''}."
     )
     if calls.about.get("doubtful_markers"):
@@ -121,13 +127,15 @@ def _external(tests: dict[str, Result], metrics: Result | None) -> Opening:
     lines = [f"That is the test named {name!r}."]
     if np.count_nonzero(sizes) > 1:
         lines[0] += f" With its classes counted equally it is {balanced['value']:.1%}."
+    for row in calls.rows("metrics", metric="parent_accuracy"):
+        lines[0] += f" By parent it had {_figure(row)}."
     if np.count_nonzero(sizes[:classes]) < classes:
         lines[0] += f" It covers {np.count_nonzero(sizes[:classes])} of the {classes} classes."
     lines += [f"In {other}: {_figure(row)}." for other, row in scores.items() if other != name]
     if metrics:
         inside = metrics.rows(markers="selected", metric="accuracy")[0]
         line = (
-            f"Within the training data, {_markers(metrics.about['size'], metrics.about['kind'])} "
+            f"Within the training data, {_markers(metrics.about['size'], metrics.about)} "
             f"had {_figure(inside)}, by the {metrics.about['protocol']} protocol."
         )
         if guessing or inside["low"] > scores[name]["high"]:
@@ -198,25 +206,32 @@ def _explanation(metrics: Result) -> list[str]:
             lines[-1] += (
                 " The selection is not clearly better than a plain choice of the same size."
             )
-    lines.append(_confused(metrics))
+    lines.append(_confused(metrics, "confusion", "classes"))
+    if "parent_confusion" in metrics.extras:
+        lines.append(_confused(metrics, "parent_confusion", "parents"))
+    if "merged" in about:
+        lines.append(merges_sentence(about["merged"], metrics.rows("merges")))
     if "target" in about:
         lines.append(target_sentence(about["target"]))
     return lines + _ruled_out(metrics)
 
 
 def _ruled_out(metrics: Result) -> list[str]:
-    return challenge_sentences(metrics.rows("challenges")) if "challenges" in metrics.extras else []
+    words = {"challenges": challenge_sentences, "mixtures": trial_sentences}
+    return [
+        line for key in words if key in metrics.extras for line in words[key](metrics.rows(key))
+    ]
 
 
-def _confused(metrics: Result) -> str:
-    names, counts = confusion_counts(metrics)
+def _confused(metrics: Result, table: str, plural: str) -> str:
+    names, counts = confusion_counts(metrics, table)
     sizes = counts.sum(axis=1)
     swapped = np.triu(counts + counts.T, 1) / np.maximum(sizes[:, None] + sizes, 1)
     pairs = sorted(
         zip(*np.nonzero(swapped >= _CONFUSED_SHARE), strict=True), key=lambda pair: -swapped[pair]
     )
     if not pairs:
-        return f"No two classes are taken for each other in {_CONFUSED_SHARE:.0%} of their calls."
+        return f"No two {plural} are taken for each other in {_CONFUSED_SHARE:.0%} of their calls."
     named = "; ".join(
         f"{names[a]} and {names[b]} ({swapped[a, b]:.0%})" for a, b in pairs[:_PAIRS_NAMED]
     )
@@ -225,4 +240,5 @@ def _confused(metrics: Result) -> str:
         if len(pairs) > _PAIRS_NAMED
         else ""
     )
-    return f"Still confused, with the share of their calls that go to the other: {named}{more}."
+    lead = "Still confused" if table == "confusion" else "Parents still confused"
+    return f"{lead}, with the share of their calls that go to the other: {named}{more}."

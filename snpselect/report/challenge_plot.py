@@ -1,5 +1,7 @@
 """Each class's statuses under each challenge."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -11,6 +13,7 @@ from snpselect.report.figures import BLACK, BLUE, GREEN, RED, SKY, short, styled
 _COLOURS = {
     "wrongly assigned": RED,
     "rightly assigned": GREEN,
+    "right parent only": "#9fdcc8",
     "uncertain": "#d5d5d5",
     "crossbred": BLUE,
     "unknown": SKY,
@@ -26,11 +29,10 @@ def challenge_plot(rows: Rows) -> Figure:
     panels = figure.subplots(1, len(groups), sharey=True, squeeze=False)[0]
     for axes, (kind, own) in zip(panels, groups.items(), strict=True):
         places = [classes.index(row["class"]) for row in own]
-        wrong = np.array([row["wrongly_assigned"] for row in own])
-        right = np.array([row["assigned"] for row in own]) - wrong
-        others = ([row[key.replace(" ", "_")] for row in own] for key in list(_COLOURS)[2:])
         left = np.zeros(len(own))
-        for shares, colour in zip([wrong, right, *others], _COLOURS.values(), strict=True):
+        for shares, colour in zip(
+            np.array(list(map(_shares, own))).T, _COLOURS.values(), strict=True
+        ):
             axes.barh(places, shares, left=left, color=colour, height=0.8)
             left += shares
         axes.set(title=NAMES[kind], xlim=(0, 1), xticks=[0, 0.5, 1])
@@ -38,6 +40,18 @@ def challenge_plot(rows: Rows) -> Figure:
         axes.tick_params(axis="y", length=0)
     panels[0].set_yticks(range(len(classes)), map(short, classes))
     panels[0].set_ylim(len(classes) - 0.5, -0.5)
-    swatches = [Patch(color=colour, label=name) for name, colour in _COLOURS.items()]
+    has_parents = any(row["assigned_parent"] for row in rows)
+    named = [name for name in _COLOURS if has_parents or "parent" not in name]
+    swatches = [Patch(color=_COLOURS[name], label=name) for name in named]
     figure.legend(handles=swatches, loc="outside lower center", ncols=3)
     return figure
+
+
+def _shares(row: dict[str, Any]) -> list[float]:
+    """In the order of the colours."""
+    return [
+        row["wrongly_assigned"] + row["wrong_parent"],
+        row["assigned"] - row["wrongly_assigned"],
+        row["assigned_parent"] - row["wrong_parent"],
+        *(row[key] for key in ("uncertain", "crossbred", "unknown", "low_call_rate")),
+    ]

@@ -16,7 +16,7 @@ from snpselect.io.results import read_result
 from snpselect.io.selections import read_selection
 from snpselect.io.stamps import changed_inputs
 
-UNBIASED = ("nested", "fixed", "holdout", "external")
+UNBIASED = ("nested", "fixed", "holdout", "loo", "external")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Figures as text, and the small tables of a summary."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,13 @@ METRIC_NAMES = {
     "roc_auc": "ROC AUC",
     "assigned_accuracy": "right if assigned",
 }
-_TARGETS = {"overall": "accuracy", "balanced": "balanced accuracy", "every-class": "in every class"}
+_MERGES_NAMED = 6
+_TARGETS = {
+    "overall": "accuracy",
+    "balanced": "balanced accuracy",
+    "every-class": "in every class",
+    "parent": "accuracy by parent",
+}
 
 
 @dataclass(frozen=True)
@@ -83,4 +90,20 @@ def target_sentence(target: dict[str, Any]) -> str:
     return (
         f"No size reaches {wanted}: the best lower bound is {target['best_low']:.1%}. "
         "More markers, or more samples, may."
+    )
+
+
+def merges_sentence(merged: dict[str, Any], rows: list[dict[str, Any]]) -> str:
+    """`rows` give each class's suggested parent."""
+    groups = [
+        name
+        for name, size in Counter(row["suggested_parent"] for row in rows).most_common()
+        if size > 1
+    ]
+    more = len(groups) - _MERGES_NAMED
+    named = "; ".join(groups[:_MERGES_NAMED]) + f"; and {more:,} more" * (more > 0)
+    return (
+        f"These classes are confused enough to report as one: {named}. That would leave "
+        f"{merged['parents']:,} parents, with an accuracy of {with_interval(merged)}. "
+        "To score and call at both levels, give the labels a column named parent."
     )

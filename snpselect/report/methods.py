@@ -20,6 +20,10 @@ _PROTOCOLS = {
         "Accuracy is from {folds}-fold cross-validation of the classifier alone, on a fixed list"
     ),
     "holdout": "Accuracy is that of each run on the samples that it left out",
+    "loo": (
+        "Accuracy is from leaving out each sample in turn, on a fixed list; how far classes borrow "
+        "from each other was learned without the sample's fold, of {folds}"
+    ),
 }
 
 

@@ -26,6 +26,8 @@ from snpselect.report.challenge_words import RULED_OUT, challenges_table
 from snpselect.report.contents import Contents
 from snpselect.report.figures import save_figure
 from snpselect.report.grids import Summary, TextTable, metrics_table, percent, with_interval
+from snpselect.report.mixture_plots import trials_plot
+from snpselect.report.mixture_words import trials_table
 from snpselect.report.result_plots import accuracy_plot, comparison_plot, confusion_plot, pca_plot
 from snpselect.report.selection_plots import cut_plot, frequency_plot, genome_plot, history_plot
 from snpselect.report.summaries import caveats_of, summarise
@@ -116,21 +118,16 @@ def _accuracy(
             accuracy_plot(metrics),
             [metrics_table(metrics.rows()), *(() if caveats == shown else caveats)],
         )
-        rates = ("specificity", "ppv", "npv", "roc_auc")
-        rows = metrics.rows("classes", classifier=metrics.rows()[0]["classifier"])
-        classes = TextTable(
-            ["class", "samples", "sensitivity", "specificity", "PPV", "NPV", "ROC AUC"],
-            [
-                [
-                    row["class"],
-                    f"{row['samples']:,}",
-                    with_interval(row, "sensitivity"),
-                    *(percent(row[rate]) for rate in rates),
-                ]
-                for row in rows
-            ],
+        yield Section(
+            "Confusion between classes",
+            confusion_plot(metrics),
+            [_rates(metrics, "classes", "class")],
         )
-        yield Section("Confusion between classes", confusion_plot(metrics), [classes])
+        if "parents" in metrics.extras:
+            figure = confusion_plot(metrics, "parent_confusion")
+            yield Section(
+                "Confusion between parents", figure, [_rates(metrics, "parents", "parent")]
+            )
         yield from _challenges(metrics)
     for name, other in contents.of_kind("metrics").items():
         if name != lead_name:
@@ -159,6 +156,24 @@ def _accuracy(
         )
 
 
+def _rates(metrics: Result, table: str, noun: str) -> TextTable:
+    rates = ("specificity", "ppv", "npv", "roc_auc")
+    rows = metrics.rows(table, classifier=metrics.rows()[0]["classifier"])
+    parent = ["parent"] if "parent" in rows[0] else []
+    return TextTable(
+        [noun, *parent, "samples", "sensitivity", "specificity", "PPV", "NPV", "ROC AUC"],
+        [
+            [
+                *(row[key] for key in ("class", *parent)),
+                f"{row['samples']:,}",
+                with_interval(row, "sensitivity"),
+                *(percent(row[rate]) for rate in rates),
+            ]
+            for row in rows
+        ],
+    )
+
+
 def _challenges(metrics: Result) -> Iterator[Section]:
     if "challenges" in metrics.extras:
         rows = metrics.rows("challenges")
@@ -170,6 +185,16 @@ def _challenges(metrics: Result) -> Iterator[Section]:
         )
         yield Section(
             "What the panel can rule out", challenge_plot(rows), [challenges_table(rows), method]
+        )
+    if "mixtures" in metrics.extras:
+        rows = metrics.rows("mixtures")
+        method = (
+            "Batches were put together from held-out samples: of one class or parent alone, and at "
+            "random proportions. The error is the root mean square, and includes that of drawing "
+            "so few samples."
+        )
+        yield Section(
+            "How well proportions are estimated", trials_plot(rows), [trials_table(rows), method]
         )
 
 

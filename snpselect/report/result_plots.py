@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from snpselect.core.markers import numbers
 from snpselect.core.messages import counted
+from snpselect.core.parents import Parents
 from snpselect.core.result import Result
 from snpselect.report.figures import (
     BLACK,
@@ -30,23 +32,31 @@ _GUIDE_EVERY = 5
 @styled
 def accuracy_plot(result: Result) -> Figure:
     """The curve by size if there is one, or else the selection beside its baselines."""
-    rows = result.rows(metric="accuracy")
+    levels = {"accuracy": ""}
+    if "parents" in result.about:
+        levels = {"accuracy": ", by class", "parent_accuracy": ", by parent"}
     if "curve" not in result.extras:
-        names = [f"{MARKER_SETS[row['markers']]}, {row['classifier']}" for row in rows]
-        return _intervals(
-            names,
-            rows,
-            "value",
-            [row["markers"] == "selected" for row in rows],
-            result.about["protocol"],
-        )
-    classifier = rows[0]["classifier"]
-    figure = Figure(figsize=(7.5, 4.2))
-    axes = figure.subplots()
+        rows = [row for metric in levels for row in result.rows(metric=metric)]
+        names = [
+            f"{MARKER_SETS[row['markers']]}, {row['classifier']}{levels[row['metric']]}"
+            for row in rows
+        ]
+        chosen = [row["markers"] == "selected" for row in rows]
+        return _intervals(names, rows, "value", chosen, result.about["protocol"])
+    figure = Figure(figsize=(4.5 + 3 * len(levels), 4.2))
+    panels = figure.subplots(1, len(levels), squeeze=False, sharey=True)[0]
+    for axes, (metric, level) in zip(panels, levels.items(), strict=True):
+        _curve(axes, result, metric, level)
+    panels[0].set_ylim(top=min(panels[0].get_ylim()[1], 1.01))
+    panels[0].set_ylabel(f"{result.about['protocol']} accuracy")
+    panels[-1].legend(loc="lower right")
+    return figure
+
+
+def _curve(axes: Axes, result: Result, metric: str, level: str) -> None:
+    classifier = result.rows()[0]["classifier"]
     for markers, (colour, shape, dashes) in _LOOKS.items():
-        if points := result.rows(
-            "curve", markers=markers, classifier=classifier, metric="accuracy"
-        ):
+        if points := result.rows("curve", markers=markers, classifier=classifier, metric=metric):
             size, value, low, high = np.array(
                 [[point[key] for point in points] for key in ("size", "value", "low", "high")]
             )
@@ -59,20 +69,14 @@ def accuracy_plot(result: Result) -> Figure:
                 )
                 axes.set_xscale("log")
                 axes.set_xticks(size, [f"{each:,.0f}" for each in size])
-    for row in result.rows(metric="accuracy", markers="all", classifier=classifier):
+    for row in result.rows(metric=metric, markers="all", classifier=classifier):
         axes.axhline(row["value"], color=BLACK, ls="-.", lw=1, label=f"all {row['size']:,} markers")
-    if target := result.about.get("target"):
+    target = result.about.get("target")
+    if target and (target["for"] == "parent") == (metric == "parent_accuracy"):
         axes.axhline(target["accuracy"], color=RED, lw=0.8, label="target")
     axes.xaxis.set_minor_locator(NullLocator())
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.set(
-        xlabel="markers",
-        ylabel=f"{result.about['protocol']} accuracy",
-        title=f"Accuracy by panel size ({classifier})",
-    )
-    axes.set_ylim(top=min(axes.get_ylim()[1], 1.01))
-    axes.legend(loc="lower right")
-    return figure
+    axes.set(xlabel="markers", title=f"Accuracy by panel size ({classifier}){level}")
 
 
 @styled
@@ -105,16 +109,25 @@ def _intervals(
     return figure
 
 
-def confusion_counts(result: Result) -> tuple[list[str], np.ndarray]:
+def confusion_counts(result: Result, table: str = "confusion") -> tuple[list[str], np.ndarray]:
     """Of the first classifier: true classes × calls."""
-    rows = result.rows("confusion", classifier=result.rows()[0]["classifier"])
+    rows = result.rows(table, classifier=result.rows()[0]["classifier"])
     names = list(dict.fromkeys(row["label"] for row in rows))
     return names, np.array([row["count"] for row in rows]).reshape(len(names), -1)
 
 
 @styled
-def confusion_plot(result: Result) -> Figure:
-    names, counts = confusion_counts(result)
+def confusion_plot(result: Result, table: str = "confusion") -> Figure:
+    """Classes of one parent are side by side, between lines."""
+    names, counts = confusion_counts(result, table)
+    edges = list(range(_GUIDE_EVERY, len(names), _GUIDE_EVERY)) if len(names) > 15 else []
+    if table == "confusion" and "parents" in result.about:
+        parent_of = {row["class"]: row["parent"] for row in result.rows("classes")}
+        parents = Parents.named([parent_of[name] for name in names])
+        order = np.argsort(parents.codes, kind="stable")
+        names = [names[code] for code in order]
+        counts = counts[np.ix_(order, order)]
+        edges = parents.sizes.cumsum()[:-1].tolist()
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     labels = [short(name) for name in names]
     side = min(2.6 + 0.19 * len(names), 20) + 0.07 * max(map(len, labels))
@@ -137,12 +150,13 @@ def confusion_plot(result: Result) -> Figure:
         )
     axes.set_xticks(range(len(names)), labels, rotation=90, size=size)
     axes.set_yticks(range(len(names)), labels, size=size)
-    for edge in range(_GUIDE_EVERY, len(names), _GUIDE_EVERY) if len(names) > 15 else ():
+    for edge in edges:
         axes.axhline(edge - 0.5, color="#cccccc", lw=0.5)
         axes.axvline(edge - 0.5, color="#cccccc", lw=0.5)
     several = ", over all runs and repeats" if counts.sum() > result.about["samples"] else ""
-    axes.set(xlabel="called", ylabel="true class", title=f"Held-out calls{several}")
-    figure.colorbar(image, shrink=0.6, format=PercentFormatter(1), label="share of the true class")
+    truth = "true class" if table == "confusion" else "true parent"
+    axes.set(xlabel="called", ylabel=truth, title=f"Held-out calls{several}")
+    figure.colorbar(image, shrink=0.6, format=PercentFormatter(1), label=f"share of the {truth}")
     return figure
 
 

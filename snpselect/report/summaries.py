@@ -6,6 +6,8 @@ import numpy as np
 
 from snpselect.catalogue import FORMATS, maker_of
 from snpselect.core.dataset import Dataset
+from snpselect.core.genotypes import alleles_of
+from snpselect.core.markers import allele_numbers, haploid
 from snpselect.core.messages import Caveat, counted
 from snpselect.core.result import Result
 from snpselect.core.selection import Selection
@@ -61,6 +63,7 @@ def _dataset(dataset: Dataset, details: bool) -> Summary:
         f"{counted(dataset.n_markers, 'marker')}, "
         f"{('about ' if len(sample) < dataset.n_markers else '')}{missing:.1%} missing."
     ]
+    summary += _kinds_of_loci(dataset)
     transform = dataset.loci.learn_transform(
         dataset, dataset.all_labelled().labelled, TransformSettings()
     )
@@ -75,11 +78,25 @@ def _dataset(dataset: Dataset, details: bool) -> Summary:
         )
     if not len(cohort):
         return [*summary, "No labels."]
-    return [
-        *summary,
-        f"{counted(len(cohort), 'labelled sample')} in {counted(len(cohort.names), 'class')}.",
-        class_table(dict(zip(cohort.names, cohort.sizes.tolist(), strict=True))),
-    ]
+    table = class_table(dict(zip(cohort.names, cohort.sizes.tolist(), strict=True)))
+    classes = counted(len(cohort.names), "class")
+    if parents := dataset.parents_of(cohort):
+        classes += f" of {len(parents.names)} parents"
+        rows = [[*row, dataset.parents[row[0]]] for row in table.rows]
+        table = TextTable([*table.header, "parent"], rows)
+    return [*summary, f"{counted(len(cohort), 'labelled sample')} in {classes}.", table]
+
+
+def _kinds_of_loci(dataset: Dataset) -> Summary:
+    alleles = allele_numbers(dataset.markers)
+    summary: Summary = []
+    if many := int((alleles > 2).sum()):
+        summary.append(
+            f"More than two alleles at {counted(many, 'locus')}, and at most {alleles.max()}."
+        )
+    if lone := int(haploid(dataset.markers).sum()):
+        summary.append(f"{counted(lone, 'haploid locus')}.")
+    return summary
 
 
 def _as_read(dataset: Dataset) -> Summary:
@@ -108,8 +125,11 @@ def _as_cell(value: float, marker: dict[str, Any]) -> str:
         return "missing"
     if not (marker.get("ref") or marker.get("alt")):
         return f"{value:.10g}"
-    alleles = [marker["ref"] or "?"] * int(2 - value) + [marker["alt"] or "?"] * int(value)
-    return f"{'/'.join(alleles)} ({value:.0f})"
+    names = [marker["ref"] or "?", *(marker["alt"] or "?").split(",")]
+    low, high = (names[int(allele)] for allele in alleles_of(np.array(int(value))))
+    if marker.get("ploidy") == 1:
+        return str(low)
+    return f"{low}/{high}" + (f" ({value:.0f})" if len(names) == 2 else "")
 
 
 def _selection(selection: Selection) -> Summary:
@@ -141,10 +161,13 @@ def _model(model: Any) -> Summary:
         if model.holds_sample_values
         else "It holds no sample's values."
     )
+    parents = f" of {len(model.parents.names)} parents" if model.parents else ""
+    by_parent = model.about.held_out.parent_accuracy
     return [
         f"A {model.classifier.name} model: {counted(len(model.markers), 'marker')}, "
-        f"{counted(len(model.classifier.classes), 'class')}, "
+        f"{counted(len(model.classifier.classes), 'class')}{parents}, "
         f"{counted(sum(model.about.class_sizes.values()), 'sample')}. {holds}",
         f"Calibrated on {model.calibration.protocol} scores, with an accuracy of "
-        f"{interval(*model.about.held_out.accuracy)}.",
+        f"{interval(*model.about.held_out.accuracy)}"
+        + (f", or {interval(*by_parent)} by parent." if by_parent else "."),
     ]

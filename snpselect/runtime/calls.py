@@ -96,8 +96,8 @@ def _inputs(command: Analysis, given: dict[str, Any], options: Options) -> Input
         _require(command, given["data"], Dataset, "`dataset` or `read`")
         if given["data"].parts and not command.takes_model:
             raise SnpselectError(
-                f"{given['data'].name} were read for a model, so only `predict` and "
-                "`ancestry` take them."
+                f"{given['data'].name} were read for a model, so only a command with a "
+                "model takes them."
             )
     if command.takes_model:
         _require(command, given["model"], Model, "`fit` or `load`")

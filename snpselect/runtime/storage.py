@@ -23,6 +23,7 @@ from snpselect.io.records import (
     new_record,
     read_record,
     record_kind,
+    version_for,
     write_json,
 )
 from snpselect.io.results import companion_kinds, result_files, write_result
@@ -51,7 +52,9 @@ def save(
 
         write_stored(outputs, data_file(path), made)
     else:
-        write_json(outputs, model_file(path), new_record("model", **made.to_json(), inputs=inputs))
+        version = version_for(made.markers)
+        record = new_record("model", format_version=version, **made.to_json(), inputs=inputs)
+        write_json(outputs, model_file(path), record)
 
 
 def save_alone(path: Path, made: "Dataset | Selection | Result | Model", context: Context) -> None:

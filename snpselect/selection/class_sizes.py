@@ -13,13 +13,17 @@ from snpselect.core.splits import subsample_size
 
 
 def require_class_sizes(
-    dataset: Dataset, recipes: Sequence[Recipe], folds: int | None = None
+    dataset: Dataset, recipes: Sequence[Recipe], folds: int | None = None, small: bool = False
 ) -> None:
-    """`folds` is that of an evaluation, inside which the recipes would be replayed."""
+    """`folds` is that of an evaluation, inside which the recipes would be replayed.
+
+    With `small`, a class need not be tested in every fold.
+    """
 
     def enough(size: int) -> bool:
         training = size - -(-size // folds) if folds else size
-        return size >= (folds or 1) and all(_left_after(recipe, training) for recipe in recipes)
+        least = 2 if small else folds or 1
+        return size >= least and all(_left_after(recipe, training) for recipe in recipes)
 
     cohort = dataset.cohort()
     needed = next(filter(enough, count(1)))
@@ -28,16 +32,19 @@ def require_class_sizes(
             f"Only one sample has the label {listing(lone, 20)}, and it counts as a class. If it "
             "is mistyped, correct it; --min-class-size 2 leaves it out."
         )
-    small = [
+    lacking = [
         f"{name!r} ({size})"
         for name, size in zip(cohort.names, cohort.sizes, strict=True)
         if size < needed
     ]
-    if small:
+    if lacking:
+        others = "" if small else ", or use fewer --folds"
+        if folds and not small and not recipes and dataset.loci.inherited:
+            others += " or --protocol loo"
         raise SnpselectError(
             f"{dataset.name}: the folds need {needed} samples of each class, and these have fewer: "
-            f"{', '.join(small[:20])}{(', ...' if len(small) > 20 else '')}. Leave them out with "
-            f"--min-class-size {needed}, or use fewer --folds."
+            f"{', '.join(lacking[:20])}{(', ...' if len(lacking) > 20 else '')}. Leave them out "
+            f"with --min-class-size {needed}{others}."
         )
     if folds or any(recipe.last_searches() for recipe in recipes):
         lone = [

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from snpselect.core.arrays import Bools, Ints, Texts, texts
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
-from snpselect.core.markers import plain_chromosome
+from snpselect.core.markers import UNPLACED, plain_chromosome
 from snpselect.core.messages import counted, listing, remark, unheard, warn
 from snpselect.core.settings.steps import RunSettings
 from snpselect.core.settings.values import GroupingSettings
@@ -17,7 +17,6 @@ from snpselect.loci.likeness import SECOND_DEGREE, Likeness, Links
 from snpselect.popgen import families
 
 _NAME_THEM = "If some are related, name their families with --groups."
-_UNPLACED = ("", "0", ".", "UN", "NA")
 
 # How the warning begins, which `predict` repeats.
 ONE_FAMILY = "The samples look like one family"
@@ -203,4 +202,4 @@ def _on_one_chromosome(dataset: Dataset) -> bool:
     if "chromosome" not in dataset.markers.column_names:
         return False
     names = pc.unique(dataset.markers["chromosome"]).to_pylist()
-    return len(names) == 1 and plain_chromosome(names[0]) not in _UNPLACED
+    return len(names) == 1 and plain_chromosome(names[0]) not in UNPLACED

@@ -72,6 +72,8 @@ def _on_data(
         dataset = upstream[0].grouping(dataset)
         _require_one_split(upstream[0], settings)
     sources = dataset.fingerprints(context)
+    if not settings.uses_parents:
+        sources.pop("parents", None)
     if not settings.needs_labels:
         del sources["labels"]
         dataset = dataset.all_labelled()

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from snpselect.core.arrays import Bools, Ints
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
-from snpselect.core.markers import SEX_CHROMOSOMES, numbers, plain_chromosome
+from snpselect.core.markers import SEX_CHROMOSOMES, allele_numbers, numbers, plain_chromosome
 from snpselect.core.messages import SnpselectError, listing, warn
 from snpselect.core.selection import Run
 from snpselect.core.view import View
@@ -24,6 +24,7 @@ _SEX_LINKED = "sex chromosome or MT (kept by --sex-chromosomes)"
 class MarkerLimits(NamedTuple):
     min_call_rate: float
     min_maf: float
+    max_alleles: int | None
     max_r2: float | None
     window: int
 
@@ -50,6 +51,8 @@ def keep_sound(
     tests = {"chromosome": chromosomes.wanted[start.candidates]}
     if not chromosomes.not_sexed.all():
         tests[_SEX_LINKED] = chromosomes.not_sexed[start.candidates]
+    if limits.max_alleles:
+        tests["alleles"] = allele_numbers(dataset.markers)[start.candidates] <= limits.max_alleles
     tests["call rate"] = call_rate >= limits.min_call_rate - _SLACK
     tests[dataset.loci.invariant] = varies
 

@@ -3,7 +3,17 @@
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from helpers import CASES, genotype_letters, matrix, names, read_csv, said, tool, write_csv
+from helpers import (
+    CASES,
+    allele_pairs,
+    genotype_letters,
+    matrix,
+    names,
+    read_csv,
+    said,
+    tool,
+    write_csv,
+)
 
 import snpselect
 
@@ -56,7 +66,7 @@ def test_every_layout_gives_the_same_fish(name, form, missing):
     assert (data.format, data.n_markers) == (form, 8 + (name[:4] in ("agri", "gtse")))
     assert np.isnan(values).sum() == missing == np.isnan(values[3, 1])
     assert (values == truth).sum() == truth.size - missing
-    assert len(data.labelled) == (0 if "rubias" in name else 24)
+    assert len(data.labelled) == (0 if "/mixture" in name else 24)
     assert np.array_equal(matrix(read_lab(name, input_format=form)), matrix(data), equal_nan=True)
 
 
@@ -241,12 +251,12 @@ def test_a_converted_file_is_read_by_name(herd, tmp_path):
         snpselect.read(path)
 
 
-def test_haplotypes_are_counted_and_never_half_read(tmp_path):
+def test_haplotypes_are_read_whole(tmp_path):
     alleles = np.random.default_rng(0).choice(["ACA", "GCA", "GTT"], (20, 12)).tolist()
     header = ["sample", *(f"h{at}{half}" for at in range(6) for half in ("", ".1"))]
     path = write_csv(tmp_path / "d.csv", [header, *([f"s{at}", *alleles[at]] for at in range(20))])
-    with pytest.raises(snpselect.SnpselectError, match="6 of 6 loci have more than two"):
-        snpselect.read(path)
+    pairs = np.sort(np.reshape(alleles, (20, 6, 2))).tolist()
+    assert allele_pairs(snpselect.read(path)) == pairs
 
 
 def test_info_shows_the_format_the_roles_and_the_first_values(cli):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import writers
 from bed_reader import open_bed
-from helpers import matrix, names, write_csv
+from helpers import allele_pairs, matrix, names, write_csv
 from writers import Calls, Values, lines
 
 import snpselect
@@ -189,10 +189,10 @@ def test_vcf_half_haploid_and_multiallelic_calls(tmp_path, caplog):
             "scaffold_147 3 c A G,T 1/1 0/2 0/1",
         )
     )
-    assert dosages_of(data, slice(None)).tolist() == [[-1, 2, 1], [0, 2, -1], [2, -1, 1]]
+    assert data.genotypes(slice(None)).tolist() == [[-1, 2, 1], [0, 2, -1], [2, 3, 1]]
     assert data.markers["chromosome"].to_pylist() == ["23", "chr37", "scaffold_147"]
     assert all(
-        part in caplog.text for part in ("1 half call", "3 haploid calls", "1 multi-allelic marker")
+        part in caplog.text for part in ("1 half call", "3 haploid calls", "two alleles at 1 of 3")
     )
 
 
@@ -392,13 +392,11 @@ def test_a_geo_file_without_values_or_cut_short(tmp_path):
     refused("truncated", lines(tmp_path / "d.txt", *text[:-2]))
 
 
-def test_loci_with_more_than_two_alleles_are_named(tmp_path, caplog):
+def test_loci_with_more_than_two_alleles_are_kept_and_counted(tmp_path):
     rows = ["title", "a", "b", "c", "pop", "x, 0101 0102 0101", "y, 0203 0101 0202"]
-    assert (
-        names(snpselect.read(lines(tmp_path / "d.gen", *rows))) == ["b", "c"]
-        and "more than two alleles ('a')" in caplog.text
-    )
-    refused("not microsatellites", lines(tmp_path / "d.gen", *rows, "z, 0101 0304 0101"))
+    data = snpselect.read(lines(tmp_path / "d.gen", *rows))
+    assert allele_pairs(data)[1] == [["2", "3"], ["1", "1"], ["2", "2"]]
+    assert "More than two alleles at 1 locus, and at most 3" in snpselect.info(data)
 
 
 def test_input_past_a_limit_is_refused(table, monkeypatch):

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import simulations
-from helpers import matrix, names, read_csv, said, tool, write_csv
+from helpers import allele_pairs, matrix, names, read_csv, said, tool, write_csv
 from writers import lines
 
 import snpselect
 from snpselect.kernels import vcf_calls
 from snpselect.loci.biallelic.packing import dosages_of
-from snpselect.popgen.likelihoods import genotype_probabilities, read_deficit, standardised_deficit
+from snpselect.popgen.likelihoods import call_deficit, genotype_probabilities, read_deficit
 
 HEAD = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT"
 GT = np.array(["0/0", "0/1", "1/1", "./."], object)
@@ -39,18 +39,20 @@ RECORDS = [
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({}, "-12 --- 0-2 -00 --2"),
-        ({"min_depth": 0}, "012 --- 0-2 000 1-2"),
-        ({"min_depth": 4}, "--2 --- 0-2 -00 ---"),
-        ({"min_gq": 21}, "--2 --- 0-2 -00 --2"),
-        ({"keep_filtered": True}, "-12 012 012 -00 --2"),
+        ({}, "-12 --- 0-2 -00 -32"),
+        ({"min_depth": 0}, "012 --- 0-2 000 132"),
+        ({"min_depth": 4}, "--2 --- 0-2 -00 -1-"),
+        ({"min_gq": 21}, "--2 --- 0-2 -00 -32"),
+        ({"keep_filtered": True}, "-12 012 012 -00 -32"),
     ],
 )
 def test_no_reads_or_a_failed_filter_is_no_call(options, expected, tmp_path, either_way):
     data = snpselect.read(vcf(tmp_path / "d.vcf", "xyz", RECORDS), **options)
-    rows = dosages_of(data, slice(None)).tolist()
-    assert " ".join("".join("012-"[each] for each in row) for row in rows) == expected
-    assert data.markers[4:].select(["ref", "alt"]).to_pylist() == [{"ref": "A", "alt": "G"}]
+    rows = data.genotypes(slice(None)).tolist()
+    assert " ".join("".join("0123-"[each] for each in row) for row in rows) == expected
+    # An ALT that no call is left with is dropped.
+    alt = "A" if options == {"min_depth": 4} else "GT,A"
+    assert data.markers[4:].select(["ref", "alt"]).to_pylist() == [{"ref": "AT", "alt": alt}]
     if not options:
         assert "3 calls of 15 missing for no reads" in said(data)
         assert "4 calls of 15 missing for a failed filter" in said(data)
@@ -87,7 +89,7 @@ def test_bcf_reads_as_its_text_does(tmp_path):
     tool("bcftools", "view", "-Ob", "-o", tmp_path / "d.bcf", lines(path, first, *keys, *rest))
     for options in ({}, {"keep_filtered": True}):
         text, packed = (snpselect.read(each, **options) for each in (path, tmp_path / "d.bcf"))
-        assert text.markers == packed.markers and (text.matrix == packed.matrix).all()
+        assert text.markers == packed.markers and np.array_equal(text.matrix, packed.matrix)
 
 
 def test_other_callers_fields(tmp_path, either_way):
@@ -101,10 +103,10 @@ def test_other_callers_fields(tmp_path, either_way):
     assert dosages_of(data, slice(None)).tolist() == [[0, 1, -1], [-1, 1, -1], [-1, 1, 0], [-1] * 3]
 
 
-def test_microsatellites_are_not_read_with_most_calls_lost(tmp_path):
+def test_microsatellites_are_read_with_no_call_lost(tmp_path):
     records = [f"1 {at} . CA CACA,CACACA,C . . . GT 0/2 1/3 0/1" for at in range(1, 30)]
-    with pytest.raises(snpselect.SnpselectError, match=r"29 markers .* 58 calls of 87"):
-        snpselect.read(vcf(tmp_path / "d.vcf", "xyz", records))
+    found = allele_pairs(snpselect.read(vcf(tmp_path / "d.vcf", "xyz", records)))
+    assert found == [[pair] * 29 for pair in (["CA", "CACACA"], ["C", "CACA"], ["CA", "CACA"])]
 
 
 @pytest.fixture(scope="module")
@@ -184,14 +186,14 @@ def test_the_deficit_of_reads_is_standard_and_that_of_calls_when_they_are_sure()
     classes = np.zeros(3000, int)
     sure = (dosages == np.arange(3)[:, None, None]).astype(float)
     assert np.allclose(
-        read_deficit(sure, probabilities, classes),
-        standardised_deficit(dosages, probabilities, classes),
+        read_deficit(sure, probabilities, classes).standardised,
+        call_deficit(dosages, probabilities, classes).standardised,
     )
     chances = np.array([0.01, 0.5, 0.99])
     depth = random.poisson(1, dosages.shape)
     seen = random.binomial(depth, chances[dosages])
     reads = chances[:, None, None] ** seen * (1 - chances[:, None, None]) ** (depth - seen)
-    deficits = read_deficit(reads, probabilities, classes)
+    deficits = read_deficit(reads, probabilities, classes).standardised
     assert abs(deficits.mean()) < 0.1 and abs(deficits.std() - 1) < 0.07
 
 

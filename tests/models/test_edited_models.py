@@ -103,7 +103,7 @@ def edited(stored, place, value):
 def is_still_a_model(stored, place, value):
     if any(place[: len(note)] == note for note in NOTES):
         return True
-    if place == ("crosses",):
+    if place in (("crosses",), ("parents",)):
         return value is REMOVED
     if place[0] == "markers" and len(place) == 2:
         return value is REMOVED and place[1] in ("chromosome", "position")

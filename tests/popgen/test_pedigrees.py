@@ -9,10 +9,11 @@ from scipy.special import logsumexp
 
 from snpselect.core.reads import genotype_likelihoods
 from snpselect.popgen import pedigrees
+from snpselect.popgen.blends import nearest_blends
 from snpselect.popgen.breeding import LinkageMap, breed, random_pedigrees
 from snpselect.popgen.origins import GenePool
 from snpselect.popgen.pedigrees import Cross
-from snpselect.popgen.strangers import _nearest_blends
+from snpselect.popgen.samples import Genotypes
 
 
 def pool_of(classes, markers, seed=0, priors=None):
@@ -42,7 +43,7 @@ def test_likelihoods_are_the_sum_over_alleles(markers):
     reads[:, :, 1] = random.uniform(0.01, 1, (3, markers))
     tried = random.integers(5, size=(2, 30, 4))
     inbreeding = random.choice([0, 0.3, 0.98], (2, 30))
-    found = pool.samples(reads).log_likelihoods(tried, inbreeding)
+    found = pool.samples(Genotypes.of_snps(reads)).log_likelihoods(tried, inbreeding)
     for sample, at in np.ndindex(found.shape):
         lacking = 1 - (1 - inbreeding[sample, at]) * (1 - pool.marker_inbreeding)
         expected = by_alleles(pool.frequencies, tried[sample, at], lacking, reads[:, :, sample])
@@ -52,7 +53,7 @@ def test_likelihoods_are_the_sum_over_alleles(markers):
 @pytest.mark.parametrize("classes", [2, 3, 4, 6])
 def test_with_no_calls_the_priors_of_each_sort_sum_to_one(classes):
     pool = pool_of(classes, 20, priors=np.arange(1.0, classes + 1) ** 2)
-    origins = pool.origins(pool.samples(np.ones((3, 20, 1))))
+    origins = pool.origins(pool.samples(Genotypes.of_snps(np.ones((3, 20, 1)))))
     known = origins.pedigrees.max(axis=2) < classes
     sums = [logsumexp(each) for each in (origins.pure, origins.strangers, origins.crosses[known])]
     assert sums == pytest.approx([0, 0, 0], abs=1e-9)
@@ -75,7 +76,9 @@ def test_among_many_classes_the_shortlist_holds_the_true_pedigree():
     truth = random_pedigrees(kinds, random.integers(40, size=60), 40, random)
     gametes = pool.frequencies[truth].reshape(60, 2, 2, -1).mean(axis=2)
     dosages = random.binomial(1, gametes).sum(axis=1).T
-    found = pool.origins(pool.samples(genotype_likelihoods(None, dosages))).likeliest_crosses()
+    found = pool.origins(
+        pool.samples(Genotypes.of_snps(genotype_likelihoods(None, dosages)))
+    ).likeliest_crosses()
     right = (pedigrees.in_order(found) == pedigrees.in_order(truth)).all(axis=1)
     assert right[kinds <= Cross.THREE_WAY].all() and right.mean() > 0.9
 
@@ -87,14 +90,16 @@ def test_classes_between_the_parents_do_not_crowd_them_out():
     alt = np.vstack([parents, between]).clip(0.005, 0.995)
     pool = GenePool(alt, np.zeros(12), np.zeros(1000), np.zeros(12))
     dosages = random.binomial(1, parents, (20, 2, 1000)).sum(axis=1).T
-    found = pool.origins(pool.samples(genotype_likelihoods(None, dosages))).likeliest_crosses()
+    found = pool.origins(
+        pool.samples(Genotypes.of_snps(genotype_likelihoods(None, dosages)))
+    ).likeliest_crosses()
     assert (pedigrees.in_order(found) == [0, 0, 1, 1]).all()
 
 
 def test_the_nearest_blend_is_the_constrained_least_squares():
     random = np.random.default_rng(0)
     points = random.normal(size=(6, 3)) @ random.normal(size=(3, 50)) + random.normal(size=(6, 50))
-    found = _nearest_blends(points)
+    found = nearest_blends(points @ points.T, 30)
     assert not found.diagonal().any() and found.sum(axis=1) == pytest.approx(1)
     others = points[1:]
     best = minimize(

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from snpselect.catalogue import LOCUS_TYPES, formats_that
+from snpselect.catalogue import KINDS, formats_that
 from snpselect.core.settings.base import AnyCase, Commas, Positive, Settings
 
 if TYPE_CHECKING:
     Kind = str
     FormatName = str
 else:
-    Kind = Literal[tuple(LOCUS_TYPES)]
+    Kind = Literal[KINDS]
     FormatName = Literal[formats_that("read")]
 
 
@@ -28,6 +28,11 @@ class InputSettings(Settings):
     labels: Path | None = Field(default=None, description="File of sample IDs and their classes.")
     label_column: str | None = Field(
         default=None, description="Column of the labels file, or of DATA, that holds the classes."
+    )
+    parent_column: str | None = Field(
+        default=None,
+        description="Column that holds each class's parent, such as its reporting group, or "
+        "'none' [default: one named parent].",
     )
     groups: Path | None = Field(
         default=None, description="File of sample IDs and groups (litters, patients) to keep whole."

@@ -61,6 +61,10 @@ class StepSettings(Settings):
         return False
 
     @property
+    def uses_parents(self) -> bool:
+        return False
+
+    @property
     def rounds(self) -> int:
         """How far each run advances the progress display."""
         return 0

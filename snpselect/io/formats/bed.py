@@ -13,7 +13,9 @@ from snpselect.core.arrays import Array, MarkerRows
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_shape
-from snpselect.core.messages import SnpselectError
+from snpselect.core.locus_type import features_of
+from snpselect.core.messages import SnpselectError, counted, warn
+from snpselect.core.view import View
 from snpselect.io.assembly import assemble
 from snpselect.io.exports import in_genome_order, safe_names, sites_of, write_lines
 from snpselect.io.format import Format
@@ -114,16 +116,25 @@ def write_plink(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerR
     markers = in_genome_order(dataset, markers)
     sites = sites_of(dataset, markers)
     (bed, bim, fam) = plink_files(path)
+    # A locus with more alleles is split: each `alt` against all others.
+    features, loci = features_of(View(dataset, markers, dataset.labelled))
+    rows = features.markers[(loci.places > 0) | ~loci.spread(loci.several)]
     with outputs.draft(bed).open("wb") as stream:
         stream.write(BED_MAGIC)
-        for part in dataset.blocks(len(markers)):
-            stream.write(dataset.matrix[markers[part]].tobytes())
+        for part in dataset.blocks(len(rows)):
+            stream.write(features.dataset.matrix[rows[part]].tobytes())
+    if split := sum(len(site.alleles) > 2 for site in sites):
+        warn(
+            f"A .bed file holds two alleles to a marker, so {counted(split, 'locus')} became one "
+            "marker for each ALT, named LOCUS:ALT. PLINK will take those for separate SNPs."
+        )
     write_lines(
         outputs,
         bim,
         (
-            f"{chromosome}\t{name}\t0\t{place}\t{alt or 0}\t{ref or 0}"
-            for name, chromosome, place, ref, alt in sites
+            f"{chromosome}\t{name}{f':{alt}' * (len(alts) > 1)}\t0\t{place}\t{alt or 0}\t{ref or 0}"
+            for name, chromosome, place, (ref, *alts) in sites
+            for alt in alts
         ),
     )
     write_lines(outputs, fam, map(" ".join, zip(*_fam_columns(dataset), strict=True)))

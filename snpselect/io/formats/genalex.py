@@ -3,10 +3,13 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError
 from snpselect.io.assembly import assemble_grid
 from snpselect.io.format import Format
+from snpselect.io.many_alleles import ploidy_of
 from snpselect.io.request import Request
 from snpselect.io.tables.alleles import AlleleCodes
 from snpselect.io.tables.codings import Letters
@@ -58,8 +61,11 @@ def read_genalex(request: Request) -> Dataset:
     )
     others = [1, *(range(end, len(header)) if ends_there else ())]
     codes = AlleleCodes(request.settings.missing, respelled=_HAPLOID_CALLS)
-    coding = Letters(request.settings, True, codes, paired)
+    coding = Letters(request.settings, True, codes, paired, may_be_haploid=True)
     header[1] = header[1] or "population"
+    # With a column to a locus, a lone number is a haploid call.
+    words = sheet.head.columns(np.arange(_LEAD, min(_LEAD + loci, len(header)))).flat
+    lone = not paired and spelled(words, [*_HAPLOID_CALLS, ""]).all()
     grid = read_grid(sheet, Layout(True, 0, coding, others), request)
     if (len(grid.column_names), len(grid.row_names)) != sizes:
         raise SnpselectError(
@@ -73,7 +79,7 @@ def read_genalex(request: Request) -> Dataset:
         role: [name for name in names if name != header[1]] for role, names in grid.roles.items()
     }
     roles = {role: names for role, names in roles.items() if names} | {"label": [header[1]]}
-    return replace(assemble_grid(path, grid), roles=roles)
+    return replace(assemble_grid(path, grid, **ploidy_of(np.full(loci, lone))), roles=roles)
 
 
 def _sheet(text: Text) -> Sheet:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -13,18 +13,20 @@ import pyarrow.compute as pc
 from snpselect.core.arrays import MarkerRows
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
-from snpselect.core.markers import COMPLEMENT
+from snpselect.core.markers import COMPLEMENT, haploid, numbers
 from snpselect.core.messages import SnpselectError, counted, notice
+from snpselect.core.segments import Segments
 from snpselect.io.assembly import assemble_parsed
-from snpselect.io.exports import safe_names, sites_of, values_by_sample, write_lines
+from snpselect.io.exports import alleles_by_sample, safe_names, sites_of, write_lines
 from snpselect.io.format import Format
+from snpselect.io.many_alleles import ploidy_of
 from snpselect.io.request import Request
 from snpselect.io.tables.alleles import AlleleCodes
 from snpselect.io.tables.codings import Letters
 from snpselect.io.tables.lines import BLOCK_CHARACTERS, Text
 from snpselect.io.tables.sheet import Cells
 
-_GENEPOP_NUMBERS = {"A": "01", "C": "02", "G": "03", "T": "04"}
+_GENEPOP_NUMBERS = {"A": 1, "C": 2, "G": 3, "T": 4}
 _LOOKAHEAD_LINES = 100_000
 
 
@@ -51,11 +53,13 @@ def read_genepop(request: Request) -> Dataset:
     populations = []
     block = list[str]()
     first_lines = list[int]()
+    diploid, called = np.zeros((2, len(loci)), bool)
 
     def flush() -> None:
         cells = pa.array(block, pa.string())
         # Two or three digits are one allele: a haploid call.
-        calls = pc.if_else(pc.less(pc.binary_length(cells), 4), pc.binary_repeat(cells, 2), cells)
+        short = pc.less(pc.binary_length(cells), 4)
+        calls = pc.if_else(short, pc.binary_repeat(cells, 2), cells)
         pairs, unfit = coding.decode(Cells(calls, len(loci), np.array(first_lines)))
         if unfit.any():
             row, locus = divmod(int(unfit.argmax()), len(loci))
@@ -63,6 +67,8 @@ def read_genepop(request: Request) -> Dataset:
                 f"{path}, line {first_lines[row]}, locus {loci[locus]!r}: "
                 f"{block[unfit.argmax()][:40]!r} is not a genotype. Correct it."
             )
+        diploid[:] |= (~numbers(short).reshape(-1, len(loci)) & pairs.any(axis=2)).any(axis=0)
+        called[:] |= pairs.any(axis=(0, 2))
         coding.add(pairs)
         block.clear()
         first_lines.clear()
@@ -85,7 +91,7 @@ def read_genepop(request: Request) -> Dataset:
         coding.finish(path),
         _distinct(samples, labels, path),
         loci,
-        {},
+        ploidy_of(called & ~diploid),
         {"label": labels, "population": labels},
     )
 
@@ -141,13 +147,12 @@ def _distinct(names: list[str], labels: list[str], path: Path) -> list[str]:
 def write_genepop(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRows) -> None:
     """A population per class, and one for unlabelled samples. A, C, G and T are 01 to 04."""
     sites = sites_of(dataset, markers)
-    calls = np.array(
-        [
-            [f" {ref}{ref}", f" {ref}{alt}", f" {alt}{alt}", " 0000"]
-            for ref, alt in (_genepop_alleles(*site[3:]) for site in sites)
-        ],
-        "S5",
-    )
+    codes = [_genepop_alleles(site.alleles) for site in sites]
+    digits = 2 if max(map(max, codes)) < 100 else 3
+    spelled = np.array([f"{code:0{digits}}" for own in codes for code in (*own, 0)], object)
+    starts = Segments(np.array([len(own) + 1 for own in codes])).starts
+    ends = np.append(starts[1:], len(spelled)) - 1
+    diploid = ~haploid(dataset.markers.take(markers))
     samples = safe_names(dataset.samples, "sample IDs", r"[,\n]")
     order = np.argsort(dataset.labels.astype(str), kind="stable")
 
@@ -155,29 +160,31 @@ def write_genepop(outputs: Outputs, path: Path, dataset: Dataset, markers: Marke
         yield "snpselect panel. Populations: " + "; ".join(
             label or "(unlabelled)" for label in dict.fromkeys(dataset.labels[order])
         )
-        yield from safe_names((site[0] for site in sites), "marker names", ",")
+        yield from safe_names((site.name for site in sites), "marker names", ",")
         last = None
-        for row, values in zip(order, values_by_sample(dataset, markers, order), strict=True):
+        for row, alleles in zip(order, alleles_by_sample(dataset, markers, order), strict=True):
             if dataset.labels[row] != last:
                 last = dataset.labels[row]
                 yield "Pop"
-            yield (
-                f"{samples[row]} ,"
-                + calls[np.arange(len(sites)), np.nan_to_num(values, nan=3).astype(int)]
-                .tobytes()
-                .decode()
-            )
+            first, second = spelled[np.where(alleles < 0, ends, starts + alleles)]
+            yield f"{samples[row]} , " + " ".join(first + np.where(diploid, second, ""))
 
     write_lines(outputs, path, lines())
 
 
-def _genepop_alleles(*alleles: str | None) -> list[str]:
+def _genepop_alleles(alleles: Sequence[str | None]) -> list[int]:
+    """Sizes stay as they are. Haplotypes are numbered in the order of `ref` and `alt`."""
     if all(allele in COMPLEMENT for allele in alleles):
         return [_GENEPOP_NUMBERS[allele or ""] for allele in alleles]
-    if all(allele and allele.isdecimal() and len(allele) <= 2 for allele in alleles):
-        return [(allele or "").zfill(2) for allele in alleles]
-    first = _GENEPOP_NUMBERS.get(alleles[0] or "", "01")
-    return [first, "02" if first == "01" else "01"]
+    if (
+        all(allele is None or re.fullmatch(r"[1-9]\d{0,2}", allele) for allele in alleles)
+        and alleles[0]
+    ):
+        return [int(allele or 0) for allele in alleles]
+    if len(alleles) > 2:
+        return list(range(1, len(alleles) + 1))
+    first = _GENEPOP_NUMBERS.get(alleles[0] or "", 1)
+    return [first, 2 if first == 1 else 1]
 
 
 def _is_genepop(opening: list[str], text: Text) -> bool:

@@ -4,13 +4,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Ints, spans
+from snpselect.core.arrays import spans
 from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_shape
 from snpselect.core.markers import marker_table, numbers
 from snpselect.core.messages import SnpselectError
-from snpselect.io.assembly import alleles, assemble, positions, state_other_alleles
+from snpselect.io.assembly import alleles, assemble, positions
 from snpselect.io.format import Format
+from snpselect.io.many_alleles import vcf_locus, with_loci
 from snpselect.io.pedigree import (
     parent_columns,
     plink_samples,
@@ -31,11 +32,12 @@ def read_pgen(request: Request) -> Dataset:
 
     path = request.path
     samples, columns = _read_psam(_sibling(request, ".psam", ".fam"))
-    markers, allele_counts = _read_pvar(_sibling(request, ".pvar", ".pvar.zst", ".bim"))
+    markers, alts = _read_pvar(_sibling(request, ".pvar", ".pvar.zst", ".bim"))
+    allele_counts = numbers(pc.list_value_length(alts)) + 1
     check_shape(len(markers), len(samples), len(markers) * packed_width(len(samples)))
     offsets = np.concatenate([[0], np.cumsum(allele_counts)]).astype(np.uintp)
     matrix = np.empty((len(markers), packed_width(len(samples))), np.uint8)
-    lost = 0
+    loci = []
     try:
         with pgenlib.PgenReader(
             bytes(path), len(samples), len(markers), allele_idx_offsets=offsets
@@ -45,19 +47,17 @@ def read_pgen(request: Request) -> Dataset:
                 reader.read_range(part.start, part.stop, dosages)
                 matrix[part] = pack(np.maximum(dosages, MISSING))
             pairs = np.empty((len(samples), 2), np.int32)
-            for marker in np.flatnonzero(allele_counts > 2):
+            for marker in np.flatnonzero(allele_counts > 2).tolist():
                 reader.read_alleles(marker, pairs.reshape(-1))
-                other = (pairs > 1).any(axis=1)
-                lost += int(other.sum())
-                dosages = np.where(other | (pairs < 0).any(axis=1), MISSING, pairs.sum(axis=1))
-                matrix[marker] = pack(dosages[None].astype(np.int8))
+                listed = [markers["ref"][marker].as_py() or ".", *alts[marker].as_py()]
+                loci.append(vcf_locus(marker, np.maximum(pairs, MISSING), listed))
     except RuntimeError as error:
         raise SnpselectError(
             f"{path} is damaged, or not from the same set as its .pvar and .psam "
             f"({str(error).strip()})."
         ) from None
-    state_other_alleles(path, int((allele_counts > 2).sum()), lost, len(markers) * len(samples))
-    return without_excluded(assemble(path, "genotypes", samples, markers, matrix, columns))
+    markers, whole = with_loci(path, markers, matrix, loci, len(samples))
+    return without_excluded(assemble(path, "genotypes", samples, markers, whole, columns))
 
 
 def _sibling(request: Request, *suffixes: str) -> Text:
@@ -93,11 +93,12 @@ def _read_psam(text: Text) -> tuple[list[str], dict[str, list[str]]]:
     ), columns
 
 
-def _read_pvar(text: Text) -> tuple[pa.Table, Ints]:
+def _read_pvar(text: Text) -> tuple[pa.Table, pa.ListArray]:
+    """The markers with their first ALT, and all of their ALTs."""
     sheet = _headed_sheet(text)
     if sheet is None:
         markers = read_bim(text)
-        return markers, np.full(len(markers), 2)
+        return markers, pc.split_pattern(markers["alt"].fill_null("."), ",")
     chromosome, position, name, ref, alt = sheet.read_columns(
         map(sheet.require_column, ["CHROM", "POS", "ID", "REF", "ALT"])
     )
@@ -109,7 +110,7 @@ def _read_pvar(text: Text) -> tuple[pa.Table, Ints]:
         ref=alleles(ref),
         alt=alleles(pc.list_element(each_alt, 0)),
     )
-    return markers, numbers(pc.list_value_length(each_alt)) + 1
+    return markers, each_alt
 
 
 PGEN = Format(

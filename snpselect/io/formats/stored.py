@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
-from snpselect.catalogue import LOCUS_TYPES
 from snpselect.core.arrays import texts
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
+from snpselect.core.locus_type import type_for
 from snpselect.core.markers import ANNOTATIONS
 from snpselect.core.messages import (
     SnpselectError,
@@ -27,6 +28,7 @@ from snpselect.io.records import (
     new_record,
     read_record,
     record_kind,
+    version_for,
     write_table,
 )
 from snpselect.io.request import Request
@@ -38,10 +40,12 @@ def write_stored(outputs: Outputs, path: Path, dataset: Dataset) -> None:
     columns = {name: column.tolist() for name, column in dataset.columns.items()}
     record = new_record(
         "data",
+        format_version=version_for(dataset.markers),
         kind=dataset.kind,
         samples=dataset.samples.tolist(),
         labels=dataset.labels.tolist(),
         groups=dataset.groups.tolist(),
+        parents=dataset.parents,
         columns=columns,
         chosen_by=dataset.chosen_by.to_json() if dataset.chosen_by else None,
         caveats=caveats_to_json(dataset.caveats),
@@ -49,14 +53,19 @@ def write_stored(outputs: Outputs, path: Path, dataset: Dataset) -> None:
     write_table(outputs, path, _row_groups(dataset), record, use_dictionary=dataset.loci.inherited)
 
 
-def _column_names(samples: Iterable[str]) -> list[str]:
-    return [f"sample:{name}" if name in ANNOTATIONS else name for name in samples]
+def _column_names(samples: Iterable[str], version: int) -> list[str]:
+    taken = _annotations(version)
+    return [f"sample:{name}" if name in taken else name for name in samples]
+
+
+def _annotations(version: int) -> list[str]:
+    return [name for name in ANNOTATIONS if name != "ploidy" or version > 1]
 
 
 def _row_groups(dataset: Dataset) -> Iterator[pa.Table]:
-    names = _column_names(dataset.samples)
+    names = _column_names(dataset.samples, version_for(dataset.markers))
     samples = len(names)
-    for part in dataset.blocks(values=_GROUP_BYTES // dataset.matrix[:1].itemsize):
+    for part in dataset.blocks(values=_GROUP_BYTES // np.asarray(dataset.matrix[:1]).itemsize):
         cells, missing = dataset.loci.to_cells(dataset.matrix[part], samples)
         values = pa.array(cells.ravel(), mask=missing.ravel())
         markers = dataset.markers[part]
@@ -78,8 +87,6 @@ def _read(path: Path, record: Record) -> Dataset:
     import pyarrow.parquet as pq
 
     samples = len(record["samples"])
-    loci = LOCUS_TYPES[record["kind"]]
-    annotations = []
     start = 0
     with (
         path.open("rb") as stream,
@@ -87,27 +94,28 @@ def _read(path: Path, record: Record) -> Dataset:
     ):
         # By name, since another program may have reordered the columns and kept our record.
         places = {name: at for at, name in enumerate(stored.schema_arrow.names)}
-        wanted = _column_names(record["samples"])
+        wanted = _column_names(record["samples"], record["format_version"])
         if absent := [name for name in ("marker", *wanted) if name not in places]:
             raise SnpselectError(
                 f"{path} has lost {counted(len(absent), 'column')} that its record names "
                 f"({listing(absent)}). Convert the original again."
             )
-        leading = [places[name] for name in ANNOTATIONS if name in places]
-        matrix = loci.empty_matrix(stored.metadata.num_rows, samples)
+        leading = [name for name in _annotations(record["format_version"]) if name in places]
+        markers = stored.read(leading).select(leading).combine_chunks().replace_schema_metadata()
+        loci = type_for(record["kind"], markers)
+        matrix = loci.empty_matrix(markers, samples)
         for group in range(stored.num_row_groups):
-            table = stored.read_row_group(group)
-            annotations.append(table.select(leading))
-            columns = table.columns
+            columns = stored.read_row_group(group).columns
             chunks = [chunk for name in wanted for chunk in columns[places[name]].chunks]
-            matrix[start : start + len(table)] = loci.from_cells(pa.concat_arrays(chunks), samples)
-            start += len(table)
-    markers = pa.concat_tables(annotations).combine_chunks().replace_schema_metadata()
+            part = slice(start, start + len(columns[0]))
+            matrix[part] = loci.from_cells(pa.concat_arrays(chunks), samples, markers[part])
+            start = part.stop
     dataset = assemble(path, record["kind"], record["samples"], markers, matrix, record["columns"])
     return replace(
         dataset,
         labels=texts(record["labels"]),
         groups=texts(record["groups"]),
+        parents={str(name): str(parent) for name, parent in record.get("parents", {}).items()},
         chosen_by=Choosers.from_json(record["chosen_by"]) if record.get("chosen_by") else None,
         caveats=caveats_from_json(record),
     )

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from snpselect.core.arrays import Array, Bools, spans
-from snpselect.core.dataset import BLOCK_VALUES, Dataset
+from snpselect.core.arrays import Array, Bools
+from snpselect.core.dataset import Dataset
 from snpselect.core.markers import numbers
 from snpselect.core.messages import SnpselectError, counted, notice
 from snpselect.io.assembly import assemble_grid
@@ -19,7 +19,6 @@ from snpselect.io.tables.layout import Layout
 from snpselect.io.tables.lines import CELL_BREAK, Text
 from snpselect.io.tables.sheet import SPACES, Cells, Sheet, find_separator, split_line
 from snpselect.io.tables.survey import Survey
-from snpselect.loci.biallelic.packing import MISSING, pack, unpack
 
 # Names, recessive alleles and distances.
 _MOST_TOP_ROWS = 3
@@ -29,17 +28,20 @@ _INTEGER = re.compile(r"-?\d+|NA")
 
 
 class _Copies(Letters):
-    """Where a sample has two rows, each is read as if it were homozygous."""
+    """Where a sample has two rows, which a block of lines may end between."""
+
+    waiting: Array | None = None
 
     def decode(self, cells: Cells) -> tuple[Array, Bools]:
         codes, unfit = self.coded(cells, by_allele=True)
-        return np.repeat(codes.reshape(len(cells), -1, 1), 2, axis=2), unfit
+        return codes.reshape(len(cells), -1), unfit
 
-    def settle(self, pairs: Array) -> None:
-        samples = np.stack([pairs[:-1:2, :, 0], pairs[1::2, :, 0]], axis=2)
-        self.codes.settle(samples, self.presumed)
-        if "0" not in self.codes.doubtful:
-            pairs[pairs == self.codes.symbols.get("0", 0)] = 0
+    def add(self, block: Array) -> None:
+        rows = block if self.waiting is None else np.vstack([self.waiting, block])
+        whole = len(rows) // 2 * 2
+        self.waiting = rows[whole:]
+        if whole:
+            super().add(np.stack([rows[:whole:2], rows[1:whole:2]], axis=2))
 
 
 def read_structure(request: Request) -> Dataset:
@@ -63,7 +65,8 @@ def read_structure(request: Request) -> Dataset:
     _require_alleles(sheet, lead)
 
     codes = AlleleCodes(request.settings.missing, "0")
-    coding = (_Copies if two_rows else Letters)(request.settings, True, codes, not two_rows)
+    kind = _Copies if two_rows else Letters
+    coding = kind(request.settings, True, codes, not two_rows, may_be_haploid=True)
     layout = Layout(True, 0 if lead else None, coding, range(lead), range(lead, width), False)
     grid = read_grid(sheet, layout, request)
     notice(
@@ -194,17 +197,8 @@ def _merged(sheet: Sheet, grid: Grid) -> Grid:
         raise SnpselectError(
             f"{sheet.path}: sample {ids[odd]!r} has one row, where others have two."
         )
-    matrix = grid.parsed.matrix
-    blocks = []
-    halves = []
-    for part in spans(len(matrix), BLOCK_VALUES // rows):
-        copies = unpack(matrix[part], rows)
-        first, second = copies[:, ::2], copies[:, 1::2]
-        blocks.append(pack(np.where((first < 0) | (second < 0), MISSING, (first + second) // 2)))
-        halves.append(((first < 0) != (second < 0)).sum(axis=1))
-    parsed = replace(grid.parsed, matrix=np.concatenate(blocks), half_calls=np.concatenate(halves))
     aside = {name: column[::2] for name, column in grid.aside.items()}
-    return replace(grid, parsed=parsed, row_names=grid.row_names[::2], aside=aside)
+    return replace(grid, row_names=grid.row_names[::2], aside=aside)
 
 
 def _has_two_rows(opening: list[str], text: Text) -> bool:

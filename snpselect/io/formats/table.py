@@ -12,14 +12,14 @@ from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import notice
 from snpselect.io.assembly import assemble_grid
-from snpselect.io.exports import values_by_sample, write_lines
+from snpselect.io.exports import paired_columns, separator_of, values_by_sample, write_samples_table
 from snpselect.io.format import Format
-from snpselect.io.records import csv_cells
 from snpselect.io.request import Request
 from snpselect.io.tables.codings import Letters, Numbers
 from snpselect.io.tables.grid import Grid, read_grid, survey_of
 from snpselect.io.tables.layout import find_layout
 from snpselect.io.tables.sheet import Sheet
+from snpselect.loci.biallelic.packing import allele_rows
 
 
 def read_table(request: Request) -> Dataset:
@@ -53,24 +53,20 @@ def judged_grid(
 
 
 def write_panel_csv(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRows) -> None:
-    """A row per sample: dosages of the `alt` allele, or values as they were read."""
+    """A row per sample: dosages of `alt`, values as they were read, or else two columns a locus."""
+    leading: dict[str, Iterable[str]] = {"sample": dataset.samples, "label": dataset.labels}
+    if dataset.parents:
+        leading["parent"] = [dataset.parents.get(label, "") for label in dataset.labels]
+    if allele_rows(dataset.markers.take(markers)).several.any():
+        header, rows = paired_columns(dataset, markers, "", separator_of(path))
+    else:
+        header = dataset.markers["marker"].take(markers).to_pylist()
+        rows = map(_as_text, values_by_sample(dataset, markers, np.arange(len(dataset.samples))))
+    write_samples_table(outputs, path, leading, header, rows)
 
-    def cells(names: Iterable[str]) -> list[str]:
-        return list(csv_cells(pa.array(list(names), pa.string()), separator).to_pylist())
 
-    def lines() -> Iterable[str]:
-        yield separator.join(
-            cells(["sample", "label", *dataset.markers["marker"].take(markers).to_pylist()])
-        )
-        rows = values_by_sample(dataset, markers, np.arange(len(dataset.samples)))
-        for sample, label, values in zip(
-            cells(dataset.samples), cells(dataset.labels), rows, strict=True
-        ):
-            written = pa.array(values, mask=np.isnan(values)).cast(pa.string()).fill_null("")
-            yield separator.join([sample, label, *written.to_pylist()])
-
-    separator = "\t" if path.suffix.lower() == ".tsv" else ","
-    write_lines(outputs, path, lines())
+def _as_text(values: np.ndarray) -> list[str]:
+    return list(pa.array(values, mask=np.isnan(values)).cast(pa.string()).fill_null("").to_pylist())
 
 
 TABLE = Format("a table", read_table)

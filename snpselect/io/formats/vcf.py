@@ -1,26 +1,27 @@
 """VCF and BCF. htslib turns BCF into text and back, so that one parser reads both."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import Ints, MarkerRows
+from snpselect.core.arrays import Array, Ints, MarkerRows
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_shape
-from snpselect.core.markers import marker_table, numbers
+from snpselect.core.markers import haploid, marker_table, numbers
 from snpselect.core.messages import SnpselectError, counted, notice, remark, warn
 from snpselect.core.reads import FOR_MODEL, READS, Reads
 from snpselect.core.settings.inputs import InputSettings
-from snpselect.io.assembly import alleles, assemble, state_other_alleles
+from snpselect.io.assembly import alleles, assemble
 from snpselect.io.exports import in_genome_order, safe_names, sites_of, write_lines
 from snpselect.io.files import reading, unpacked
 from snpselect.io.format import Format
 from snpselect.io.htslib import VCF_COLUMNS, bcf_lines, write_packed
+from snpselect.io.many_alleles import with_loci
 from snpselect.io.pipes import is_pipe
 from snpselect.io.request import KnownNames, Request
 from snpselect.io.tables.lines import Text
@@ -29,10 +30,14 @@ from snpselect.io.tables.sheet import in_order
 from snpselect.io.vcf_records import RecordReader
 from snpselect.io.wanted import Wanted
 from snpselect.kernels import vcf_calls
-from snpselect.loci.biallelic.packing import dosages_of
 
 # htslib's modes of writing, by suffix.
 _PACKED = {".gz": "wz", ".bgz": "wz", ".bcf": "wb"}
+
+
+_DROPOUT = (
+    f"one allele in under {vcf_calls.FEWEST_FOR_A_HOMOZYGOTE} reads, at a locus with many alleles"
+)
 
 
 def read_vcf(request: Request) -> Dataset:
@@ -46,7 +51,9 @@ def read_vcf(request: Request) -> Dataset:
     first = [read(lines, keep_first=True) for lines in islice(blocks, 1)]
     rows = Rows(samples_in_rows=False)
     parts = []
+    loci = []
     for records in chain(first, in_order(read, blocks)):
+        loci += [locus._replace(row=rows.count + locus.row) for locus in records.loci]
         rows.add(records.dosages)
         parts.append(records._replace(dosages=records.dosages[:0].copy()))
     if not sum(part.with_genotypes for part in parts):
@@ -55,9 +62,6 @@ def read_vcf(request: Request) -> Dataset:
     calls = rows.count * len(samples)
     _state_tally(request, tally, calls)
     multiallelic = sum(part.multiallelic for part in parts)
-    lost = int(tally[vcf_calls.OTHER_ALLELE])
-    # For a model, each sample's call rate says whether enough is left.
-    state_other_alleles(path, multiallelic, lost, calls, may_refuse=not wanted)
 
     sites = pa.concat_tables(part.sites for part in parts).combine_chunks()
     markers = marker_table(
@@ -67,7 +71,8 @@ def read_vcf(request: Request) -> Dataset:
         ref=alleles(sites["ref"]),
         alt=alleles(sites["alt"]),
     )
-    dataset = assemble(path, "genotypes", samples, markers, rows.stacked())
+    markers, matrix = with_loci(path, markers, rows.stacked(), loci, len(samples))
+    dataset = assemble(path, "genotypes", samples, markers, matrix)
     phred = np.concatenate([part.phred for part in parts])
     lists_reference = any(part.lists_reference for part in parts)
     dataset.memo[READS] = Reads(
@@ -118,6 +123,8 @@ def _state_tally(request: Request, tally: Ints, calls: int) -> None:
     for kind, reason in (
         (vcf_calls.SHALLOW, f"{depth} (--min-depth)"),
         (vcf_calls.DOUBTFUL, f"a GQ under {settings.min_gq} (--min-gq)"),
+        (vcf_calls.DROPOUT, _DROPOUT),
+        (vcf_calls.OTHER_ALLELE, "an allele that is symbolic, or that a model's SNP lacks"),
         (vcf_calls.FILTERED, "a failed filter (--keep-filtered)"),
     ):
         if tally[kind]:
@@ -138,30 +145,41 @@ def _state_tally(request: Request, tally: Ints, calls: int) -> None:
 def write_vcf(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRows) -> None:
     markers = in_genome_order(dataset, markers)
     sites = sites_of(dataset, markers)
-    chromosomes = safe_names((site[1] for site in sites), "chromosomes", r"[\s,<>=]")
+    chromosomes = safe_names((site.chromosome for site in sites), "chromosomes", r"[\s,<>=]")
     header = [
         "##fileformat=VCFv4.2",
         *(f"##contig=<ID={name}>" for name in dict.fromkeys(chromosomes)),
         '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">',
         "\t".join([*VCF_COLUMNS, *safe_names(dataset.samples, "sample IDs", r"[\t\n]")]),
     ]
-    calls = np.array([b"\t0/0", b"\t0/1", b"\t1/1", b"\t./."])
+    is_haploid = haploid(dataset.markers.take(markers))
 
     def records() -> Iterable[str]:
         for part in dataset.blocks(len(markers)):
-            dosages = dosages_of(dataset, markers[part])
-            for site, chromosome, row in zip(sites[part], chromosomes[part], dosages, strict=True):
-                name, _, place, ref, alt = site
+            rows = dataset.genotypes(markers[part])
+            for at, row in enumerate(rows, part.start):
+                name, _, place, (ref, *alts) = sites[at]
+                alt = ",".join(filter(None, alts))
                 if alt and not ref:  # Its one known allele must be REF.
-                    ref, alt, row = alt, None, np.minimum(row, 0)
-                lead = f"{chromosome}\t{place}\t{name}\t{ref or 'N'}\t{alt or '.'}\t.\t.\t.\tGT"
-                yield lead + calls[row].tobytes().decode()
+                    ref, alt, row = alt, "", np.minimum(row, 0)
+                lead = (
+                    f"{chromosomes[at]}\t{place}\t{name}\t{ref or 'N'}\t{alt or '.'}\t.\t.\t.\tGT"
+                )
+                calls = _calls(1 + len(alts), bool(is_haploid[at]))[row]
+                yield lead + calls.tobytes().replace(b"\0", b"").decode()
 
     mode = _PACKED.get(path.suffix.lower())
     if mode is None:
         write_lines(outputs, path, chain(header, records()))
         return
     write_packed(outputs.draft(path), mode, header, records())
+
+
+@cache
+def _calls(alleles: int, is_haploid: bool) -> Array:
+    """By genotype, and last for no call."""
+    pairs = [*((low, high) for high in range(alleles) for low in range(high + 1)), (".", ".")]
+    return np.array([f"\t{low}" + f"/{high}" * (not is_haploid) for low, high in pairs], bytes)
 
 
 VCF = Format(

@@ -8,14 +8,16 @@ from copy import copy
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import Array, Bools
+from snpselect.core.arrays import Array, Bools, Ints, spans
+from snpselect.core.dataset import BLOCK_VALUES
+from snpselect.core.limits import check_shape
 from snpselect.core.markers import numbers
 from snpselect.io.tables.numbers import MISSING_WORDS
-from snpselect.loci.biallelic.packing import MISSING, Dosages
+from snpselect.loci.biallelic.packing import MISSING, Dosages, Packed, unpack
 
 CALL = (
     r"^(?i)([ACGTBDI0N\-]{2}|[ACGTRYSWKMBDIHN]|[+\-]{2}"
-    r"|([ACGTBDIN0\-.]+|\d+) ?[/|:_ ] ?([ACGTBDIN0\-.]+|\d+))$"
+    r"|([ACGTBDIN0\-.]+|\d+(\.\d)?) ?[/|:_ ] ?([ACGTBDIN0\-.]+|\d+(\.\d)?))$"
 )
 # What instruments write where they have no call.
 FAILED_CALLS = (
@@ -24,12 +26,21 @@ FAILED_CALLS = (
     "-9", "-1", "00",
 )  # fmt: skip
 _SINGLE = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC", "H": "AB"}
-_ALLELE = r"[ACGT]+|[BDI+*]"
+# A haplotype may have gaps, and a repeat's last unit may be short, as in 9.3.
+ALLELE = r"[-*]*[ACGT][ACGT*-]*|[BDI+*]"
+_SIZE = r"[0-9]+(\.[1-9])?"
+# A haplotype with a base that was not called.
+PARTLY_CALLED = r"[ACGT*-]*[NX][ACGTNX*-]*"
 _BETWEEN = re.compile(r"\s*[/|:_]\s*|\s+")
 _IN_WORDS = re.compile(r"^(HOMO|HETERO)ZYGOUS +|ALLELE *")
 UNFIT = 2**16 - 1
+_TWO_SIZES = 6
 # Of the loci that have `-` or `0`: with more than this share beside two alleles, it is no allele.
 _MOST_BESIDE_TWO = 0.1
+# Of its carriers. A code for no call is nearly always doubled.
+_FEWEST_HETEROZYGOUS = 0.3
+# While a locus with many alleles is being read.
+_BYTES_A_CALL = 24
 
 
 class AlleleCodes:
@@ -51,7 +62,7 @@ class AlleleCodes:
         named = {word.upper() for word in missing}
         self.doubtful = {symbol for symbol in doubtful if named.isdisjoint([symbol, 2 * symbol])}
         self.missing = {*MISSING_WORDS, *FAILED_CALLS, "N", "0", *named}
-        self.allele = re.compile(_ALLELE + "|[0-9]+" * numbered)
+        self.allele = re.compile(ALLELE + f"|{_SIZE}" * numbered)
         self.single_letters = single_letters
         self.respelled = respelled or {}
 
@@ -64,6 +75,8 @@ class AlleleCodes:
         symbol = cell.strip().upper().removesuffix(".0")
         if symbol not in self.doubtful:
             if symbol in self.missing or not symbol.lstrip("0"):
+                return 0
+            if len(symbol) > 1 and re.fullmatch(PARTLY_CALLED, symbol):
                 return 0
             if not self.allele.fullmatch(symbol) or len(self.symbols) == UNFIT:
                 return UNFIT
@@ -78,6 +91,8 @@ class AlleleCodes:
         call = self.respelled.get(call, call)
         if call in self.missing and not (len(call) == 2 and set(call) <= self.doubtful):
             return 0, 0
+        if len(call) == _TWO_SIZES - 1 and call.isdigit():  # A spreadsheet drops a leading zero.
+            call = call.zfill(_TWO_SIZES)
         halves = _BETWEEN.split(call)
         if len(call) == 1 and (self.single_letters or call in "ACGTDI"):
             halves = list(_SINGLE.get(call, 2 * call))
@@ -108,7 +123,10 @@ class AlleleCodes:
             shown = presumed or (is_symbol[:, loci] & (others[..., ::-1] > 0)).any()
             shown |= symbol == "0" and self.are_binary()
             in_place = symbol != "0" or not any(map(str.isalpha, self.symbols))
-            if not (shown and in_place) or beside_two.sum() > _MOST_BESIDE_TWO * len(loci):
+            is_third = beside_two.sum() > _MOST_BESIDE_TWO * len(loci)
+            if is_third and symbol == "0" and {"1", "2"} <= self.symbols.keys():
+                is_third = not _is_among_many(is_symbol[:, loci], others)
+            if not (shown and in_place) or is_third:
                 self.doubtful.discard(symbol)
                 pairs[is_symbol] = 0
 
@@ -120,6 +138,14 @@ class AlleleCodes:
         return pa.array([None, *list(self.symbols)[1:]], pa.string()).take(codes)
 
 
+def _is_among_many(is_symbol: Bools, others: Array) -> bool:
+    """Whether it is in heterozygotes as an allele would be, where loci are numbered from zero."""
+    diploid = (others[..., 1] > 0).any(axis=0)
+    beside_another = is_symbol & (others[..., ::-1] > 0)
+    carriers = is_symbol[:, diploid].any(axis=2).sum()
+    return bool(beside_another[:, diploid].sum() > _FEWEST_HETEROZYGOUS * carriers)
+
+
 class Loci:
     """The alleles met so far at some markers. The first is `ref`; dosages count the second."""
 
@@ -127,9 +153,12 @@ class Loci:
         self.alleles = np.zeros((2, count), np.uint16)
         self.too_many: Bools = np.zeros(count, bool)
         self.half_calls = np.zeros(count, np.int64)
+        self.samples = 0
+        # Calls with a third allele, and half calls: their samples, markers and pairs of codes.
+        self.odd_calls: list[tuple[Ints, Ints, Array]] = []
 
     def dosages(self, pairs: Array) -> Dosages:
-        """Samples × markers, from samples × markers × 2."""
+        """Samples × markers, from samples × markers × 2. An odd call is missing, and kept apart."""
         first, second = np.ascontiguousarray(pairs[..., 0]), np.ascontiguousarray(pairs[..., 1])
         ref, alt = self.alleles
         for slot in (ref, alt):
@@ -139,12 +168,42 @@ class Loci:
                 new = seen * (seen != ref[unset])
                 slot[unset] = new[(new > 0).argmax(axis=0), np.arange(len(unset))]
         called, counted = np.zeros((2, *first.shape), np.int8)
+        third = np.zeros(first.shape, bool)
         for half in (first, second):
             known = half > 0
             other = half != ref
-            self.too_many |= (known & other & (half != alt)).any(axis=0)
+            third |= known & other & (half != alt)
             called += known
             counted += other
-        if (halves := called == 1).any():
+        halves = called == 1
+        if (odd := third | halves).any():
+            self.too_many |= third.any(axis=0)
             self.half_calls += halves.sum(axis=0)
-        return counted | (called < 2) * np.int8(MISSING)
+            samples, markers = (each.astype(np.int32) for each in np.nonzero(odd))
+            self.odd_calls.append((self.samples + samples, markers, pairs[samples, markers]))
+        self.samples += len(pairs)
+        return counted | ((called < 2) | third) * np.int8(MISSING)
+
+    def odd_loci(self, packed: Packed, may_be_haploid: bool) -> tuple[Ints, Array]:
+        """Those with a third allele or with only half calls, and their loci × samples × 2 codes."""
+        rows = np.flatnonzero(self.too_many | (self.half_calls > 0) & may_be_haploid)
+        called = [
+            (unpack(packed[rows[part]], self.samples) >= 0).any(axis=1)
+            for part in spans(len(rows), BLOCK_VALUES // max(self.samples, 1))
+        ]
+        rows = rows[self.too_many[rows] | ~np.concatenate([np.empty(0, bool), *called])]
+        check_shape(len(rows), self.samples, _BYTES_A_CALL * len(rows) * self.samples)
+        ref, alt = self.alleles[:, rows]
+        by_dosage = np.array([[ref, ref], [ref, alt], [alt, alt], [0 * ref, 0 * ref]])
+        pairs = by_dosage[unpack(packed[rows], self.samples), :, np.arange(len(rows))[:, None]]
+        places = np.full(len(self.too_many), -1)
+        places[rows] = np.arange(len(rows))
+        for samples, markers, codes in self.odd_calls:
+            kept = places[markers] >= 0
+            pairs[places[markers[kept]], samples[kept]] = codes[kept]
+        halves = (pairs == 0).any(axis=2)
+        is_haploid = halves.all(axis=1) & may_be_haploid
+        pairs[halves & ~is_haploid[:, None]] = 0
+        pairs[is_haploid] = np.sort(pairs[is_haploid])[..., ::-1]
+        self.half_calls[rows[is_haploid]] = 0
+        return rows, pairs

@@ -22,6 +22,7 @@ from snpselect.io.tables.numbers import (
     plain_numbers,
     spelled,
 )
+from snpselect.io.tables.odd_loci import OddLoci
 from snpselect.io.tables.sheet import Cells
 from snpselect.loci.biallelic.packing import MISSING
 
@@ -196,7 +197,10 @@ class Dosages(Numbers):
 
 
 class Letters(Coding):
-    """`presumed` says that the format has the doubtful symbols of `codes` as alleles."""
+    """`presumed` says that the format has the doubtful symbols of `codes` as alleles.
+
+    `may_be_haploid` says that it gives a haploid locus as one whose second alleles are all missing.
+    """
 
     def __init__(
         self,
@@ -205,11 +209,13 @@ class Letters(Coding):
         codes: AlleleCodes,
         paired: bool = False,
         presumed: bool = False,
+        may_be_haploid: bool = False,
     ) -> None:
         super().__init__(settings, samples_in_rows)
         self.codes = codes
         self.paired = paired
         self.presumed = presumed
+        self.may_be_haploid = may_be_haploid
         self.noun = "an allele" if paired else "a genotype"
         self.missing = tuple(word for word in codes.missing if word not in codes.doubtful)
         self.loci: list[Loci] = []
@@ -249,10 +255,25 @@ class Letters(Coding):
     def finish(self, path: Path) -> ParsedMatrix:
         loci = self.loci or [Loci(0)]
         ref, alt = map(self.codes.column, np.concatenate([each.alleles for each in loci], axis=1))
+        matrix = self.rows.stacked()
         return ParsedMatrix(
             "genotypes",
-            self.rows.stacked(),
+            matrix,
             {"ref": ref, "alt": alt},
-            np.concatenate([each.too_many for each in loci]),
+            self._odd_loci(matrix),
             np.concatenate([each.half_calls for each in loci]),
         )
+
+    def _odd_loci(self, matrix: Array) -> OddLoci | None:
+        rows = []
+        pairs = []
+        start = 0
+        for block in self.loci:
+            end = start + len(block.too_many)
+            if block.odd_calls:
+                own_rows, own_pairs = block.odd_loci(matrix[start:end], self.may_be_haploid)
+                rows.append(start + own_rows)
+                pairs.append(own_pairs.astype(np.int32) - 1)
+            start = end
+        symbols = list(self.codes.symbols)[1:]
+        return OddLoci(np.concatenate(rows), np.concatenate(pairs), symbols) if rows else None

@@ -34,6 +34,7 @@ MARKER_FACTS = {
 SAMPLE_FACTS = (
     *SAMPLE_NAMES, *CLASS_NAMES, "id", "fid", "family", "litter", "sex", "gender", "batch", "plate",
     "well", "lane", "site", "location", "collection", "repunit", "sampletype", "notes", "comments",
+    "parent", "mixture",
 )  # fmt: skip
 COVARIATE_NAMES = (
     "age", "year", "birthyear", "date", "weight", "length", "latitude", "longitude", "bmi", "stage",
@@ -46,7 +47,7 @@ OTHER_MARKER_FACTS = (
 # Rows that say something of each sample, where samples are in columns. No gene is so named.
 SAMPLE_ROWS = (
     *LABEL_NAMES, "breed", "population", "group", "condition", "subtype", "patient", "subject",
-    "donor", "litter", "sex", "gender", "age", "batch",
+    "donor", "litter", "sex", "gender", "age", "batch", "parent", "mixture",
 )  # fmt: skip
 # STAR's and HTSeq's counts of the reads that no gene got.
 COUNTERS = (

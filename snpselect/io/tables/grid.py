@@ -184,7 +184,8 @@ class _OtherRows:
         self.facts = facts
         self.given = len(facts)
         self.left_out: list[str] = []
-        named = filter(None, [request.settings.label_column, request.settings.group_column])
+        settings = request.settings
+        named = filter(None, [settings.label_column, settings.group_column, settings.parent_column])
         self.fact_names = () if layout.samples_in_rows else (*SAMPLE_ROWS, *named)
         of_markers = (*STATISTICS, *MARKER_FACTS["chromosome"], *MARKER_FACTS["position"])
         others = of_markers if layout.samples_in_rows and layout.telling_names else self.fact_names

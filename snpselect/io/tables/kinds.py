@@ -23,6 +23,8 @@ _FEWEST_VALUES = 30
 # A table of dosages has a few covariates at most. One of sparse counts is nearly all zeros.
 _MOST_COVARIATES = 30
 _FEWEST_NOT_ZERO = 0.15
+# Among counts, one in a thousand would be.
+_FEWEST_HOMOZYGOUS = 0.05
 
 
 def nearly_dosages(values: Array) -> bool:
@@ -38,7 +40,8 @@ def nearly_dosages(values: Array) -> bool:
 
 
 def paired_letters(settings: InputSettings) -> Letters:
-    return Letters(settings, True, AlleleCodes(settings.missing, "-0"), paired=True)
+    codes = AlleleCodes(settings.missing, "-0")
+    return Letters(settings, True, codes, paired=True, may_be_haploid=True)
 
 
 def coding_of(survey: Survey, columns: Ints, settings: InputSettings, in_rows: bool) -> Coding:
@@ -53,7 +56,11 @@ def coding_of(survey: Survey, columns: Ints, settings: InputSettings, in_rows: b
     calls[calls] = ~spelled(survey.words.filter(calls), VCF_CALLS)
     digits = np.zeros(len(calls), bool)
     if settings.kind == "genotypes":
-        digits = matching(survey.words, r"^[1-4][1-4]$")
+        digits = matching(survey.words, r"^([1-4][1-4]|\d{4,6})$")
+    elif count(sizes := matching(survey.words, r"^\d{5,6}$")):
+        # Two allele sizes run together, of which some are the same size twice.
+        doubled = sizes & (survey.numbers // 1000 == survey.numbers % 1000)
+        digits = sizes & (count(doubled) > _FEWEST_HOMOZYGOUS * count(survey.numeric))
     if count(calls | digits) > count(survey.numeric & ~digits) + count(survey.calls & ~calls):
         lone = count(matching(survey.words, r"^[A-Za-z]$"))
         numbered = 2 * count(matching(survey.words, r"[1-9]")) > count(calls | digits)

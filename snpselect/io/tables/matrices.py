@@ -10,6 +10,7 @@ from snpselect.core.arrays import Array, Bools, Ints, spans
 from snpselect.core.limits import check_shape
 from snpselect.core.markers import numbers
 from snpselect.core.settings.inputs import Kind
+from snpselect.io.tables.odd_loci import OddLoci
 from snpselect.loci.biallelic.packing import mirrored, pack, packed_width, unpack
 
 _BLOCK_CALLS = 2**22
@@ -20,8 +21,8 @@ class ParsedMatrix:
     kind: Kind
     matrix: Array
     alleles: dict[str, pa.StringArray] = field(default_factory=dict)
+    odd_loci: OddLoci | None = None
     # By marker.
-    multiallelic: Bools | None = None
     half_calls: Ints | None = None
 
     def of_markers(self, kept: Ints) -> "ParsedMatrix":
@@ -29,7 +30,7 @@ class ParsedMatrix:
             self.kind,
             self.matrix[kept],
             {name: column.take(kept) for name, column in self.alleles.items()},
-            None if self.multiallelic is None else self.multiallelic[kept],
+            self.odd_loci and self.odd_loci.of_markers(kept),
             None if self.half_calls is None else self.half_calls[kept],
         )
 
@@ -58,7 +59,8 @@ class ParsedMatrix:
             return replace(self, matrix=self.matrix.take(kept, axis=1))
         parts = spans(len(self.matrix), _BLOCK_CALLS // samples)
         blocks = [pack(unpack(self.matrix[part], samples)[:, kept]) for part in parts]
-        return replace(self, matrix=np.concatenate(blocks))
+        odd_loci = self.odd_loci and self.odd_loci.of_samples(kept)
+        return replace(self, matrix=np.concatenate(blocks), odd_loci=odd_loci)
 
 
 class Rows:

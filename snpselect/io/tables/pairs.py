@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from snpselect.core.arrays import Ints
 from snpselect.core.messages import SnpselectError
+from snpselect.io.tables.alleles import ALLELE, PARTLY_CALLED
 from snpselect.io.tables.codings import Letters
 from snpselect.io.tables.numbers import matching
 from snpselect.io.tables.sheet import Sheet
@@ -50,7 +51,8 @@ def allele_columns(sheet: Sheet, survey: Survey, columns: Ints, forced: bool) ->
     named = _paired_by_name(sheet.header, columns)
     foreign = survey.holds_years() | survey.counts_rows()
     foreign |= (
-        2 * survey.count(survey.numeric | matching(survey.words, r"^(?i)([ACGT]+|[BDIN+*])$"))
+        2
+        * survey.count(survey.numeric | matching(survey.words, f"^(?i)({ALLELE}|{PARTLY_CALLED})$"))
         < survey.present
     )
     lone_blank = (survey.present == 0) & ~np.isin(np.arange(len(foreign)), named)
@@ -85,10 +87,13 @@ def _require_single(sheet: Sheet, survey: Survey, columns: Ints) -> None:
 
 
 def _look_like_alleles(sheet: Sheet, survey: Survey, paired: Ints) -> bool:
-    fractions = survey.count(survey.numeric & (survey.numbers != survey.numbers.round()))
+    fractional = survey.numeric & (survey.numbers != survey.numbers.round())
+    short_repeats = matching(survey.words, r"^\d\d?\.[1-4]$")
+    measured = survey.count(fractional & ~short_repeats)[paired].any()
+    measured |= 2 * survey.count(fractional)[paired].sum() > survey.present[paired].sum()
     calls = survey.count(matching(survey.words, "^[A-Za-z]{2}$"))[paired].sum()
     present = survey.present[paired]
-    if fractions[paired].any() or not present[1::2].any() or calls > 0.9 * present.sum():
+    if measured or not present[1::2].any() or calls > 0.9 * present.sum():
         return False
     values = survey.values[:, paired]
     halves = (values[:, ::2] == 0) != (values[:, 1::2] == 0)

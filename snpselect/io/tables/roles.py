@@ -68,7 +68,9 @@ def _names_with_roles(layout: Layout, request: Request) -> dict[str, str]:
     if not layout.samples_in_rows:
         facts = [*MARKER_NAMES, *OTHER_MARKER_FACTS, *sum(MARKER_FACTS.values(), ())]
         return named | dict.fromkeys(facts, ANNOTATION)
-    given = column_keys(filter(None, [settings.group_column, settings.label_column]))
+    given = column_keys(
+        filter(None, [settings.group_column, settings.label_column, settings.parent_column])
+    )
     named |= dict.fromkeys([*SAMPLE_FACTS, *column_keys(COUNTERS), *given], ANNOTATION)
     named |= dict.fromkeys(COVARIATE_NAMES, COVARIATE)
     labels = column_keys([settings.label_column]) if settings.label_column else LABEL_NAMES

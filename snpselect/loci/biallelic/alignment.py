@@ -1,59 +1,88 @@
 """Bringing a new file's alleles into a model's coding."""
 
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Bools
+from snpselect.core.arrays import Array, Bools
 from snpselect.core.dataset import Dataset
-from snpselect.core.locus_type import Alignment
+from snpselect.core.locus_type import Alignment, with_genotypes
 from snpselect.core.markers import COMPLEMENT, column_or_none
 from snpselect.core.messages import SnpselectError, counted, listing, notice, warn
 from snpselect.core.reads import PHRED, READS
-from snpselect.loci.biallelic.packing import MISSING, dosages_of, mirrored, pack
+from snpselect.loci.biallelic.packing import MISSING, Dosages, dosages_of, mirrored
 
 Alleles = tuple[str | None, str | None]
 NUCLEOTIDES = "nucleotides"
+NUMBERED = "numbered alleles"
 NO_ALLELES = "dosages without alleles"
 
 
+class MatchedSnps(NamedTuple):
+    # A model's SNPs × samples.
+    dosages: Dosages
+    phred: Array | None
+    # By SNP.
+    usable: Bools
+    # Whether any was on the other strand.
+    flipped: bool
+
+
 def align_alleles(dataset: Dataset, alignment: Alignment) -> tuple[Dataset, bool]:
+    coding = shared_coding(dataset, alignment.markers)
+    matched = match_snps(dataset, alignment, coding)
+    require_fitting(dataset, alignment._replace(usable=matched.usable))
+    aligned = with_genotypes(dataset, alignment.markers, matched.dosages)
+    if matched.phred is not None:
+        aligned.memo[PHRED] = matched.phred
+    return aligned, coding == NUCLEOTIDES
+
+
+def shared_coding(dataset: Dataset, markers: pa.Table) -> str:
+    """How a file and a model both name alleles, if both do."""
     coding = _coding(dataset.markers)
-    own_coding = _coding(alignment.markers)
-    swapped = np.zeros(len(alignment.rows), bool)
-    if NO_ALLELES not in (coding, own_coding):
-        if coding != own_coding:
-            raise SnpselectError(
-                f"{dataset.name} has {coding}, and the model has {own_coding}: "
-                f"one can't be turned into the other. Export the file with {own_coding}."
-            )
-        swapped, trusted = _match_alleles(dataset, alignment)
-        alignment = alignment._replace(usable=trusted)
-        alignment.require_enough(
-            f"{dataset.name} has fitting alleles at", "Is it from the same chip or genome build?"
+    own_coding = _coding(markers)
+    if NO_ALLELES in (coding, own_coding):
+        return NO_ALLELES
+    if coding != own_coding:
+        raise SnpselectError(
+            f"{dataset.name} has {coding}, and the model has {own_coding}: "
+            f"one can't be turned into the other. Export the file with {own_coding}."
         )
-    dosages = dosages_of(dataset, alignment.rows)
-    dosages = mirrored(dosages, swapped[:, None])
-    dosages[~alignment.usable] = MISSING
-    memo: dict[object, object] = {}
+    return coding
+
+
+def require_fitting(dataset: Dataset, alignment: Alignment) -> None:
+    alignment.require_enough(
+        f"{dataset.name} has fitting alleles at", "Is it from the same chip or genome build?"
+    )
+
+
+def match_snps(dataset: Dataset, alignment: Alignment, coding: str) -> MatchedSnps:
+    swapped = np.zeros(len(alignment.rows), bool)
+    usable = alignment.usable
+    flipped = False
+    if coding != NO_ALLELES:
+        swapped, usable, flipped = _match_alleles(dataset, alignment)
+    dosages = mirrored(dosages_of(dataset, alignment.rows), swapped[:, None])
+    dosages[~usable] = MISSING
+    phred = None
     if (reads := dataset.memo.get(READS)) and reads.phred is not None:
         phred = reads.phred[alignment.rows]
-        memo[PHRED] = np.where(swapped[:, None, None], phred[..., ::-1], phred)
-    aligned = replace(dataset, markers=alignment.markers, matrix=pack(dosages), memo=memo)
-    return aligned, coding == own_coding == NUCLEOTIDES
+        phred = np.where(swapped[:, None, None], phred[..., ::-1], phred)
+    return MatchedSnps(dosages, phred, usable, flipped)
 
 
 def _coding(markers: pa.Table) -> str:
     columns = [name for name in ("ref", "alt") if name in markers.column_names]
-    symbols = {
-        symbol for name in columns for symbol in pc.unique(markers[name]).to_pylist() if symbol
-    }
+    cells = {cell for name in columns for cell in pc.unique(markers[name]).to_pylist() if cell}
+    symbols = {symbol for cell in cells for symbol in cell.split(",")}
     if not symbols:
         return NO_ALLELES
-    if all(symbol.isdecimal() for symbol in symbols):
-        return "numbered alleles"
+    if all(symbol.replace(".", "", 1).isdecimal() for symbol in symbols):
+        return NUMBERED
     return "A/B alleles" if "B" in symbols and symbols <= {"A", "B"} else NUCLEOTIDES
 
 
@@ -77,8 +106,8 @@ def _is_swapped(pair: Alleles, own: Alleles) -> bool:
     return set(pair) == set(own)
 
 
-def _match_alleles(dataset: Dataset, alignment: Alignment) -> tuple[Bools, Bools]:
-    """By marker: whether it counts the other allele, and whether it can be trusted."""
+def _match_alleles(dataset: Dataset, alignment: Alignment) -> tuple[Bools, Bools, bool]:
+    """By marker: whether it counts the other allele, and can be trusted. Whether any is flipped."""
     theirs = _alleles(dataset.markers.take(alignment.rows))
     ours = _alleles(alignment.markers)
     swapped, flipped, misfit, ambiguous = np.zeros((4, len(ours)), bool)
@@ -91,8 +120,15 @@ def _match_alleles(dataset: Dataset, alignment: Alignment) -> tuple[Bools, Bools
         misfit[at] = any(pair) and not fits and not fits_other_strand
         swapped[at] = _is_swapped(_other_strand(pair) if flipped[at] else pair, ours[at])
 
-    keys = np.array(alignment.markers["marker"].to_pylist(), object)
     ambiguous &= flipped.any()
+    state_strands(dataset, alignment.markers, flipped, ambiguous, misfit)
+    return swapped, alignment.usable & ~ambiguous & ~misfit, bool(flipped.any())
+
+
+def state_strands(
+    dataset: Dataset, markers: pa.Table, flipped: Bools, ambiguous: Bools, misfit: Bools
+) -> None:
+    keys = np.array(markers["marker"].to_pylist(), object)
     if count := int(flipped.sum()):
         notice(f"{dataset.name}: {counted(count, 'marker')} on the other strand, complemented.")
     if ambiguous.any():
@@ -106,4 +142,3 @@ def _match_alleles(dataset: Dataset, alignment: Alignment) -> tuple[Bools, Bools
             f"{counted(int(misfit.sum()), 'marker')} ({listing(keys[misfit], 20)}); "
             "they count as missing."
         )
-    return swapped, alignment.usable & ~ambiguous & ~misfit

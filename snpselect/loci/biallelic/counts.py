@@ -1,6 +1,6 @@
 """Genotype counts by class, straight from packed calls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from snpselect.core.arrays import (
     MarkerRows,
     aligned_zeros,
     spans,
-    spread,
 )
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset, Markers
-from snpselect.core.locus_type import CountScore
+from snpselect.core.locus_type import CountScore, features_of
+from snpselect.core.segments import Segments
+from snpselect.core.view import View
 from snpselect.popgen.frequencies import FrequencyPrior
 from snpselect.popgen.noise import relatedness
 
@@ -82,11 +83,33 @@ def score_counts(
     return [np.concatenate(pieces, axis=-1) for pieces in zip(*parts, strict=True)]
 
 
+def score_alleles(
+    dataset: Dataset,
+    cohorts: Sequence[Cohort],
+    markers: MarkerRows,
+    score: Callable[[GenotypeCounts], Floats],
+    context: Context,
+) -> tuple[list[Floats], Segments]:
+    """`score_counts` of any inherited type's features, and which of those are each marker's."""
+    view, loci = features_of(View(dataset, markers, dataset.labelled))
+    found = score_counts(
+        view.dataset, cohorts, view.markers, lambda counts, _: score(counts), context
+    )
+    return found, loci
+
+
+def background_size(cohort: Cohort) -> int:
+    """How many rows of counts a prior is learned from."""
+    affordable = _BACKGROUND_VALUES // len(cohort.names)
+    return min(_BACKGROUND_MARKERS, max(_FEWEST_BACKGROUND_MARKERS, affordable))
+
+
 def frequency_prior(dataset: Dataset, cohort: Cohort) -> FrequencyPrior:
+    """Of SNPs, or of other loci's alleles, each taken as a SNP."""
+
     def learn() -> FrequencyPrior:
-        affordable = _BACKGROUND_VALUES // len(cohort.names)
-        most = min(_BACKGROUND_MARKERS, max(_FEWEST_BACKGROUND_MARKERS, affordable))
-        [counts] = GenotypeCounter(dataset, [cohort])(spread(dataset.n_markers, most))
+        features = dataset.loci.background(dataset, cohort.rows, background_size(cohort))
+        [counts] = GenotypeCounter(features.dataset, [cohort])(features.markers)
         return FrequencyPrior.learn(counts, _class_relatedness(dataset, cohort))
 
     return dataset.learned("prior", (cohort.rows, cohort.classes, cohort.groups), learn)
@@ -99,9 +122,8 @@ def _class_relatedness(dataset: Dataset, cohort: Cohort) -> Floats:
     groups = cohort.groups[sampled]
     grouped = np.unique(classes[np.bincount(groups)[groups] > 1])
     if len(grouped):
-        markers = spread(dataset.n_markers, _RELATEDNESS_MARKERS)
-        parts = dataset.blocks(len(markers))
-        dosages = np.vstack([dataset.values(markers[part], cohort.rows[sampled]) for part in parts])
+        view = dataset.loci.background(dataset, cohort.rows[sampled], _RELATEDNESS_MARKERS)
+        dosages = np.vstack([view.values(part) for part in view.blocks()])
         for code in grouped:
             found[code] = relatedness(dosages[:, classes == code], groups[classes == code])
     return found

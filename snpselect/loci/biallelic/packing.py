@@ -4,10 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from snpselect.core.arrays import SampleRows, spans
+from snpselect.core.arrays import Ints, SampleRows, spans, transposed
 from snpselect.core.dataset import Dataset, Markers
+from snpselect.core.limits import check_shape
+from snpselect.core.markers import allele_numbers, haploid, numbers
+from snpselect.core.segments import Segments
 
 MISSING = -1
 Packed = NDArray[np.uint8]
@@ -20,6 +24,25 @@ _FLOATS_OF_BYTE = np.where(_DOSAGES_OF_BYTE < 0, np.nan, _DOSAGES_OF_BYTE).astyp
 
 def packed_width(calls: int) -> int:
     return (calls + 3) // 4
+
+
+def empty_packed(rows: int, calls: int) -> Packed:
+    check_shape(rows, calls, rows * packed_width(calls))
+    return np.empty((rows, packed_width(calls)), np.uint8)
+
+
+def allele_rows(markers: pa.Table) -> Segments:
+    """A SNP takes one packed row. A haploid locus, or one with more alleles, takes one for each."""
+    alleles = allele_numbers(markers)
+    by_allele = alleles > 2
+    if (lone := haploid(markers)).any():
+        by_allele |= lone & numbers(markers["alt"].is_valid())
+    return Segments(np.where(by_allele, alleles, 1))
+
+
+def genotypes_in(cells: pa.Array, samples: int) -> Ints:
+    """Markers × samples, from a data file's cells, one sample after another."""
+    return transposed(numbers(cells.fill_null(MISSING)).reshape(samples, -1))
 
 
 def pack(dosages: Dosages) -> Packed:

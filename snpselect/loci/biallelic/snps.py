@@ -13,22 +13,29 @@ from snpselect.core.arrays import (
     Bools,
     Floats,
     GenotypeCounts,
+    Ints,
     MarkerRows,
     SampleRows,
     ratio,
-    spread,
     transposed,
 )
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
-from snpselect.core.limits import check_shape
+from snpselect.core.genotypes import alleles_of
 from snpselect.core.locus_type import ClassSpace, Comparer, CountScore, LocusType, Moments
-from snpselect.core.markers import numbers
+from snpselect.core.markers import allele_lists
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import View
 from snpselect.loci.biallelic.alignment import align_alleles
 from snpselect.loci.biallelic.counts import score_counts
-from snpselect.loci.biallelic.packing import MISSING, pack, packed_width, unpack
+from snpselect.loci.biallelic.packing import (
+    MISSING,
+    allele_rows,
+    empty_packed,
+    genotypes_in,
+    pack,
+    unpack,
+)
 from snpselect.loci.biallelic.pairwise import genotype_comparer, unlinked
 from snpselect.loci.biallelic.profile import GenotypeProfile, GenotypeSpace
 
@@ -37,7 +44,7 @@ _MOST_LABEL_COPIES = 3
 # So many names of one shape show a naming scheme, which a label does not follow.
 _FEWEST_NAMESAKES = 10
 # So that a rate which equals its limit on paper passes.
-_SLACK = 1e-12
+SLACK = 1e-12
 
 
 class BiallelicSnps(LocusType):
@@ -68,16 +75,33 @@ class BiallelicSnps(LocusType):
         cells = transposed(unpack(block, samples))
         return cells, cells == MISSING
 
-    def from_cells(self, cells: pa.Array, samples: int) -> Array:
-        return pack(transposed(numbers(pc.fill_null(cells, MISSING)).reshape(samples, -1)))
+    def from_cells(self, cells: pa.Array, samples: int, markers: pa.Table) -> Array:
+        return self.from_genotypes(genotypes_in(cells, samples), markers)
 
-    def empty_matrix(self, markers: int, samples: int) -> Array:
-        check_shape(markers, samples, markers * packed_width(samples))
-        return np.empty((markers, packed_width(samples)), np.uint8)
+    def empty_matrix(self, markers: pa.Table, samples: int) -> Array:
+        return empty_packed(len(markers), samples)
 
-    def identity_codes(self, values: Floats, swapped: Bools) -> Array:
-        dosages = np.where(swapped[:, None], 2 - values, values)
-        return np.nan_to_num(dosages.T, nan=3).astype(np.uint8, order="C")
+    def can_hold(self, markers: pa.Table) -> bool:
+        return not allele_rows(markers).several.any()
+
+    def genotypes(self, block: Array, samples: int) -> Ints:
+        return unpack(block, samples)
+
+    def from_genotypes(self, genotypes: Ints, markers: pa.Table) -> Array:
+        return pack(genotypes.astype(np.int8, copy=False))
+
+    def identity_codes(
+        self, dataset: Dataset, markers: MarkerRows, counted: Sequence[str | None]
+    ) -> Array:
+        """Copies of the counted allele; or else of `alt`, unless there are several of those."""
+        alleles = allele_lists(dataset.markers.take(markers))
+        wanted = [
+            own.index(name) if name and name in own else 1 if len(own) == 2 else len(own)
+            for own, name in zip(alleles, counted, strict=True)
+        ]
+        low, high = alleles_of(dataset.genotypes(markers).T)
+        copies = np.add(low == wanted, high == wanted, dtype=np.uint8)
+        return np.where(low < 0, 3, copies).astype(np.uint8, order="C")
 
     def real_markers(self, dataset: Dataset, markers: MarkerRows) -> Bools:
         """A fixed difference is 0 against 2, where a coded label leaves a class heterozygous."""
@@ -133,12 +157,18 @@ class BiallelicSnps(LocusType):
             minor = ratio(one + 2 * np.minimum(none, two), 2 * called)
             return np.array([called / len(cohort), minor])
 
-        pooled = replace(cohort, classes=np.zeros_like(cohort.classes), names=("all",))
-        [(call_rate, minor)] = score_counts(view.dataset, [pooled], view.markers, rates, context)
-        return call_rate, minor >= min_maf - _SLACK
+        [(call_rate, minor)] = score_counts(
+            view.dataset, [pooled(cohort)], view.markers, rates, context
+        )
+        return call_rate, minor >= min_maf - SLACK
 
     def comparer(self, dataset: Dataset, rows: SampleRows, most: int) -> Comparer:
-        return genotype_comparer(dataset, spread(dataset.n_markers, most), rows)
+        view = self.background(dataset, rows, most)
+        return genotype_comparer(view.dataset, view.markers, rows)
+
+
+def pooled(cohort: Cohort) -> Cohort:
+    return replace(cohort, classes=np.zeros_like(cohort.classes), names=("all",))
 
 
 SNPS = BiallelicSnps()

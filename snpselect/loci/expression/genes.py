@@ -81,16 +81,19 @@ class ExpressedGenes(LocusType):
         cells = transposed(block)
         return cells, np.isnan(cells)
 
-    def from_cells(self, cells: pa.Array, samples: int) -> Array:
+    def from_cells(self, cells: pa.Array, samples: int, markers: pa.Table) -> Array:
         return transposed(numbers(cells).reshape(samples, -1))
 
-    def empty_matrix(self, markers: int, samples: int) -> Array:
-        check_shape(markers, samples, 8 * markers * samples)
-        return np.empty((markers, samples))
+    def empty_matrix(self, markers: pa.Table, samples: int) -> Array:
+        check_shape(len(markers), samples, 8 * len(markers) * samples)
+        return np.empty((len(markers), samples))
 
-    def identity_codes(self, values: Floats, swapped: Bools) -> Array:
+    def identity_codes(
+        self, dataset: Dataset, markers: MarkerRows, counted: Sequence[str | None]
+    ) -> Array:
         """The genes' order, which survives logarithms, library sizes and single precision."""
-        return np.argsort(values.T.astype(np.float32), kind="stable").astype(np.uint8, order="C")
+        values = dataset.values(markers).T.astype(np.float32)
+        return np.argsort(values, kind="stable").astype(np.uint8, order="C")
 
     def transform_in_words(self, transform: Transform) -> str:
         return transform.describe() or "they are, with no library sizes and no logarithm"
@@ -133,9 +136,6 @@ class ExpressedGenes(LocusType):
 
         blocks = context.map(of_block, view.blocks())
         return Moments(*(np.concatenate(parts, axis=-1) for parts in zip(*blocks, strict=True)))
-
-    def commonness(self, means: Floats) -> Floats:
-        return means
 
     def quality(
         self, view: View, cohort: Cohort, min_maf: float, context: Context

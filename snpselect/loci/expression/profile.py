@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
-from snpselect.core.arrays import ClassCodes, Floats, MarkerRows, ratio
+from snpselect.core.arrays import Bools, ClassCodes, Floats, MarkerRows, ratio
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort
 from snpselect.core.locus_type import (
@@ -16,6 +17,7 @@ from snpselect.core.locus_type import (
 )
 from snpselect.core.messages import SnpselectError
 from snpselect.core.moments import class_moments, row_means
+from snpselect.core.segments import Segments
 from snpselect.core.stored import Plain, Section, arrays_to_json
 from snpselect.core.view import View
 
@@ -104,9 +106,9 @@ class ExpressionProfile:
         return arrays_to_json(**vars(self))
 
     @classmethod
-    def from_json(cls, stored: Section, classes: int, markers: int) -> Self:
-        means = stored.numbers("means", (classes, markers))
-        return cls(means, stored.numbers("spread", (markers,), low=0))
+    def from_json(cls, stored: Section, classes: int, markers: pa.Table) -> Self:
+        means = stored.numbers("means", (classes, len(markers)))
+        return cls(means, stored.numbers("spread", (len(markers),), low=0))
 
 
 def _common_shift(residuals: Floats) -> str | None:
@@ -139,9 +141,10 @@ class ExpressionSpace:
         centre = ratio((called * means).sum(axis=0), called.sum(axis=0))
         places = ((means - centre) / np.sqrt(8 * moderated))[None]
         call_rates = called / self.cohort.sizes[:, None]
-        return ClassPoints(places.astype(np.float32), call_rates.astype(np.float32))
+        each = Segments.single(len(markers))
+        return ClassPoints(places.astype(np.float32), call_rates.astype(np.float32), each)
 
-    def evidence(self, separation: Floats) -> Floats:
+    def evidence(self, separation: Floats, several: Bools) -> Floats:
         return separation
 
     def _moments(self, markers: MarkerRows) -> tuple[Floats, Floats, Floats, Floats]:

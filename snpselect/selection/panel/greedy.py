@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, MarkerRows, spread
+from snpselect.core.arrays import Bools, Floats, MarkerRows, spread
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.locus_type import ClassSpace
@@ -49,30 +49,40 @@ def greedy_order(
 ) -> GreedyOrder:
     """`required` markers come first, whether or not they are candidates."""
     candidates = np.setdiff1d(candidates, required, assume_unique=True)
-    listed, by_merit = shortlist(space, candidates, size, context)
+    rivals = _rivals(space, aim)
+    listed, by_merit = shortlist(space, candidates, size, rivals, context)
     pool = np.concatenate([required, listed])
-    chosen, gains, errors = _choose(space, pool, len(required), size, aim)
+    chosen, gains, errors = _choose(space, pool, len(required), size, rivals, aim == "crosses")
     others = by_merit[~np.isin(by_merit, pool[chosen])]
     return GreedyOrder(pool[chosen], np.array(gains), np.array(errors), others)
 
 
+def _rivals(space: ClassSpace, aim: str) -> Bools:
+    """Classes × classes: the pairs that are to be told apart."""
+    names = space.cohort.names
+    parents = space.view.dataset.parents if aim == "parent" else {}
+    targets = np.array([parents.get(name, name) for name in names])
+    return np.asarray(targets[:, None] != targets)
+
+
 def _choose(
-    space: ClassSpace, pool: MarkerRows, required: int, size: int, aim: str
+    space: ClassSpace, pool: MarkerRows, required: int, size: int, rivals: Bools, of_crosses: bool
 ) -> tuple[list[int], list[float], list[Floats]]:
     """Positions in `pool`, of which the first `required` come first; their gains; the errors."""
-    distance = np.diag(np.full(len(space.efficiency), np.inf))
+    distance = np.where(rivals, 0, np.inf)
     chosen: list[int] = []
     gains: list[float] = []
     errors = [expected_error(distance)]
     if not len(pool):
         return chosen, gains, errors
-    remaining = remaining_in(space, pool)
-    backcrosses = Backcrosses(space.points(pool)) if aim == "crosses" else None
+    points = space.points(pool)
+    remaining = remaining_in(space, pool, points)
+    backcrosses = Backcrosses(points) if of_crosses else None
     gain: Floats
     for turn in range(min(size, len(pool))):
         if backcrosses and (turn + 1) % _LABEL_TURN:
             weights = backcrosses.pair_weights()
-            gain = backcrosses.gains() * remaining.novelty
+            gain = backcrosses.gains(remaining.novelty)
         else:
             weights = pair_weights(distance) * space.efficiency
             gain = remaining.gains(weights)
@@ -83,8 +93,9 @@ def _choose(
         chosen.append(best)
         gains.append(max(float(gain[best]), 0))
         if backcrosses:
-            backcrosses.take(best, remaining.novelty[best])
-        share = remaining.novelty[best] * space.efficiency
-        distance += space.evidence(remaining.take(best, weights, gain)) * share
+            backcrosses.take(best, remaining.novelty)
+        separations, novelty = remaining.take(best, weights, gain)
+        evidence = space.evidence(separations, points.markers.several[best])
+        distance += evidence * (novelty * space.efficiency)
         errors.append(expected_error(distance))
     return chosen, gains, errors

@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from snpselect.core.arrays import Floats, Ints, MarkerRows, spread
-from snpselect.core.locus_type import ClassPoints, ClassSpace
+from snpselect.core.locus_type import ClassPoints, ClassSpace, features_of
 from snpselect.core.moments import class_moments, unit_rows
 from snpselect.selection.panel.separation import all_separations, weighted_separation
 
@@ -26,28 +26,29 @@ _COPY_POWER = 4
 # Later markers are no longer regressed out, so that the cost stays linear in the panel's size.
 _MOST_REGRESSORS = 256
 _LEAST_NOVELTY = 1e-6
+_LEAST_WORTH = 1e-30
 
 
 class Correlations:
-    """Within classes, between one marker of a pool and all of it."""
+    """Within classes, between one feature of a pool and all of them."""
 
     def __init__(self, space: ClassSpace, pool: MarkerRows) -> None:
         self._residuals = _residuals(space, pool)
         self.freedom = max(self._residuals.shape[1] - len(space.efficiency), 0)
         self._ready: dict[int, Floats] = {}
 
-    def take(self, marker: int, gains: Floats) -> Floats:
-        """`gains` say which markers may be asked for next."""
-        if marker not in self._ready:
-            self._look_ahead(marker, gains)
-        return self._ready.pop(marker)
+    def take(self, feature: int, gains: Floats) -> Floats:
+        """`gains` say which features may be asked for next."""
+        if feature not in self._ready:
+            self._look_ahead(feature, gains)
+        return self._ready.pop(feature)
 
-    def _look_ahead(self, marker: int, gains: Floats) -> None:
+    def _look_ahead(self, feature: int, gains: Floats) -> None:
         while len(self._ready) > _MOST_READY:
             del self._ready[next(iter(self._ready))]
         wanted = gains.copy()
         wanted[list(self._ready)] = -np.inf
-        wanted[marker] = np.inf
+        wanted[feature] = np.inf
         count = min(_LOOK_AHEAD, len(gains))
         likely = np.argpartition(-wanted, count - 1)[:count]
         products = self._residuals[likely] @ self._residuals.T
@@ -55,14 +56,17 @@ class Correlations:
 
 
 class Remaining(Protocol):
-    # By marker: the share of its separation that counts.
+    # By feature: the share of its separation that counts.
     novelty: Floats
 
     def gains(self, weights: Floats) -> Floats:
         """By marker: what it would add to the separation of pairs with these weights."""
 
-    def take(self, marker: int, weights: Floats, gains: Floats) -> Floats:
-        """Discount the others for this marker. Its own separations, as classes × classes."""
+    def take(self, marker: int, weights: Floats, gains: Floats) -> tuple[Floats, float]:
+        """Discount the others for this marker.
+
+        Returns its own separations, as classes × classes, and the share of them that counts.
+        """
 
 
 class Independent:
@@ -77,10 +81,21 @@ class Independent:
         self._chance = _CHANCE_R2 / max(correlations.freedom, _CHANCE_R2 + 1)
 
     def gains(self, weights: Floats) -> Floats:
-        return self._separation(weights) * self.novelty
+        return self._points.markers.sum(self._separation(weights) * self.novelty)
 
-    def take(self, marker: int, weights: Floats, gains: Floats) -> Floats:
-        correlations = self._correlations.take(marker, gains)
+    def take(self, marker: int, weights: Floats, gains: Floats) -> tuple[Floats, float]:
+        markers = self._points.markers
+        features = markers.starts[marker] + np.arange(markers.sizes[marker])
+        separations = np.array([all_separations(self._points, each) for each in features])
+        worth = (separations * weights).sum(axis=(1, 2)) + _LEAST_WORTH
+        novelty = float(worth / worth.sum() @ self.novelty[features])
+        likely = markers.spread(gains)
+        for feature in features.tolist():
+            self._discount_for(feature, weights, likely)
+        return separations.sum(axis=0), novelty
+
+    def _discount_for(self, feature: int, weights: Floats, gains: Floats) -> None:
+        correlations = self._correlations.take(feature, gains)
         linked = np.flatnonzero(correlations**2 > self._chance)
         beyond_chance = (correlations[linked] ** 2 - self._chance) / (1 - self._chance)
         links = np.copysign(np.sqrt(beyond_chance), correlations[linked])
@@ -89,15 +104,17 @@ class Independent:
         means = self._means[:, linked]
         weighted = laplacian @ means
         own = np.maximum((means * weighted).sum(axis=0), 1e-20)
-        # The share of a marker's differences between classes that its link to this one predicts.
-        predicted = np.clip(links * (self._means[:, marker] @ weighted) / own, 0, 1)
+        # The share of a feature's differences between classes that its link to this one predicts.
+        predicted = np.clip(links * (self._means[:, feature] @ weighted) / own, 0, 1)
         remaining = self.novelty[linked] * (1 - predicted) ** 2
         self.novelty[linked] = np.maximum(remaining, _LEAST_NOVELTY)
-        return all_separations(self._points, marker)
 
 
 class Joint:
-    """For one that weighs them jointly, each marker is regressed on the chosen ones."""
+    """For one that weighs them jointly, each marker is regressed on the chosen ones.
+
+    Its markers have one feature each.
+    """
 
     def __init__(self, points: ClassPoints, correlations: Correlations) -> None:
         markers = points.places.shape[2]
@@ -112,8 +129,9 @@ class Joint:
     def gains(self, weights: Floats) -> Floats:
         return weighted_separation(self._points)(weights) / self._variances * self.novelty
 
-    def take(self, marker: int, weights: Floats, gains: Floats) -> Floats:
+    def take(self, marker: int, weights: Floats, gains: Floats) -> tuple[Floats, float]:
         correlations = self._correlations.take(marker, gains)
+        novelty = float(self.novelty[marker])
         spread = np.sqrt(self._variances[marker])
         separations = all_separations(self._points, marker) / spread**2
         # Shrinking would hide that a second probe of one gene is a copy.
@@ -126,20 +144,20 @@ class Joint:
             places = places - places[:, :, marker, None] / spread * loadings
             self._points = self._points._replace(places=places)
             self._variances = np.maximum(self._variances - loadings**2, 1 - self._trust)
-        return separations
+        return separations, novelty
 
 
-def remaining_in(space: ClassSpace, pool: MarkerRows) -> Remaining:
+def remaining_in(space: ClassSpace, pool: MarkerRows, points: ClassPoints) -> Remaining:
     kind = Joint if space.weighed_jointly else Independent
-    return kind(space.points(pool), Correlations(space, pool))
+    return kind(points, Correlations(space, pool))
 
 
 def _residuals(space: ClassSpace, pool: Ints) -> Floats:
     """Unit rows whose products are correlations within classes."""
     cohort = space.cohort
     kept = np.argsort(cohort.classes, kind="stable")[spread(len(cohort), _LINKAGE_SAMPLES)]
-    view = space.view.of_markers(pool).of_rows(cohort.rows[kept])
-    residuals = np.empty((len(pool), len(kept)), np.float32)
+    view = features_of(space.view.of_markers(pool).of_rows(cohort.rows[kept])).view
+    residuals = np.empty((len(view.markers), len(kept)), np.float32)
     for part in view.blocks():
         residuals[part] = unit_rows(
             class_moments(view.values(part), cohort.classes[kept], len(cohort.names))[2]

@@ -11,13 +11,13 @@ from snpselect.core.locus_type import ClassPoints
 def separation(points: ClassPoints, first: ClassCodes, second: ClassCodes) -> Floats:
     """Pairs × markers."""
     squares = sum((axis[first] - axis[second]) ** 2 for axis in points.places)
-    return squares * points.call_rates[first] * points.call_rates[second]
+    return points.markers.sum(squares * points.call_rates[first] * points.call_rates[second])
 
 
-def all_separations(points: ClassPoints, marker: int) -> Floats:
-    """Classes × classes, at one marker."""
-    places = points.places[:, :, marker]
-    rates = points.call_rates[:, marker]
+def all_separations(points: ClassPoints, feature: int) -> Floats:
+    """Classes × classes, at one feature."""
+    places = points.places[:, :, feature]
+    rates = points.call_rates[:, feature]
     squares = ((places[:, :, None] - places[:, None]) ** 2).sum(axis=0)
     return np.asarray(squares * rates[:, None] * rates)
 
@@ -25,14 +25,14 @@ def all_separations(points: ClassPoints, marker: int) -> Floats:
 def mean_separations(points: ClassPoints) -> Floats:
     """Classes × classes, over the markers."""
     left, right = _factors(points)
-    half = (left @ right.transpose(0, 2, 1)).sum(axis=0, dtype=float) / left.shape[2]
+    half = (left @ right.transpose(0, 2, 1)).sum(axis=0, dtype=float) / len(points.markers)
     means = np.maximum(half + half.T, 0)
     np.fill_diagonal(means, 0)
     return np.asarray(means)
 
 
 def weighted_separation(points: ClassPoints) -> Callable[[Floats], Floats]:
-    """A function from pair weights (classes × classes) to each marker's weighted separation."""
+    """A function from pair weights (classes × classes) to each feature's weighted separation."""
     left, right = _factors(points)
     return lambda weights: 2 * np.einsum("dkm,dkm->m", left, weights.astype(np.float32) @ right)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, Ints, MarkerRows, best_first, ratio, spans, spread
+from snpselect.core.arrays import Bools, Floats, Ints, MarkerRows, best_first, ratio, spans, spread
 from snpselect.core.context import Context
 from snpselect.core.locus_type import ClassSpace
 from snpselect.selection.panel.separation import mean_separations, separation, weighted_separation
@@ -19,26 +19,27 @@ _GENERAL_SHARE = 3
 
 
 def shortlist(
-    space: ClassSpace, candidates: MarkerRows, size: int, context: Context
+    space: ClassSpace, candidates: MarkerRows, size: int, rivals: Bools, context: Context
 ) -> tuple[MarkerRows, MarkerRows]:
     """The markers that are best for some close pair of classes, or good for many pairs.
 
-    Also all of the candidates, with those that are good for many pairs first.
+    Also all of the candidates, with those that are good for many pairs first. `rivals` is
+    classes × classes: the pairs that are to be told apart.
     """
     if not len(candidates):
         return candidates, candidates
     wanted = max(_POOL, _POOL_PER_SLOT * size)
     sample = space.points(candidates[spread(len(candidates), _SAMPLED_MARKERS)])
     typical = mean_separations(sample)
-    first, second = _close_pairs(typical)
+    first, second = _close_pairs(np.where(rivals, typical, np.inf))
     high = np.quantile(separation(sample, first, second), _HIGH_QUANTILE, axis=1, keepdims=True)
     units = ratio(1, high).astype(np.float32)
-    weights = ratio(1, np.sqrt(typical))
+    weights = ratio(rivals, np.sqrt(typical))
 
     def merits(part: slice) -> Floats:
         points = space.points(candidates[part])
         for_one_pair = (separation(points, first, second) * units).max(axis=0)
-        return np.array([for_one_pair, weighted_separation(points)(weights)])
+        return np.array([for_one_pair, points.markers.sum(weighted_separation(points)(weights))])
 
     blocks = spans(len(candidates), space.block)
     special, general = np.concatenate(context.map(merits, blocks), axis=1)
@@ -57,4 +58,5 @@ def _close_pairs(typical: Floats) -> Ints:
     """2 × pairs: each class with its nearest others, once."""
     nearest = nearest_rivals(typical)
     own = np.repeat(np.arange(len(typical)), nearest.shape[1])
-    return np.unique(np.sort([own, nearest.ravel()], axis=0), axis=1)
+    pairs = np.unique(np.sort([own, nearest.ravel()], axis=0), axis=1)
+    return pairs[:, np.isfinite(typical[*pairs])]

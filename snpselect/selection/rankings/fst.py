@@ -24,10 +24,10 @@ class Fst(Ranking):
         settings: Any,
         context: Context,
     ) -> list[Floats]:
-        from snpselect.loci.biallelic.counts import score_counts
-        from snpselect.popgen.fst import weir_cockerham
+        from snpselect.core.arrays import ratio
+        from snpselect.loci.biallelic.counts import score_alleles
+        from snpselect.popgen.fst import variance_components
 
         dataset.loci.require_alleles(dataset, "Fst", "Try --method ftest.")
-        return score_counts(
-            dataset, cohorts, markers, lambda counts, _: weir_cockerham(counts), context
-        )
+        found, loci = score_alleles(dataset, cohorts, markers, variance_components, context)
+        return [ratio(*loci.sum(components)) for components in found]

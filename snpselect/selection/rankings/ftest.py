@@ -24,12 +24,18 @@ class FTest(Ranking):
         settings: Any,
         context: Context,
     ) -> list[Floats]:
+        from snpselect.core.arrays import ratio
+        from snpselect.core.locus_type import features_of
+        from snpselect.core.view import View
         from snpselect.loci.scoring import score_values
 
-        return score_values(dataset, cohorts, markers, settings, _f_statistic, context)
+        loci = features_of(View(dataset, markers, dataset.labelled)).markers
+        found = score_values(dataset, cohorts, markers, settings, _mean_squares, context)
+        return [ratio(*loci.sum(squares)) for squares in found]
 
 
-def _f_statistic(values: Floats, cohort: Cohort) -> Floats:
+def _mean_squares(values: Floats, cohort: Cohort) -> Floats:
+    """By feature: between classes and within them, times both degrees of freedom."""
     import numpy as np
 
     from snpselect.core.arrays import ratio
@@ -43,4 +49,4 @@ def _f_statistic(values: Floats, cohort: Cohort) -> Floats:
     between = (counts * (means - ratio((counts * means).sum(axis=0), n)) ** 2).sum(axis=0)
     # The floor keeps a perfect split finite, and first.
     within = np.maximum(np.einsum("ij,ij->i", residuals, residuals), between * 1e-12)
-    return ratio(between * (n - classes), within * (classes - 1))
+    return np.array([between * (n - classes), within * (classes - 1)])

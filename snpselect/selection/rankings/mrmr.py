@@ -37,6 +37,7 @@ class Mrmr(Ranking):
         import numpy as np
 
         from snpselect.core.arrays import best_first
+        from snpselect.core.locus_type import leading_features
         from snpselect.core.moments import unit_rows
         from snpselect.core.view import view_of
 
@@ -46,9 +47,8 @@ class Mrmr(Ranking):
             [relevance] = FTest.score(dataset, [cohort], markers, settings, context)
             pool = best_first(relevance)[: max(_POOL, depth)]
             pool = pool[relevance[pool] > 0]
-            unit = unit_rows(
-                view_of(dataset, markers[pool], cohort.rows, settings).values()
-            ).astype(np.float32)
+            view = leading_features(view_of(dataset, markers[pool], cohort.rows, settings))
+            unit = unit_rows(view.values()).astype(np.float32)
             relevance = relevance[pool]
             redundancy = np.zeros(len(pool))
             scores = np.full(len(markers), np.nan)

@@ -40,6 +40,7 @@ class Pearson(Ranking):
         context: Context,
     ) -> list[Floats]:
         from snpselect.core.limits import MAX_DENSE_VALUES, MAX_PEARSON_MARKERS, check_limit
+        from snpselect.core.locus_type import leading_features
         from snpselect.core.view import view_of
 
         most = min(MAX_PEARSON_MARKERS, MAX_DENSE_VALUES // len(cohorts[0]))
@@ -47,7 +48,9 @@ class Pearson(Ranking):
             len(markers), most, "markers for the Pearson filter", "Narrow them first, with `qc`."
         )
         views = (view_of(dataset, markers, cohort.rows, settings) for cohort in cohorts)
-        return [_count_unrelated(view, settings.threshold, context) for view in views]
+        return [
+            _count_unrelated(leading_features(view), settings.threshold, context) for view in views
+        ]
 
 
 def _count_unrelated(view: View, threshold: float, context: Context) -> Floats:

@@ -1,6 +1,6 @@
 """The fitness of `bayes`."""
 
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -8,9 +8,10 @@ from snpselect.core.arrays import Bools, Floats, Ints
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort
 from snpselect.core.limits import MAX_DENSE_VALUES, check_limit
-from snpselect.core.locus_type import Likelihoods
+from snpselect.core.locus_type import features_of
 from snpselect.core.view import View
 from snpselect.kernels.likelihoods import add_log_likelihoods
+from snpselect.loci.inherited import InheritedProfile
 
 # Smaller differences mean nothing, and are left to the rule for ties.
 _DECIMALS = 3
@@ -25,7 +26,9 @@ class BayesFitness:
         dataset = view.dataset
         dataset.loci.require_alleles(dataset, "bayes", "Try --classifier svm.")
         folds = np.unique(fold_of)
+        self.several = features_of(view).markers.several
         values = len(view.markers) * max(len(cohort), 3 * len(folds) * len(cohort.names))
+        values += int(self.several.sum()) * len(cohort) * len(cohort.names)
         check_limit(
             values, MAX_DENSE_VALUES, "values in a search", "Use `rank` and `cutoff` first."
         )
@@ -44,25 +47,40 @@ class BayesFitness:
 
     def scores(self, subset: Bools) -> Floats:
         """Classes × samples, fold after fold."""
-        markers = np.flatnonzero(subset)
+        snps = np.flatnonzero(subset[~self.several])
+        others = subset[self.several].astype(np.float32)
         parts = []
-        for genotypes, logs, start in self.folds:
-            parts.append(start.copy())
-            add_log_likelihoods(genotypes, logs, markers, parts[-1])
+        for dosages, logs, by_locus, start in self.folds:
+            parts.append(
+                start + (by_locus @ others).reshape(start.shape) if len(others) else start.copy()
+            )
+            add_log_likelihoods(dosages, logs, snps, parts[-1])
         return np.concatenate(parts, axis=1)
 
 
-def _fold(view: View, cohort: Cohort, held_out: Bools) -> tuple[Ints, Floats, Floats]:
-    """The held-out genotypes, the others' log probabilities, and the scores before any marker."""
+class _Fold(NamedTuple):
+    # SNPs × held-out samples, and SNPs × classes × genotypes as the other samples give them.
+    dosages: Ints
+    logs: Floats
+    # (Classes × held-out samples) × the loci that are no SNPs.
+    by_locus: Floats
+    # Classes × held-out samples: the scores before any marker.
+    start: Floats
+
+
+def _fold(view: View, cohort: Cohort, held_out: Bools) -> _Fold:
     training = view.dataset.cohort(cohort.rows[~held_out])
-    profile = view.dataset.loci.profile.train(
+    trained = view.dataset.loci.profile.train(
         view.of_rows(training.rows), training, training.priors("equal"), Context()
     )
-    likelihoods = cast(Likelihoods, profile)
+    profile = cast(InheritedProfile, trained)
+    snps, pairs = profile.split(view.of_rows(cohort.rows[held_out]))
     known = np.isin(cohort.names, training.names)
-    logs = np.zeros((len(view.markers), len(known), 3), np.float32)
-    logs[:, known] = likelihoods.log_probabilities().T
-    start = np.zeros((len(known), held_out.sum()), np.float32)
+    logs = np.zeros((len(snps.markers), len(known), 3), np.float32)
+    logs[:, known] = profile.snps.log_probabilities().T
+    start = np.zeros((len(known), len(pairs)), np.float32)
     start[~known] = -np.inf
-    genotypes = likelihoods.genotypes(view.of_rows(cohort.rows[held_out]))
-    return np.ascontiguousarray(genotypes), logs, start
+    by_locus = np.zeros((*start.shape, pairs.shape[1]), np.float32)
+    by_locus[known] = profile.alleles.logs_by_locus(pairs, profile.inbreeding).T
+    dosages = np.ascontiguousarray(snps.dataset.genotypes(snps.markers, snps.rows))
+    return _Fold(dosages, logs, by_locus.reshape(start.size, pairs.shape[1]), start)

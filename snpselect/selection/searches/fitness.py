@@ -5,7 +5,9 @@ from typing import Protocol
 
 from snpselect.core.arrays import Bools, Floats, MarkerRows
 from snpselect.core.dataset import Cohort, Dataset
+from snpselect.core.locus_type import features_of
 from snpselect.core.messages import SnpselectError
+from snpselect.core.segments import Segments
 from snpselect.core.splits import assign_folds
 from snpselect.core.view import view_of
 from snpselect.loci.features import Scaling
@@ -43,5 +45,20 @@ def make_fitness(
         )
     if settings.classifier == "bayes":
         return BayesFitness(view, cohort, fold_of)
-    scaling = Scaling.learn(view, settings)
-    return _FITNESSES[settings.classifier](view, scaling, cohort.classes, fold_of, settings, seed)
+    features, markers = features_of(view)
+    scaling = Scaling.learn(features, settings)
+    kind = _FITNESSES[settings.classifier]
+    fitness = kind(features, scaling, cohort.classes, fold_of, settings, seed)
+    return _OfLoci(fitness, markers) if markers.several.any() else fitness
+
+
+class _OfLoci:
+    """A locus brings all of its features."""
+
+    def __init__(self, fitness: Fitness, markers: Segments) -> None:
+        self.fitness = fitness
+        self.markers = markers
+        self.batch = fitness.batch
+
+    def __call__(self, subsets: Bools) -> Floats:
+        return self.fitness(self.markers.spread(subsets))

@@ -29,8 +29,9 @@ class Margin:
         # Markers × pairs.
         self._evidence = np.empty((len(candidates), len(own)), np.float32)
         for part in spans(len(candidates), space.block):
-            separations = separation(space.points(candidates[part]), own, rivals)
-            self._evidence[part] = space.evidence(separations).T * space.efficiency[own, rivals]
+            points = space.points(candidates[part])
+            evidence = space.evidence(separation(points, own, rivals), points.markers.several)
+            self._evidence[part] = evidence.T * space.efficiency[own, rivals]
         self._price = stabilised(expected_error(np.zeros(self._shape))) / ELBOW_WINDOW
 
     def __call__(self, subsets: Bools) -> Floats:

@@ -1,0 +1,131 @@
+"""`mixture`: the proportions of a model's classes in batches of new samples."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from snpselect.core.context import Context
+from snpselect.core.messages import SnpselectError, collecting, warn
+from snpselect.core.settings.base import Seed
+from snpselect.models.settings import USUAL_CROSS_PRIOR, CallSettings, MatchSettings
+from snpselect.report.grids import Summary
+from snpselect.report.mixture_words import mixture_summary
+from snpselect.runtime.command import Analysis, Inputs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from snpselect.core.result import Result
+    from snpselect.models.mixtures import Batch
+
+_MOST_MIXTURES = 10_000
+# Of a batch, and in samples: so many that fit no class, and were not found, are worth a warning.
+_MANY_UNFOUND = 0.1
+_FEWEST_UNFOUND = 10
+
+
+class MixtureSettings(MatchSettings, CallSettings):
+    mixture_column: str | None = Field(
+        default=None,
+        description="Column of NEW, or of --labels, that names each sample's batch "
+        "[default: one named mixture].",
+    )
+    cross_prior: float = Field(
+        default=USUAL_CROSS_PRIOR,
+        ge=0,
+        lt=1,
+        description="The highest share of crosses and strangers to expect in a batch.",
+    )
+    seed: Seed = 0
+
+
+class Mixture(Analysis):
+    """Estimate what proportion of NEW is of each of a model's classes, and of each parent.
+
+    Each proportion has a 95% interval. Samples that fit no class, or have too few calls, are
+    counted apart. Also writes NAME.calls: each sample's call, given its batch's proportions.
+
+    \b
+    Example:
+      snpselect mixture catch.csv --model model.json --mixture-column week -o stocks.csv
+    """
+
+    settings = MixtureSettings
+    kind = "mixture"
+    companions = ("calls",)
+    data_name = "NEW"
+    several_files = True
+    sources = "none"
+    takes_model = True
+    plots = True
+    wording = (
+        "Proportions are of the samples that fit the model's classes, each with a 95% interval. "
+        "They are estimated from all samples together, and not by counting calls."
+    )
+
+    def compute(self, inputs: Inputs, settings: MixtureSettings, context: Context) -> Result:
+        from snpselect.core.limits import check_limit
+        from snpselect.core.result import Result
+        from snpselect.evaluation.external import state_model_doubts, state_own_samples
+        from snpselect.models.judgement import judge, too_few_calls
+        from snpselect.models.mixtures import (
+            batches_of,
+            estimate_batch,
+            mixture_calls,
+            proportions_table,
+        )
+        from snpselect.models.new_samples import NewSamples
+
+        dataset = inputs.data
+        model = inputs.model
+        if not dataset.loci.inherited:
+            settings = settings.model_copy(update={"cross_prior": 0.0})
+        with collecting(dataset.caveats) as caveats:
+            members = batches_of(dataset, settings.mixture_column)
+            if not members:
+                raise SnpselectError(f"{dataset.name}: the column of mixtures is empty.")
+            check_limit(len(members), _MOST_MIXTURES, "mixtures", "Is --mixture-column right?")
+            new = NewSamples.of(dataset, model, settings)
+            judgement = judge(new.view, model, settings.cross_prior, None, context)
+            failed = too_few_calls(judgement.call_rate, settings.min_call_rate)
+            new.require_same_coding(model, judgement.if_purebred.argmax(axis=1), failed)
+            state_model_doubts(model)
+            state_own_samples(dataset, model)
+            dataset.loci.state_transform(model.classifier.transform)
+
+            def estimate(name: str) -> Batch:
+                own = judgement.of_samples(members[name])
+                return estimate_batch(name, members[name], own, model, settings, settings.seed)
+
+            batches = context.map(estimate, members)
+            for batch in batches:
+                _state_misfits(batch)
+        calls = mixture_calls(batches, model, dataset.samples, judgement.call_rate)
+        about = {"kind": dataset.kind, "calibration": model.calibration.protocol}
+        table = proportions_table(batches, model)
+        return Result(self.kind, table, {"calls": calls}, about, caveats.ordered())
+
+    def summary(self, result: Result) -> Summary:
+        return mixture_summary(result.rows())
+
+    def plot(self, result: Result) -> Figure:
+        from snpselect.report.mixture_plots import mixture_plot
+
+        return mixture_plot(result.rows())
+
+
+def _state_misfits(batch: Batch) -> None:
+    counts = batch.counts()
+    found = counts["crossbred"] + counts["unknown"]
+    heard = counts["samples"] + found
+    foreign = max(batch.foreign * heard, found)
+    if not counts["samples"]:
+        warn(f"No sample of mixture {batch.name!r} fits a class and has enough calls.")
+    elif foreign >= max(_MANY_UNFOUND * heard, _FEWEST_UNFOUND):
+        warn(
+            f"About {foreign / heard:.0%} of mixture {batch.name!r} fits no class, and {found:,} "
+            f"of its {heard:,} samples could be set apart as such. Any others count for the "
+            "nearest classes. Is a stock missing from the model, or are there crosses?"
+        )

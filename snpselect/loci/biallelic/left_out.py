@@ -1,0 +1,55 @@
+"""SNPs' log-likelihoods, with each sample or group out of the counts."""
+
+import numpy as np
+
+from snpselect.core.arrays import Bools, Floats, Ints, spans
+from snpselect.core.context import Context
+from snpselect.core.dataset import Cohort
+from snpselect.core.locus_type import BLOCK_POINTS
+from snpselect.core.view import View
+from snpselect.loci.biallelic.counts import GenotypeCounter
+from snpselect.loci.biallelic.packing import dosages_of
+from snpselect.loci.leaving_out import removals
+from snpselect.popgen.frequencies import FrequencyPrior
+from snpselect.popgen.likelihoods import genotype_probabilities
+
+# A class that keeps more of its samples is as noisy as before, to the prior.
+_NEARLY_ALL = 0.95
+
+
+def left_out_snps(
+    view: View, cohort: Cohort, tested: Bools, prior: FrequencyPrior, context: Context
+) -> Floats:
+    """Tested samples × classes. `prior` was learned from the untested ones."""
+    dataset = view.dataset
+    learners = np.bincount(cohort.classes[~tested])
+    counter = GenotypeCounter(dataset, [cohort])
+    whole = prior.with_samples(cohort.sizes / learners)
+    units = list(removals(cohort, tested))
+
+    def prior_for(left: Ints) -> FrequencyPrior:
+        return (
+            whole
+            if (left > _NEARLY_ALL * cohort.sizes).all()
+            else prior.with_samples(left / learners)
+        )
+
+    priors = [prior_for(unit.sizes_left(cohort)) for unit in units]
+
+    def of_block(part: slice) -> Floats:
+        [counts] = counter(view.markers[part])
+        dosages = dosages_of(dataset, view.markers[part], cohort.rows[tested])
+        totals = np.zeros((dosages.shape[1], len(learners)))
+        for unit, own_prior in zip(units, priors, strict=True):
+            own = dosages[:, unit.members]
+            left, _, cases = unit.counts_left(counts, own)
+            alt, marker_inbreeding = own_prior.estimate(left)
+            logs = np.log(genotype_probabilities(alt, prior.inbreeding, marker_inbreeding))
+            markers, members = np.nonzero(cases >= 0)
+            calls = np.zeros((3, len(marker_inbreeding), len(unit.members)), np.float32)
+            calls[own[markers, members], cases[markers, members], members] = 1
+            totals[unit.members] = (logs @ calls).sum(axis=0).T
+        return totals
+
+    blocks = spans(len(view.markers), BLOCK_POINTS // len(learners))
+    return sum(context.map(of_block, blocks), np.zeros((tested.sum(), len(learners))))
