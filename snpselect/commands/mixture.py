@@ -8,8 +8,13 @@ from pydantic import Field
 
 from snpselect.core.context import Context
 from snpselect.core.messages import SnpselectError, collecting, warn
-from snpselect.core.settings.base import Seed
-from snpselect.models.settings import USUAL_CROSS_PRIOR, CallSettings, MatchSettings
+from snpselect.core.settings.base import Seed, Share
+from snpselect.models.settings import (
+    MIXTURE_MIN_CALL_RATE,
+    USUAL_CROSS_PRIOR,
+    CallSettings,
+    MatchSettings,
+)
 from snpselect.report.grids import Summary
 from snpselect.report.mixture_words import mixture_summary
 from snpselect.runtime.command import Analysis, Inputs
@@ -31,6 +36,9 @@ class MixtureSettings(MatchSettings, CallSettings):
         default=None,
         description="Column of NEW, or of --labels, that names each sample's batch "
         "[default: one named mixture].",
+    )
+    min_call_rate: Share = Field(
+        default=MIXTURE_MIN_CALL_RATE, description="Below this a sample is low_call_rate."
     )
     cross_prior: float = Field(
         default=USUAL_CROSS_PRIOR,

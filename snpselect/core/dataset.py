@@ -146,13 +146,19 @@ class Dataset:
 
     def cohort(self, rows: SampleRows | None = None) -> "Cohort":
         """The labelled samples, or those among `rows`."""
-        rows = self.labelled if rows is None else rows[self.labels[rows] != ""]
+        if rows is None:
+            return self._whole_cohort
+        rows = rows[self.labels[rows] != ""]
         names, classes = np.unique(self.labels[rows].astype(str), return_inverse=True)
         named = self.groups[rows]
         groups = np.where(named == "", -1 - rows, codes_of(named.astype(str)))
         return Cohort(
             rows, classes, tuple(names.tolist()), codes_of(groups), self.sample_hashes[rows]
         )
+
+    @cached_property
+    def _whole_cohort(self) -> "Cohort":
+        return self.cohort(self.labelled)
 
     @property
     def ties(self) -> dict[str, Texts]:

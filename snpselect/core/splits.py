@@ -1,5 +1,7 @@
 """Stratified folds and subsamples that keep groups whole."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from snpselect.core.arrays import Bools, Ints, codes_of, ratio
@@ -21,6 +23,19 @@ def assign_folds(cohort: Cohort, folds: int, seed: int) -> Ints:
     for code in range(classes.max() + 1):
         fold_of[classes == code] = random.permutation(np.sort(dealt[dealt_classes == code]))
     return fold_of
+
+
+def assign_by_leaders(cohort: Cohort, folds: int, seed: int) -> Ints:
+    """Each group goes where its first sample would. That is quicker, and the folds less even."""
+    leaders = np.unique(cohort.groups, return_index=True)[1]
+    alone = replace(
+        cohort,
+        rows=cohort.rows[leaders],
+        classes=cohort.classes[leaders],
+        groups=np.arange(len(leaders)),
+        hashes=cohort.hashes[leaders],
+    )
+    return assign_folds(alone, folds, seed)[cohort.groups]
 
 
 def subsample(cohort: Cohort, share: float, seed: int) -> Bools:

@@ -23,8 +23,8 @@ from snpselect.evaluation.protocols import Plan, Split, fold_splits
 from snpselect.evaluation.settings import ScoringSettings
 from snpselect.evaluation.trials import Arm, Trial, run_trials
 from snpselect.models.assigner import Assigner
-from snpselect.models.judgement import call_rates, judge
-from snpselect.models.settings import USUAL_UNKNOWN_RATE, CallSettings
+from snpselect.models.judgement import call_rates, judge, too_few_calls
+from snpselect.models.settings import MIXTURE_MIN_CALL_RATE, USUAL_UNKNOWN_RATE, CallSettings
 from snpselect.models.statuses import STATUSES, statuses_of
 from snpselect.popgen.breeding import random_pedigrees
 from snpselect.popgen.pedigrees import Cross, is_a_class
@@ -202,7 +202,9 @@ class _Challenger:
             )
         likelihoods = np.zeros((len(own), len(self.names)), np.float32)
         if kind == "pure":
-            counted = judgement.fits_class & (statuses != "low_call_rate")
+            counted = judgement.fits_class & ~too_few_calls(
+                judgement.call_rate, MIXTURE_MIN_CALL_RATE
+            )
             known = self._codes(model.classifier.classes)
             likelihoods[:, known] = model.likelihoods(judgement.scores) * counted[:, None]
         number = np.full(len(own), CHALLENGES.index(kind))

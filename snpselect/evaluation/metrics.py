@@ -20,6 +20,7 @@ from snpselect.evaluation.trials import Trial
 
 # The normal quantile of a 95% interval.
 _Z = 1.959964
+_DECIMALS = 10
 # Each fold's samples train the other folds' models, so their errors are correlated. For a linear
 # rule on noise that adds 2/π of the variance; with more signal it adds less.
 _SHARED_TRAINING = 1 + 2 / np.pi
@@ -56,7 +57,7 @@ def wilson(rate: float, samples: float) -> Estimate:
     )
     return Estimate(
         *(
-            round(float(each), 10) + 0.0
+            round(float(each), _DECIMALS) + 0.0
             for each in (rate, max(middle - half, 0), min(middle + half, 1))
         )
     )
@@ -137,22 +138,26 @@ class Calls:
     def sensitivity(self, code: int) -> Estimate:
         return self.rate(self.right, self.truth == code)
 
-    def of_class(self, code: int) -> dict[str, Estimate]:
-        """This class against the rest."""
-        actual, called = self.truth == code, self.called == code
+    def _rates_of(self, code: int) -> dict[str, tuple[Bools, Bools]]:
+        """This class against the rest: each rate's hits, and the calls that it is among."""
+        actual = self.truth == code
+        called = self.called == code
         return {
-            "sensitivity": self.sensitivity(code),
-            "specificity": self.rate(~called, ~actual),
-            "ppv": self.rate(actual, called),
-            "npv": self.rate(~actual, ~called),
-            "roc_auc": self._area_under_roc(code),
+            "sensitivity": (called, actual),
+            "specificity": (~called, ~actual),
+            "ppv": (actual, called),
+            "npv": (~actual, ~called),
         }
+
+    def of_class(self, code: int) -> dict[str, Estimate]:
+        rates = {metric: self.rate(*calls) for metric, calls in self._rates_of(code).items()}
+        return rates | {"roc_auc": self._area_with_interval(code)}
 
     @cached_property
     def _two_best(self) -> Floats:
         return np.partition(self.scores, -2, axis=1)[:, -2:]
 
-    def _area_under_roc(self, code: int) -> Estimate:
+    def _area_under_roc(self, code: int) -> float | None:
         """Pairs are compared within a trial, since two trials' scores need not be on one scale."""
         actual = self.truth == code
         wins = 0.0
@@ -165,9 +170,13 @@ class Calls:
                 np.searchsorted(others, margin[own]) + np.searchsorted(others, margin[own], "right")
             ).sum() / 2
             pairs += own.sum() * len(others)
-        if not pairs:
+        return round(float(wins / pairs), _DECIMALS) if pairs else None
+
+    def _area_with_interval(self, code: int) -> Estimate:
+        area = self._area_under_roc(code)
+        if area is None:
             return Estimate()
-        area = wins / pairs
+        actual = self.truth == code
         (positives, negatives) = (
             len(np.unique(self.cohort.groups[self.members[side]])) for side in (actual, ~actual)
         )
@@ -196,19 +205,15 @@ class Calls:
         """A row per class: its rates, and the interval of its sensitivity."""
         rows = []
         for code, name in enumerate(self.cohort.names):
-            rates = self.of_class(code)
-            _, low, high = rates["sensitivity"]
-            values = {metric: estimate.value for metric, estimate in rates.items()}
-            rows.append(
-                {
-                    "class": name,
-                    "samples": int(self.cohort.sizes[code]),
-                    "sensitivity": None,
-                    "low": low,
-                    "high": high,
-                }
-                | values
-            )
+            value, low, high = self.sensitivity(code)
+            row: dict[str, Any] = {"class": name, "samples": int(self.cohort.sizes[code])}
+            row |= {"sensitivity": value, "low": low, "high": high}
+            for metric, (hits, among) in self._rates_of(code).items():
+                if metric not in row:
+                    row[metric] = (
+                        round(float(hits[among].mean()), _DECIMALS) if among.any() else None
+                    )
+            rows.append(row | {"roc_auc": self._area_under_roc(code)})
         return rows
 
     def confusion_rows(self) -> list[dict[str, Any]]:

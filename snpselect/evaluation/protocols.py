@@ -11,7 +11,7 @@ from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, counted, remark, warn
 from snpselect.core.recipe import Recipe
 from snpselect.core.selection import Run, Selection
-from snpselect.core.splits import assign_folds
+from snpselect.core.splits import assign_by_leaders, assign_folds
 from snpselect.core.version import code_digest
 from snpselect.evaluation.confounds import state_confounds
 from snpselect.evaluation.exposure import AS_IT_STANDS, Exposure
@@ -156,7 +156,7 @@ def make_plan(
     splits = (
         _holdout_splits(plan)
         if protocol == "holdout"
-        else fold_splits(plan.dataset, repeats, settings)
+        else fold_splits(plan.dataset, repeats, settings, even=protocol != "loo")
     )
     for exposure in exposures:
         exposure.state()
@@ -203,7 +203,9 @@ def _check_older_recipes(plan: Plan, context: Context) -> None:
             )
 
 
-def fold_splits(dataset: Dataset, repeats: int, settings: FoldSettings) -> list[Split]:
+def fold_splits(
+    dataset: Dataset, repeats: int, settings: FoldSettings, even: bool = True
+) -> list[Split]:
     cohort = dataset.cohort()
     folds = settings.folds
     if "folds" not in settings.model_fields_set:
@@ -218,7 +220,9 @@ def fold_splits(dataset: Dataset, repeats: int, settings: FoldSettings) -> list[
         warn(f"No class has more than {folds} independent groups, so there are {folds} folds.")
     splits = []
     for repeat in range(repeats):
-        fold_of = assign_folds(cohort, folds, settings.seed + repeat)
+        fold_of = (assign_folds if even else assign_by_leaders)(
+            cohort, folds, settings.seed + repeat
+        )
         splits += [
             Split(repeat + 1, number, cohort.rows[fold_of != fold], cohort.rows[fold_of == fold])
             for number, fold in enumerate(np.unique(fold_of), 1)

@@ -121,13 +121,20 @@ class Likeness:
         medians = np.array([_quantile(pairs.kinship, 0.5) for pairs in sampled])
         return float(np.clip(_quantile(medians, 0.25), 0, 0.4))
 
+    def _kinship_by_half(self, later: Ints, earlier: Ints) -> Floats:
+        """Halves of the genome × pairs."""
+        members, places = np.unique([later, earlier], return_inverse=True)
+        later, earlier = places.reshape(2, -1)
+        part = slice(int(later.min()), len(members))
+        halves = (self.comparer(members, half)(part) for half in (0, 1))
+        return np.array([half.kinship[later - part.start, earlier] for half in halves])
+
     def links(self, min_kinship: float, background: Floats, context: Context) -> Links:
         """Twins, and pairs whose kinship is surely over the `background` of their classes."""
         differences = np.array([_quantile(pairs.difference, 0.5) for pairs in self.within])
         twin_bars = (_TWIN_SHARE * differences[self.classes]).astype(np.float32)
         everyone = np.arange(len(self.rows))
         compare = self.comparer(everyone, None)
-        halves = [self.comparer(everyone, half) for half in (0, 1)]
 
         most = _MOST_RELATIVES * len(self.rows)
         least_certainty = self._certainty(most)
@@ -149,9 +156,9 @@ class Likeness:
             related = (certainty >= least_certainty) & (kinship >= min_kinship)
             related &= (pairs.heterozygotes >= _FEWEST_HETEROZYGOTES) & (later > earlier)
             # Relatives are alike all over the genome, and carriers of one inversion in one place.
-            for half in halves if related.any() else ():
-                in_half = Pairs(*(figure[later - part.start, earlier] for figure in half(part)))
-                related &= in_half.kinship - usual >= _SHARE_IN_EACH_HALF * excess
+            if len(asked := np.flatnonzero(related)):
+                in_halves = self._kinship_by_half(later[asked], earlier[asked]) - usual[asked]
+                related[asked] = (in_halves >= _SHARE_IN_EACH_HALF * excess[asked]).all(axis=0)
             kept = (later > earlier) & (twins | related)
             ends = self.rows[earlier[kept]], self.rows[later[kept]]
             return *ends, twins[kept], kinship[kept], certainty[kept]

@@ -10,6 +10,8 @@ from snpselect.core.settings.values import ScaleSettings
 
 # A sample with fewer calls has failed, and those that it has are suspect too.
 USUAL_MIN_CALL_RATE = 0.6
+# A mixture can use a sample that is too poor to call, and is biased if one stock fails more often.
+MIXTURE_MIN_CALL_RATE = 0.25
 USUAL_CROSS_PRIOR = 0.3
 USUAL_UNKNOWN_RATE = 0.005
 _ALIASES = {

@@ -14,7 +14,7 @@ from snpselect.core.arrays import MarkerRows
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
 from snpselect.core.markers import COMPLEMENT, haploid, numbers
-from snpselect.core.messages import SnpselectError, counted, notice
+from snpselect.core.messages import SnpselectError, counted, notice, warn
 from snpselect.core.segments import Segments
 from snpselect.io.assembly import assemble_parsed
 from snpselect.io.exports import alleles_by_sample, safe_names, sites_of, write_lines
@@ -148,6 +148,12 @@ def write_genepop(outputs: Outputs, path: Path, dataset: Dataset, markers: Marke
     """A population per class, and one for unlabelled samples. A, C, G and T are 01 to 04."""
     sites = sites_of(dataset, markers)
     codes = [_genepop_alleles(site.alleles) for site in sites]
+    renumbered = sum(len(site.alleles) > 2 and not _keeps_names(site.alleles) for site in sites)
+    if renumbered:
+        warn(
+            f"Genepop has only numbers, so at {counted(renumbered, 'locus')} the alleles are "
+            "numbered as this data lists them. Another export may number them otherwise."
+        )
     digits = 2 if max(map(max, codes)) < 100 else 3
     spelled = np.array([f"{code:0{digits}}" for own in codes for code in (*own, 0)], object)
     starts = Segments(np.array([len(own) + 1 for own in codes])).starts
@@ -172,15 +178,15 @@ def write_genepop(outputs: Outputs, path: Path, dataset: Dataset, markers: Marke
     write_lines(outputs, path, lines())
 
 
+def _keeps_names(alleles: Sequence[str | None]) -> bool:
+    sizes = all(re.fullmatch(r"[1-9]\d{0,2}", allele or "1") for allele in alleles)
+    return bool(sizes and alleles[0]) or all(allele in COMPLEMENT for allele in alleles)
+
+
 def _genepop_alleles(alleles: Sequence[str | None]) -> list[int]:
     """Sizes stay as they are. Haplotypes are numbered in the order of `ref` and `alt`."""
-    if all(allele in COMPLEMENT for allele in alleles):
-        return [_GENEPOP_NUMBERS[allele or ""] for allele in alleles]
-    if (
-        all(allele is None or re.fullmatch(r"[1-9]\d{0,2}", allele) for allele in alleles)
-        and alleles[0]
-    ):
-        return [int(allele or 0) for allele in alleles]
+    if _keeps_names(alleles):
+        return [_GENEPOP_NUMBERS.get(allele or "") or int(allele or 0) for allele in alleles]
     if len(alleles) > 2:
         return list(range(1, len(alleles) + 1))
     first = _GENEPOP_NUMBERS.get(alleles[0] or "", 1)

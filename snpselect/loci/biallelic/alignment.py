@@ -18,6 +18,8 @@ Alleles = tuple[str | None, str | None]
 NUCLEOTIDES = "nucleotides"
 NUMBERED = "numbered alleles"
 NO_ALLELES = "dosages without alleles"
+# Each file gives these out in its own order. Higher numbers stand for bases, or are sizes.
+_ARBITRARY = {"0", "1", "2"}
 
 
 class MatchedSnps(NamedTuple):
@@ -28,6 +30,8 @@ class MatchedSnps(NamedTuple):
     usable: Bools
     # Whether any was on the other strand.
     flipped: bool
+    # Whether the alleles' names show that the same ones are counted.
+    vouched: bool
 
 
 def align_alleles(dataset: Dataset, alignment: Alignment) -> tuple[Dataset, bool]:
@@ -37,7 +41,7 @@ def align_alleles(dataset: Dataset, alignment: Alignment) -> tuple[Dataset, bool
     aligned = with_genotypes(dataset, alignment.markers, matched.dosages)
     if matched.phred is not None:
         aligned.memo[PHRED] = matched.phred
-    return aligned, coding == NUCLEOTIDES
+    return aligned, matched.vouched
 
 
 def shared_coding(dataset: Dataset, markers: pa.Table) -> str:
@@ -72,13 +76,19 @@ def match_snps(dataset: Dataset, alignment: Alignment, coding: str) -> MatchedSn
     if (reads := dataset.memo.get(READS)) and reads.phred is not None:
         phred = reads.phred[alignment.rows]
         phred = np.where(swapped[:, None, None], phred[..., ::-1], phred)
-    return MatchedSnps(dosages, phred, usable, flipped)
+    all_fit = np.array_equal(usable, alignment.usable)
+    by_number = coding == NUMBERED and all_fit and not _symbols(alignment.markers) <= _ARBITRARY
+    return MatchedSnps(dosages, phred, usable, flipped, coding == NUCLEOTIDES or by_number)
+
+
+def _symbols(markers: pa.Table) -> set[str]:
+    columns = [name for name in ("ref", "alt") if name in markers.column_names]
+    cells = {cell for name in columns for cell in pc.unique(markers[name]).to_pylist() if cell}
+    return {symbol for cell in cells for symbol in cell.split(",")}
 
 
 def _coding(markers: pa.Table) -> str:
-    columns = [name for name in ("ref", "alt") if name in markers.column_names]
-    cells = {cell for name in columns for cell in pc.unique(markers[name]).to_pylist() if cell}
-    symbols = {symbol for cell in cells for symbol in cell.split(",")}
+    symbols = _symbols(markers)
     if not symbols:
         return NO_ALLELES
     if all(symbol.replace(".", "", 1).isdecimal() for symbol in symbols):

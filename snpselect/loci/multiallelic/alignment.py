@@ -99,7 +99,7 @@ def align_loci(dataset: Dataset, alignment: Alignment) -> tuple[Dataset, bool]:
     if matched.phred is not None:
         aligned.memo[PHRED] = np.zeros((*genotypes.shape, 3), matched.phred.dtype)
         aligned.memo[PHRED][~several] = matched.phred
-    return aligned, coding == NUCLEOTIDES or bool(several.all())
+    return aligned, matched.vouched or bool(several.all())
 
 
 def _loci(markers: pa.Table, genotypes: Ints) -> list[_Locus]:

@@ -44,8 +44,8 @@ def require_same_sizes(
         )
         raise SnpselectError(
             f"{dataset.name} seems to give other allele sizes than the training data, at "
-            f"{counted(len(shifted), 'locus')} or more ({named}). Bring them to the same ladder. "
-            f"{OVERRULE_BATCH_CHECK}"
+            f"{counted(len(shifted), 'locus')} or more ({named}). Bring them to the same ladder, "
+            f"unless these samples are far from all of the model's classes. {OVERRULE_BATCH_CHECK}"
         )
 
 
