@@ -21,7 +21,9 @@ def blocks(page, language):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["docs/genotypes.md", "docs/crosses.md", "docs/expression.md"])
+@pytest.mark.parametrize(
+    "page", ["docs/genotypes.md", "docs/crosses.md", "docs/stocks.md", "docs/expression.md"]
+)
 def test_a_walk_through_runs(page, tmp_path):
     script = blocks(page, "sh")
     assert script.count("snpselect ") > 8
