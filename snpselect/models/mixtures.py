@@ -24,8 +24,9 @@ from snpselect.popgen.mixtures import Mixture, Proportions, estimate_mixture
 APART = ("crossbred", "unknown", "low_call_rate")
 _MIXTURE = "mixture"
 _ALL = "all"
-_SHARE_ROUNDS = 100
-_LEAST_SHARE = 1e-3
+_FOREIGN_SHARES = np.geomspace(1e-3, 0.999, 100)
+# The fall in log-likelihood at the end of a 95% interval.
+_PLAUSIBLE_WITHIN = 1.92
 _SCHEMA = pa.schema(
     dict.fromkeys(["mixture", "level", "class"], pa.string())
     | dict.fromkeys(["proportion", "low", "high"], pa.float64())
@@ -41,7 +42,7 @@ class Batch(NamedTuple):
     posteriors: Floats
     # None where every sample is.
     mixture: Mixture | None
-    # The share of its samples that seem to be crosses or strangers, found or not.
+    # The least share of its samples that are crosses or strangers, found or not.
     foreign: float
 
     def counts(self) -> dict[str, int]:
@@ -97,7 +98,7 @@ def levels_of(classes: Sequence[str], parents: Parents | None) -> Parents:
 
 
 def _at_own_share(judgement: Judgement, settings: CallSettings) -> tuple[Judgement, float]:
-    """With the share of crosses and strangers that the batch shows, by EM, as their prior.
+    """With the least share of crosses and strangers that the batch allows as their prior.
 
     A fixed prior would set true members aside, and mostly those of the classes between others.
     """
@@ -111,9 +112,10 @@ def _at_own_share(judgement: Judgement, settings: CallSettings) -> tuple[Judgeme
         joint = likelihoods * [1 - share, share, share]
         return np.asarray(joint / joint.sum(axis=1, keepdims=True))
 
-    share = prior
-    for _ in range(_SHARE_ROUNDS):
-        share = float(np.clip(1 - sorts_at(share)[heard, 0].mean(), _LEAST_SHARE, 1 - _LEAST_SHARE))
+    pure = likelihoods[heard, 0]
+    impure = likelihoods[heard, 1:].sum(axis=1)
+    fits = np.array([np.log(pure + share * (impure - pure)).sum() for share in _FOREIGN_SHARES])
+    share = float(_FOREIGN_SHARES[fits >= fits.max() - _PLAUSIBLE_WITHIN].min())
     sorts = sorts_at(share)
     within = sorts[:, 1] * judgement.within_parents.sum(axis=1)
     foreign = float(1 - (sorts[:, 0] + within)[heard].mean())
