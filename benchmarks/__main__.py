@@ -16,6 +16,7 @@ from benchmarks import (
     quality,
     readers,
     searches,
+    stocks,
 )
 from benchmarks.harness import ROOT, Bench
 
@@ -35,6 +36,8 @@ SUITES = {
     "many-classes": crosses.many_classes,
     "ancestry": ancestry.ancestry,
     "ancestry-speed": ancestry.beside_fastmixture,
+    "stocks": stocks.stocks,
+    "stock-speed": stocks.stock_speed,
     "intervals": intervals.intervals,
     "papers": quality.papers,
 }

@@ -133,7 +133,7 @@ def _state_misfits(batch: Batch) -> None:
         warn(f"No sample of mixture {batch.name!r} fits a class and has enough calls.")
     elif foreign >= max(_MANY_UNFOUND * heard, _FEWEST_UNFOUND):
         warn(
-            f"Some {foreign / heard:.0%} or more of mixture {batch.name!r} fits no class, and {found:,} "
-            f"of its {heard:,} samples could be set apart as such. Any others count for the "
-            "nearest classes. Is a stock missing from the model, or are there crosses?"
+            f"Some {foreign / heard:.0%} or more of mixture {batch.name!r} fits no class, and "
+            f"{found:,} of its {heard:,} samples could be set apart as such. Any others count for "
+            "the nearest classes. Is a stock missing from the model, or are there crosses?"
         )

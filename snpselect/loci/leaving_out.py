@@ -6,7 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from snpselect.core.arrays import Bools, ClassCodes, GenotypeCounts, Ints
-from snpselect.core.dataset import Cohort
+from snpselect.core.dataset import Cohort, Dataset
+
+# From this size on, one sample less changes a class too little to show.
+_LARGE_CLASS = 20
 
 
 class Removal(NamedTuple):
@@ -17,12 +20,13 @@ class Removal(NamedTuple):
     classes: ClassCodes
     together: bool
 
-    def sizes_left(self, cohort: Cohort) -> Ints:
+    def sizes_left(self, cohort: Cohort, rivals: Cohort) -> Ints:
         gone = self.classes if self.together else self.classes[:1]
-        return cohort.sizes - np.bincount(gone, minlength=len(cohort.names))
+        losses = np.bincount(gone, minlength=len(cohort.names))
+        return np.where(losses, cohort.sizes - losses, rivals.sizes)
 
     def counts_left(
-        self, counts: GenotypeCounts, dosages: Ints, lowest: int = 0
+        self, counts: GenotypeCounts, of_rivals: GenotypeCounts, dosages: Ints, lowest: int = 0
     ) -> tuple[GenotypeCounts, Ints, Ints]:
         """The counts for each case that a member brings; its row; and rows × members, its case.
 
@@ -34,13 +38,25 @@ class Removal(NamedTuple):
         present = np.zeros(3 * len(dosages), bool)
         present[np.broadcast_to(cases, dosages.shape)[wanted]] = True
         rows, removed = np.divmod(np.flatnonzero(present), 3)
-        left = counts.take(rows, axis=2)
+        left = of_rivals.take(rows, axis=2)
+        own_classes = np.unique(self.classes)
+        left[:, own_classes] = counts[:, own_classes].take(rows, axis=2)
         if self.together:
             for code, own in zip(self.classes, dosages[rows].T, strict=True):
                 left[:, code] -= own == np.arange(3)[:, None]
         else:
             left[removed, self.classes[0], np.arange(len(rows))] -= 1
         return left, rows, np.where(wanted, present.cumsum()[cases] - 1, -1)
+
+
+def as_rivals(dataset: Dataset, cohort: Cohort, tested: Bools) -> Cohort:
+    """What each class has while another's sample is tested: a small one lacks a sample too.
+
+    Otherwise the tested sample's class is marked out by its size, and noise is not at chance.
+    """
+    order = np.lexsort((cohort.hashes, ~tested, cohort.classes))
+    firsts = order[cohort.sizes.cumsum() - cohort.sizes]
+    return dataset.cohort(np.delete(cohort.rows, firsts[cohort.sizes < _LARGE_CLASS]))
 
 
 def removals(cohort: Cohort, tested: Bools) -> Iterator[Removal]:

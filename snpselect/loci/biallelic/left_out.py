@@ -9,7 +9,7 @@ from snpselect.core.locus_type import BLOCK_POINTS
 from snpselect.core.view import View
 from snpselect.loci.biallelic.counts import GenotypeCounter
 from snpselect.loci.biallelic.packing import dosages_of
-from snpselect.loci.leaving_out import removals
+from snpselect.loci.leaving_out import as_rivals, removals
 from snpselect.popgen.frequencies import FrequencyPrior
 from snpselect.popgen.likelihoods import genotype_probabilities
 
@@ -23,26 +23,27 @@ def left_out_snps(
     """Tested samples × classes. `prior` was learned from the untested ones."""
     dataset = view.dataset
     learners = np.bincount(cohort.classes[~tested])
-    counter = GenotypeCounter(dataset, [cohort])
-    whole = prior.with_samples(cohort.sizes / learners)
+    rivals = as_rivals(dataset, cohort, tested)
+    counter = GenotypeCounter(dataset, [cohort, rivals])
+    whole = prior.with_samples(rivals.sizes / learners)
     units = list(removals(cohort, tested))
 
     def prior_for(left: Ints) -> FrequencyPrior:
         return (
             whole
-            if (left > _NEARLY_ALL * cohort.sizes).all()
+            if (left > _NEARLY_ALL * rivals.sizes).all()
             else prior.with_samples(left / learners)
         )
 
-    priors = [prior_for(unit.sizes_left(cohort)) for unit in units]
+    priors = [prior_for(unit.sizes_left(cohort, rivals)) for unit in units]
 
     def of_block(part: slice) -> Floats:
-        [counts] = counter(view.markers[part])
+        counts, of_rivals = counter(view.markers[part])
         dosages = dosages_of(dataset, view.markers[part], cohort.rows[tested])
         totals = np.zeros((dosages.shape[1], len(learners)))
         for unit, own_prior in zip(units, priors, strict=True):
             own = dosages[:, unit.members]
-            left, _, cases = unit.counts_left(counts, own)
+            left, _, cases = unit.counts_left(counts, of_rivals, own)
             alt, marker_inbreeding = own_prior.estimate(left)
             logs = np.log(genotype_probabilities(alt, prior.inbreeding, marker_inbreeding))
             markers, members = np.nonzero(cases >= 0)

@@ -10,7 +10,7 @@ from snpselect.core.locus_type import features_of
 from snpselect.core.segments import Segments
 from snpselect.core.view import View
 from snpselect.loci.biallelic.packing import dosages_of
-from snpselect.loci.leaving_out import removals
+from snpselect.loci.leaving_out import as_rivals, removals
 from snpselect.loci.multiallelic.counts import (
     allele_counts,
     allele_prior,
@@ -27,19 +27,22 @@ def left_out_alleles(view: View, cohort: Cohort, tested: Bools, context: Context
     rows = cohort.rows[tested]
     learners = dataset.cohort(cohort.rows[~tested])
     prior = allele_prior(dataset, learners)
+    rivals = as_rivals(dataset, cohort, tested)
     units = list(removals(cohort, tested))
 
     def of_block(part: slice) -> Floats:
         loci = view.markers[part]
         strengths, inbreeding, novelty = prior.at_loci(*allele_counts(dataset, learners, loci))
         counts, layout, _ = allele_counts(dataset, cohort, loci)
+        of_rivals = allele_counts(dataset, rivals, loci)[0]
         by_allele = features_of(view.of_markers(loci)).view
         dosages = dosages_of(by_allele.dataset, by_allele.markers, rows)
         pairs = np.stack(alleles_of(dataset.genotypes(loci, rows).T), axis=2)
         totals = np.zeros((len(rows), len(cohort.names)))
         for unit in units:
             # Only the alleles that these samples carry are needed.
-            left, alleles, cases = unit.counts_left(counts, dosages[:, unit.members], lowest=1)
+            carried = dosages[:, unit.members]
+            left, alleles, cases = unit.counts_left(counts, of_rivals, carried, lowest=1)
             owners = layout.owners[alleles]
             frequencies = prior.frequencies(
                 *copies_and_totals(left), strengths.take(owners, axis=1)

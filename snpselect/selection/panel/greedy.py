@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snpselect.core.arrays import Bools, Floats, MarkerRows, spread
+from snpselect.core.arrays import Floats, Ints, MarkerRows, codes_of, ratio, spread
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
-from snpselect.core.locus_type import ClassSpace
+from snpselect.core.locus_type import ClassPoints, ClassSpace
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import view_of
 from snpselect.selection.panel.backcrosses import Backcrosses
@@ -49,27 +49,43 @@ def greedy_order(
 ) -> GreedyOrder:
     """`required` markers come first, whether or not they are candidates."""
     candidates = np.setdiff1d(candidates, required, assume_unique=True)
-    rivals = _rivals(space, aim)
+    targets = _targets(space, aim)
+    rivals = targets[:, None] != targets
     listed, by_merit = shortlist(space, candidates, size, rivals, context)
     pool = np.concatenate([required, listed])
-    chosen, gains, errors = _choose(space, pool, len(required), size, rivals, aim == "crosses")
+    chosen, gains, errors = _choose(space, pool, len(required), size, targets, aim == "crosses")
     others = by_merit[~np.isin(by_merit, pool[chosen])]
     return GreedyOrder(pool[chosen], np.array(gains), np.array(errors), others)
 
 
-def _rivals(space: ClassSpace, aim: str) -> Bools:
-    """Classes × classes: the pairs that are to be told apart."""
-    names = space.cohort.names
+def _targets(space: ClassSpace, aim: str) -> Ints:
+    """By class: a code that it shares with those that it need not be told from."""
     parents = space.view.dataset.parents if aim == "parent" else {}
-    targets = np.array([parents.get(name, name) for name in names])
-    return np.asarray(targets[:, None] != targets)
+    return codes_of(np.array([parents.get(name, name) for name in space.cohort.names]))
+
+
+def _relevance(points: ClassPoints, targets: Ints) -> Floats:
+    """Classes × classes: one for a class's nearest rival in each parent, and less for the others.
+
+    Two parents are no further apart than their nearest classes. Without this, the first picks
+    part only pairs that later ones would part anyway.
+    """
+    if len(set(targets)) == len(targets):
+        return np.ones(1)
+    places = np.concatenate(points.places, axis=1, dtype=float)
+    products = places @ places.T
+    apart = products.diagonal() + products.diagonal()[:, None] - 2 * products
+    nearest = np.full((targets.max() + 1, len(targets)), np.inf)
+    np.minimum.at(nearest, targets, apart)
+    shares = ratio(nearest[targets], apart, 1)
+    return np.asarray(np.maximum(shares, shares.T) ** 2)
 
 
 def _choose(
-    space: ClassSpace, pool: MarkerRows, required: int, size: int, rivals: Bools, of_crosses: bool
+    space: ClassSpace, pool: MarkerRows, required: int, size: int, targets: Ints, of_crosses: bool
 ) -> tuple[list[int], list[float], list[Floats]]:
     """Positions in `pool`, of which the first `required` come first; their gains; the errors."""
-    distance = np.where(rivals, 0, np.inf)
+    distance = np.where(targets[:, None] != targets, 0, np.inf)
     chosen: list[int] = []
     gains: list[float] = []
     errors = [expected_error(distance)]
@@ -77,6 +93,7 @@ def _choose(
         return chosen, gains, errors
     points = space.points(pool)
     remaining = remaining_in(space, pool, points)
+    relevance = _relevance(points, targets)
     backcrosses = Backcrosses(points) if of_crosses else None
     gain: Floats
     for turn in range(min(size, len(pool))):
@@ -84,7 +101,7 @@ def _choose(
             weights = backcrosses.pair_weights()
             gain = backcrosses.gains(remaining.novelty)
         else:
-            weights = pair_weights(distance) * space.efficiency
+            weights = pair_weights(distance) * space.efficiency * relevance
             gain = remaining.gains(weights)
         gain[chosen] = -1
         best = turn if turn < required else int(gain.argmax())
