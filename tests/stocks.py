@@ -62,6 +62,12 @@ class Stocks:
         halves = [self.gametes(labels), self.gametes(labels if dams is None else dams)]
         return Fish(np.stack(halves, axis=2), np.array(labels), prefix)
 
+    def sibs(self, label, size):
+        """Samples × loci × 2, with the smaller allele first."""
+        parents = self.fish([label] * 2).sizes.swapaxes(0, 1)
+        picks = self.random.integers(2, size=(size, *parents.shape[:2], 1))
+        return np.sort(np.take_along_axis(parents[None], picks, axis=3)[..., 0])
+
     def baseline(self, size=30):
         return self.fish(np.repeat(list(self.frequencies), size), prefix="s")
 
@@ -101,14 +107,6 @@ def rubias(fish, folder):
     header = ["sample_type", "repunit", "collection", "indiv", *_headers(fish)]
     body = (["reference", *lead, *cells] for *lead, cells in rows)
     return write_csv(folder / "rubias.csv", [header, *body])
-
-
-def slashed(fish, folder):
-    body = (
-        [sample, label, *("/".join(str(a) for a in call if a) for call in calls)]
-        for sample, label, _, calls in _rows(fish)
-    )
-    return write_csv(folder / "slashed.csv", [["sample", "label", *fish.loci], *body])
 
 
 def genepop(fish, folder):

@@ -24,11 +24,14 @@ if TYPE_CHECKING:
 
     from snpselect.core.result import Result
     from snpselect.models.mixtures import Batch
+    from snpselect.models.model import Model
 
 _MOST_MIXTURES = 10_000
 # Of a batch, and in samples: so many that fit no class, and were not found, are worth a warning.
 _MANY_UNFOUND = 0.1
-_FEWEST_UNFOUND = 10
+_FEWEST_UNFOUND = 5
+# Below this held-out accuracy, the prior has more say in a class's proportion than its samples.
+_WEAK_ACCURACY = 0.5
 
 
 class MixtureSettings(MatchSettings, CallSettings):
@@ -74,6 +77,8 @@ class Mixture(Analysis):
     )
 
     def compute(self, inputs: Inputs, settings: MixtureSettings, context: Context) -> Result:
+        import numpy as np
+
         from snpselect.core.limits import check_limit
         from snpselect.core.result import Result
         from snpselect.evaluation.external import state_model_doubts, state_own_samples
@@ -95,17 +100,21 @@ class Mixture(Analysis):
             if not members:
                 raise SnpselectError(f"{dataset.name}: the column of mixtures is empty.")
             check_limit(len(members), _MOST_MIXTURES, "mixtures", "Is --mixture-column right?")
-            new = NewSamples.of(dataset, model, settings)
+            new = NewSamples.of(dataset, model, settings, members)
             judgement = judge(new.view, model, settings.cross_prior, None, context)
             failed = too_few_calls(judgement.call_rate, settings.min_call_rate)
             new.require_same_coding(model, judgement.if_purebred.argmax(axis=1), failed)
             state_model_doubts(model)
-            state_own_samples(dataset, model)
+            state_own_samples(dataset, model, np.concatenate(list(members.values())))
+            _state_weak_classes(model)
             dataset.loci.state_transform(model.classifier.transform)
 
+            likelihoods = model.likelihoods(new.view, judgement.scores)
+
             def estimate(name: str) -> Batch:
-                own = judgement.of_samples(members[name])
-                return estimate_batch(name, members[name], own, model, settings, settings.seed)
+                rows = members[name]
+                own = judgement.of_samples(rows), likelihoods[rows]
+                return estimate_batch(name, rows, *own, model, settings, settings.seed)
 
             batches = context.map(estimate, members)
             for batch in batches:
@@ -122,6 +131,16 @@ class Mixture(Analysis):
         from snpselect.report.mixture_plots import mixture_plot
 
         return mixture_plot(result.rows())
+
+
+def _state_weak_classes(model: Model) -> None:
+    accuracy = model.about.held_out.balanced_accuracy[0]
+    if accuracy < _WEAK_ACCURACY:
+        advice = "Report the parents." if model.parents else "Give such classes a parent."
+        warn(
+            f"The model names the class of only {accuracy:.0%} of held-out samples. Classes that "
+            f"it confuses share their samples, and their intervals can miss the truth. {advice}"
+        )
 
 
 def _state_misfits(batch: Batch) -> None:

@@ -5,7 +5,7 @@ locus. What an entry holds is the type's own affair, and so is how many genotype
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -164,6 +164,8 @@ class Alignment(NamedTuple):
     markers_in_data: int
     # To check the file's alleles against, unless the user vouches for them.
     profile: Profile | None = None
+    # The new file's samples that are known to have come together, by their batch's name.
+    batches: Mapping[str, SampleRows] = {}
 
     def require_enough(self, subject: str, advice: str) -> None:
         if self.usable.mean() < _FEWEST_USABLE:
@@ -329,6 +331,14 @@ class LocusType(ABC):
     @abstractmethod
     def comparer(self, dataset: Dataset, rows: SampleRows, most: int) -> Comparer:
         """Among `rows`, on at most so many spaced markers."""
+
+    def sibs(self, dataset: Dataset, rows: SampleRows) -> Ints:
+        """2 × pairs: positions in `rows`, of one class, that are surely sibs or nearer."""
+        return np.empty((2, 0), int)
+
+    def ladders(self, dataset: Dataset, cohort: Cohort) -> str | None:
+        """In words: where two classes seem to give one locus's alleles different sizes."""
+        return None
 
     @abstractmethod
     def align(self, dataset: Dataset, alignment: Alignment) -> tuple[Dataset, bool]:

@@ -206,7 +206,7 @@ class _Challenger:
                 judgement.call_rate, MIXTURE_MIN_CALL_RATE
             )
             known = self._codes(model.classifier.classes)
-            likelihoods[:, known] = model.likelihoods(judgement.scores) * counted[:, None]
+            likelihoods[:, known] = model.likelihoods(view, judgement.scores) * counted[:, None]
         number = np.full(len(own), CHALLENGES.index(kind))
         return _Calls(number, own, partner, best, status, wrong_parent, likelihoods)
 

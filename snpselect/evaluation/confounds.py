@@ -29,6 +29,11 @@ def state_confounds(dataset: Dataset, selections: Sequence[Selection]) -> None:
             "others, as when two chips are merged. Classifiers are kept from using that, but "
             "platforms can differ in their calls too."
         )
+    if shifted := dataset.loci.ladders(dataset, dataset.cohort()):
+        warn(
+            f"{shifted}. If they were sized in different labs, bring them to one ladder: "
+            "until then, the accuracy is that of telling the labs apart."
+        )
     if "chromosome" in dataset.markers.column_names:
         for selection in selections:
             chosen = np.concatenate([run.markers for run in selection.runs])

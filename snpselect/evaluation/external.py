@@ -32,9 +32,9 @@ def state_model_doubts(model: Model) -> None:
         warn("The model was not clearly better than chance on its own held-out samples.")
 
 
-def state_own_samples(dataset: Dataset, model: Model) -> None:
+def state_own_samples(dataset: Dataset, model: Model, rows: Ints | slice = slice(None)) -> None:
     choosers = Choosers(model.seen, model.prints)
-    if own := sum(int(choosers.among(file).sum()) for file in dataset.files()):
+    if own := int(np.concatenate([choosers.among(file) for file in dataset.files()])[rows].sum()):
         remark(
             f"{counted(own, 'sample')} also trained the model, going by ID or by values. Such a "
             "sample looks purer than it would to a model made without it."

@@ -31,7 +31,11 @@ def suggest_merges(calls: Calls) -> tuple[list[str], dict[str, Any]] | None:
         held_out = fold_of == fold
         own = _merged(calls, ~held_out)
         right[held_out] = own[calls.truth[held_out]] == own[calls.called[held_out]]
-    figures = {"parents": len(set(groups)), **calls.rate(right, np.ones(len(right)))._asdict()}
+    figures = {
+        "parents": len(set(groups)),
+        "largest": float(np.bincount(groups[calls.truth]).max() / len(right)),
+        **calls.rate(right, np.ones(len(right)))._asdict(),
+    }
     return [" + ".join(names[groups == group]) for group in groups], figures
 
 

@@ -19,8 +19,8 @@ from snpselect.io.tables.faults import cell_fault
 from snpselect.io.tables.roles import ANNOTATION
 from snpselect.io.tables.sheet import Cells, Sheet
 
-# A byte to a call, 0 until a line gives it. Where two lines do, the higher of their codes stands.
-_NO_CALL, _CONFLICT = 1, 255
+# A call's code is 0 until a line gives it. Where two lines do, the higher of their codes stands.
+_NO_CALL = 1
 # Repeats of one sample seldom disagree; two samples under one ID often do.
 _MOST_CONFLICTS, _FEWEST_CONFLICTS = 0.2, 3
 
@@ -47,7 +47,7 @@ class Numbering:
 
 
 class LongCalls:
-    """A byte for each sample and marker is held until the last line."""
+    """A byte for each sample and marker, or two for many alleles, is held until the last line."""
 
     def __init__(self, sheet: Sheet, columns: LongColumns, coding: Letters) -> None:
         self.sheet = sheet
@@ -95,11 +95,10 @@ class LongCalls:
 
     def _add(self, *block: pa.DictionaryArray) -> None:
         rows, columns = self.samples(block[0]), self.markers(block[1])
-        codes = (self.pairs(block[2]) + _NO_CALL).astype(np.uint8)
-        if len(self.pairs.names) + _NO_CALL > _CONFLICT:
-            raise SnpselectError(
-                f"{self.sheet.path} has too many kinds of call for a file of SNPs."
-            )
+        codes = self.pairs(block[2]) + _NO_CALL
+        if len(self.pairs.names) + _NO_CALL > self._conflict:
+            self._widen()
+        codes = codes.astype(self.calls.dtype)
         shape = len(self.samples.names), len(self.markers.names)
         check_shape(shape[1], shape[0], shape[0] * shape[1])
         growth = [
@@ -118,11 +117,24 @@ class LongCalls:
             # A/G is G/A.
             alleles = np.sort(self._alleles(), axis=1).view(np.uint32)[:, 0]
             for given in (before, codes):
-                flat[places[(given > _NO_CALL) & (alleles[given] != alleles[after])]] = _CONFLICT
+                flat[places[(given > _NO_CALL) & (alleles[given] != alleles[after])]] = (
+                    self._conflict
+                )
+
+    @property
+    def _conflict(self) -> int:
+        """The code of a call whose repeats disagree."""
+        return int(np.iinfo(self.calls.dtype).max)
+
+    def _widen(self) -> None:
+        widest = np.uint16(2**16 - 1)
+        if len(self.pairs.names) + _NO_CALL > widest:
+            raise SnpselectError(f"{self.sheet.path} has too many kinds of call to be genotypes.")
+        self.calls = np.where(self.calls == self._conflict, widest, self.calls)
 
     def _alleles(self) -> Array:
         """By code."""
-        table = np.zeros(_CONFLICT + 1, np.uint32)
+        table = np.zeros(self._conflict + 1, np.uint32)
         table[_NO_CALL : _NO_CALL + len(self.pairs.names)] = numbers(self.pairs.names)
         return table.view(np.uint16).reshape(-1, 2)
 
@@ -133,7 +145,7 @@ class LongCalls:
     def state_repeats(self) -> None:
         path = self.sheet.path
         repeats = self.lines - int(self.per_sample().sum())
-        by_sample = [int(np.count_nonzero(row == _CONFLICT)) for row in self.calls]
+        by_sample = [int(np.count_nonzero(row == self._conflict)) for row in self.calls]
         conflicts = sum(by_sample)
         if conflicts >= max(_FEWEST_CONFLICTS, _MOST_CONFLICTS * repeats):
             worst = int(np.argmax(by_sample))

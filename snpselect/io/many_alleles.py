@@ -46,7 +46,10 @@ def vcf_locus(row: int, pairs: Ints, listed: Sequence[str]) -> Locus:
     used = np.bincount(pairs[pairs >= 0], minlength=len(listed)) > 0
     spelled = [code for code, name in enumerate(listed) if code and is_spelled(name)]
     kept = [0, *([code for code in spelled if used[code]] or spelled[:1])]
-    names = dict(zip(kept, trimmed([listed[code].upper() for code in kept]), strict=True))
+    words = [listed[code].upper() for code in kept]
+    # Haplotypes keep their length, whichever of them a file happens to have.
+    padded = len(kept) == 2 and len({len(listed[code]) for code in (0, *spelled)}) > 1
+    names = dict(zip(kept, trimmed(words) if padded else words, strict=True))
     locus = Locus.of(row, pairs, [names.get(code, "") for code in range(len(listed))], kept)
     # A SNP's haploid calls are homozygous, as in any other record.
     return locus._replace(haploid=locus.haploid and len(kept) > 2)

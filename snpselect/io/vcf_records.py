@@ -168,7 +168,7 @@ class RecordReader:
                 self.wanted.alleles_at(names[row].as_py(), positions[row]) if self.wanted else ()
             )
             options = [
-                (number, trimmed([ref, alt]))
+                (number, [ref, alt] if {ref, alt} <= {*theirs} else trimmed([ref, alt]))
                 for number, alt in enumerate(listed, 1)
                 if alt not in _PLACEHOLDERS
             ]

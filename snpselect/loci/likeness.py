@@ -51,6 +51,9 @@ class Links:
     def __getitem__(self, kept: Bools) -> "Links":
         return Links(*(column[kept] for column in vars(self).values()))
 
+    def __add__(self, other: "Links") -> "Links":
+        return Links(*map(np.append, vars(self).values(), vars(other).values()))
+
 
 class Likeness:
     """How alike the samples in `rows` are, judged against what is usual in their classes.

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import cast
 
-from snpselect.core.arrays import Floats, Ints
-from snpselect.core.locus_type import Profile
+from snpselect.core.arrays import Floats, Ints, softmax
+from snpselect.core.locus_type import Likelihoods, Profile
 from snpselect.core.parents import Parents
+from snpselect.core.view import View
 from snpselect.models.calibration import Calibration
 from snpselect.models.inheritance import Inheritance
 from snpselect.models.purity import Purity
@@ -33,8 +35,15 @@ class Assigner:
     def parents(self) -> Parents | None:
         return Parents.of(self.classifier.classes, self.parent_names)
 
-    def likelihoods(self, scores: Floats) -> Floats:
-        """Samples × classes, up to a factor for each sample: calibrated, and without priors."""
+    def likelihoods(self, view: View, scores: Floats) -> Floats:
+        """Samples × classes, up to a factor for each sample: calibrated, and without priors.
+
+        For genotypes they are `bayes`'s: other classifiers lean to some classes, and a large
+        batch would turn that lean into a sure answer.
+        """
+        if view.dataset.loci.inherited and self.classifier.name != "bayes":
+            logs = cast(Likelihoods, self.profile).log_likelihoods(view)
+            return softmax(min(self.purity.slope, 1) * logs)
         return self.calibration.probabilities(scores) / self.class_priors
 
     @cached_property

@@ -1,6 +1,7 @@
 """Finding a model's markers in a new file."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Ints
+from snpselect.core.arrays import Ints, SampleRows
 from snpselect.core.dataset import Dataset
 from snpselect.core.locus_type import FEWEST_IN_A_BATCH, Alignment, type_for, with_genotypes
 from snpselect.core.markers import (
@@ -54,7 +55,9 @@ def known_names(model: Model) -> KnownNames:
     return KnownNames(markers=keys, sites=model.markers)
 
 
-def align(dataset: Dataset, model: Model, settings: MatchSettings) -> tuple[Dataset, bool]:
+def align(
+    dataset: Dataset, model: Model, settings: MatchSettings, batches: Mapping[str, SampleRows]
+) -> tuple[Dataset, bool]:
     """One file on the model's markers, and whether allele letters vouch for its coding."""
     if dataset.kind != model.kind:
         raise SnpselectError(
@@ -77,6 +80,7 @@ def align(dataset: Dataset, model: Model, settings: MatchSettings) -> tuple[Data
         model.classifier.transform,
         model.about.markers_in_data,
         model.profile if settings.check_batch else None,
+        batches,
     )
     alignment.require_enough(
         f"{dataset.name} has",

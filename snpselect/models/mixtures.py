@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import Array, Floats, SampleRows, Texts
+from snpselect.core.arrays import Array, Floats, SampleRows, Texts, texts
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import counted, listing, remark
 from snpselect.core.parents import Parents
@@ -55,8 +55,10 @@ def batches_of(dataset: Dataset, column: str | None) -> dict[str, SampleRows]:
     """Each mixture's samples, in an order that does not depend on the file's."""
     order = np.argsort(dataset.sample_hashes)
     if column is None and find_column(list(dataset.columns), [_MIXTURE]) is None:
+        if len(set(dataset.labels) - {""}) > 1:
+            remark("All samples are one mixture. For one to a label, add --mixture-column label.")
         return {_ALL: order}
-    names = column_of(dataset, column or _MIXTURE)
+    names = _in_one_case(column_of(dataset, column or _MIXTURE))
     if len(blank := dataset.samples[names == ""]):
         remark(f"{counted(len(blank), 'sample')} in no mixture ({listing(blank, 3)}): left out.")
     distinct, codes = np.unique(names[order].astype(str), return_inverse=True)
@@ -64,25 +66,31 @@ def batches_of(dataset: Dataset, column: str | None) -> dict[str, SampleRows]:
     return {name: rows for name, rows in zip(distinct.tolist(), members, strict=True) if name}
 
 
+def _in_one_case(names: Texts) -> Texts:
+    """`Week1` and `week1` are one batch, under the commoner spelling."""
+    spellings = Counter(sorted(names)).most_common()
+    usual = {name.casefold(): name for name, _ in reversed(spellings)}
+    return texts([usual[name.casefold()] for name in names])
+
+
 def estimate_batch(
     name: str,
     rows: SampleRows,
     judgement: Judgement,
+    likelihoods: Floats,
     model: Assigner,
     settings: CallSettings,
     seed: int,
 ) -> Batch:
-    """`judgement` is of these rows, at `settings.cross_prior`, which is the most that it may be."""
+    """Both are of these rows. `judgement` is at `settings.cross_prior`, the most it may be."""
     judgement, foreign = _at_own_share(judgement, settings)
     statuses = statuses_of(judgement, model.parents, settings).astype(object)
     counted_in = ~np.isin(statuses, APART)
     posteriors = np.zeros_like(judgement.scores)
     if not counted_in.any():
         return Batch(name, rows, statuses, posteriors, None, foreign)
-    likelihoods = model.likelihoods(judgement.scores[counted_in])
-    mixture = estimate_mixture(
-        likelihoods, levels_of(model.classifier.classes, model.parents), model.class_sizes, seed
-    )
+    levels = levels_of(model.classifier.classes, model.parents)
+    mixture = estimate_mixture(likelihoods[counted_in], levels, model.class_sizes, seed)
     posteriors[counted_in] = mixture.posteriors
     sure = {"assigned": mixture.posteriors.max(axis=1) >= settings.min_probability}
     if model.parents:

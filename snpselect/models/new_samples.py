@@ -1,6 +1,6 @@
 """Files of new samples, brought onto a model's markers and checked against it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -30,12 +30,27 @@ class NewSamples(NamedTuple):
     unvouched: list[SampleRows]
 
     @classmethod
-    def of(cls, dataset: Dataset, model: Model, settings: MatchSettings) -> Self:
-        files = dataset.files()
-        matched = [align(file, model, settings) for file in files]
-        aligned = _side_by_side(dataset, [file for file, _ in matched])
-        sizes = [len(file.samples) for file in files]
-        batches = _batches_to_check(sizes, [not vouched for _, vouched in matched])
+    def of(
+        cls,
+        dataset: Dataset,
+        model: Model,
+        settings: MatchSettings,
+        named: Mapping[str, SampleRows] | None = None,
+    ) -> Self:
+        """`named` batches may be from different labs, though they share a file."""
+        matched = []
+        doubtful = []
+        start = 0
+        for file in dataset.files():
+            size = len(file.samples)
+            own = _within(named or {}, start, size)
+            on_model, vouched = align(file, model, settings, own)
+            matched.append(on_model)
+            if not vouched:
+                doubtful += [start + rows for rows in own.values() or [np.arange(size)]]
+            start += size
+        aligned = _side_by_side(dataset, matched)
+        batches = _batches_to_check(doubtful)
         if (batches or allele_rows(model.markers).several.any()) and not settings.check_batch:
             remark(
                 "Nothing checked that this batch is coded as the model's was (--no-check-batch)."
@@ -74,10 +89,15 @@ def _side_by_side(dataset: Dataset, aligned: Sequence[Dataset]) -> Dataset:
     return replace(dataset, loci=loci, markers=markers, matrix=matrix, parts=(), memo=memo)
 
 
-def _batches_to_check(sizes: Sequence[int], unvouched: Sequence[bool]) -> list[SampleRows]:
-    """Each file is a batch, but those too small to show their coding make one together."""
-    files: list[SampleRows] = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
-    files = [rows for rows, doubtful in zip(files, unvouched, strict=True) if doubtful]
-    small = [rows for rows in files if len(rows) < FEWEST_IN_A_BATCH]
-    large = [rows for rows in files if len(rows) >= FEWEST_IN_A_BATCH]
+def _within(named: Mapping[str, SampleRows], start: int, size: int) -> dict[str, SampleRows]:
+    """Each batch's rows in the file that begins at `start`, if it has several batches."""
+    own = {name: rows[(rows >= start) & (rows < start + size)] for name, rows in named.items()}
+    present = {name: rows - start for name, rows in own.items() if len(rows)}
+    return present if len(present) > 1 else {}
+
+
+def _batches_to_check(batches: Sequence[SampleRows]) -> list[SampleRows]:
+    """Those too small to show their coding make one together."""
+    small = [rows for rows in batches if len(rows) < FEWEST_IN_A_BATCH]
+    large = [rows for rows in batches if len(rows) >= FEWEST_IN_A_BATCH]
     return large + ([np.concatenate(small)] if small else [])

@@ -104,6 +104,7 @@ def merges_sentence(merged: dict[str, Any], rows: list[dict[str, Any]]) -> str:
     named = "; ".join(groups[:_MERGES_NAMED]) + f"; and {more:,} more" * (more > 0)
     return (
         f"These classes are confused enough to report as one: {named}. That would leave "
-        f"{merged['parents']:,} parents, with an accuracy of {with_interval(merged)}. "
+        f"{merged['parents']:,} parents, with an accuracy of {with_interval(merged)}; "
+        f"the largest has {merged['largest']:.0%} of the samples. "
         "To score and call at both levels, give the labels a column named parent."
     )

@@ -16,6 +16,7 @@ from snpselect.core.settings.values import GroupingSettings
 from snpselect.loci.likeness import SECOND_DEGREE, Likeness, Links
 from snpselect.popgen import families
 
+_FULL_SIBS = 0.25
 _NAME_THEM = "If some are related, name their families with --groups."
 
 # How the warning begins, which `predict` repeats.
@@ -136,9 +137,24 @@ def _joined_by_values(
             "fold with it (--no-group-twins to part them)."
         )
     if settings.group_relatives and dataset.loci.inherited:
-        _say_what_kinship_misses(likeness, dataset, found_some=not links.twins.all())
-        leaders = _joined_by_kinship(leaders, links[~links.twins], cohort)
+        related = _with_sibs(links, dataset, cohort, likeness.too_noisy() & ~likeness.inbred())
+        _say_what_kinship_misses(likeness, dataset, found_some=len(related.first) > 0)
+        leaders = _joined_by_kinship(leaders, related, cohort)
     return leaders
+
+
+def _with_sibs(links: Links, dataset: Dataset, cohort: Cohort, noisy: Bools) -> Links:
+    """Those that are not twins. In `noisy` classes, the locus type's own test may find more."""
+    found = [np.empty((2, 0), int)]
+    for code in np.flatnonzero(noisy):
+        members = np.flatnonzero(cohort.classes == code)
+        found.append(members[dataset.loci.sibs(dataset, cohort.rows[members])])
+    keys = np.ravel_multi_index(np.hstack(found), (len(cohort), len(cohort)))
+    first, second = np.divmod(
+        np.setdiff1d(keys, links.first * len(cohort) + links.second), len(cohort)
+    )
+    sibs = Links(first, second, np.zeros(len(first), bool), np.full(len(first), _FULL_SIBS))
+    return links[~links.twins] + sibs
 
 
 def _linked(links: Links) -> int:

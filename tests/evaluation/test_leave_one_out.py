@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from helpers import assert_chance, figure, noise
+from helpers import assert_chance, figure, noise, said
 from simulations import litters, unrelated
-from stocks import Stocks
+from stocks import Fish, Stocks
 
 import snpselect
 from snpselect.loci.leaving_out import removals
@@ -40,6 +40,24 @@ def test_litters_go_out_together():
         return loo(snpselect.dataset(*litters(seed, markers=1500)[:2]))
 
     assert_chance([run(seed) for seed in range(4)])
+
+
+def test_sibs_are_found_at_twenty_microsatellites_and_only_sibs(tmp_path):
+    def run(seed):
+        stocks = Stocks(seed, 2, 1, loci=20, between=0, within=0, alleles=12)
+        sizes = np.vstack([stocks.sibs("A1", 8) for _ in range(16)])
+        assert "have a close relative" not in said(loo(stocks.baseline(64).read(tmp_path)))
+        return loo(Fish(sizes, np.repeat(["A1", "B1"], 64)).read(tmp_path))
+
+    assert_chance([run(seed) for seed in range(4)])
+
+
+@pytest.mark.parametrize(("loci", "shift"), [(slice(None), 2), (3, 1)])
+def test_a_class_on_another_ladder_is_named(loci, shift, tmp_path):
+    fish = Stocks(0, 2, 1, loci=12, between=0.01, within=0).baseline()
+    assert "one ladder" not in said(loo(fish.read(tmp_path)))
+    fish.sizes[fish.labels == "B1", loci] += shift
+    assert f"{shift} at" in said(loo(fish.read(tmp_path)))
 
 
 def test_a_list_that_was_chosen_on_the_samples_is_called_biased():

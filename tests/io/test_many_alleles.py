@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import stocks
-from helpers import allele_pairs, names, read_csv, said, tool
+from helpers import allele_pairs, names, read_csv, said, tool, write_csv
 from stocks import Stocks
 
 import snpselect
@@ -28,11 +28,6 @@ def test_each_format_gives_the_calls_that_were_written(writer, fish, tmp_path):
     data = snpselect.read(writer(fish, tmp_path))
     assert names(data) == fish.loci and list(data.samples) == fish.samples
     assert allele_pairs(data) == fish.calls()
-
-
-def test_calls_in_one_cell(fish, tmp_path):
-    diploid = fish._replace(sizes=fish.sizes[:, :-1])
-    assert allele_pairs(snpselect.read(stocks.slashed(diploid, tmp_path))) == diploid.calls()
 
 
 def test_vcf_and_the_pgen_that_plink_makes_of_it(fish, tmp_path):
@@ -86,3 +81,59 @@ def test_a_class_under_two_parents_is_refused(fish, tmp_path):
     path.write_text(path.read_text().replace("s3,A1,A", "s3,A1,B"))
     with pytest.raises(snpselect.SnpselectError, match="A1"):
         snpselect.evaluate(snpselect.read(path), protocol="loo")
+
+
+def in_one_cell(separator, lone=False):
+    def cells(call):
+        return [call[0] if lone and call[0] == call[1] else separator.join(call)]
+
+    return [""], cells
+
+
+@pytest.mark.parametrize(
+    ("suffixes", "cells"),
+    [
+        *(in_one_cell(separator) for separator in "/ -,"),
+        in_one_cell("/", lone=True),
+        ([" Allele 1", " Allele 2"], list),
+        (["", ".1"], lambda call: [call[0], "" if call[0] == call[1] else call[1]]),
+    ],
+)
+def test_sizes_as_labs_write_them(suffixes, cells, tmp_path):
+    fish = Stocks(1, loci=12).baseline(10)
+    fish.sizes[:] -= 8
+    header = ["sample", *(locus + suffix for locus in fish.loci for suffix in suffixes)]
+    rows = (
+        [sample, *(cell for call in calls for cell in cells(call))]
+        for sample, calls in zip(fish.samples, fish.calls(), strict=True)
+    )
+    data = snpselect.read(write_csv(tmp_path / "lab.csv", [header, *rows]))
+    assert names(data) == fish.loci and allele_pairs(data) == fish.calls()
+
+
+def test_a_call_to_a_line_with_hundreds_of_kinds(tmp_path):
+    fish = Stocks(1, loci=12, alleles=30).baseline(20)
+    rows = (
+        [sample, locus, first, "" if first == second else second]
+        for sample, calls in zip(fish.samples, fish.calls(), strict=True)
+        for locus, (first, second) in zip(fish.loci, calls, strict=True)
+    )
+    path = write_csv(
+        tmp_path / "long.csv", [["Sample Name", "Marker", "Allele 1", "Allele 2"], *rows]
+    )
+    assert allele_pairs(snpselect.read(path)) == fish.calls()
+
+
+def test_a_haploid_allele_that_is_typed_twice(fish, tmp_path):
+    expected = fish.calls()
+    fish.sizes[3, -1, 1] = fish.sizes[3, -1, 0]
+    assert allele_pairs(fish.read(tmp_path)) == expected
+
+
+def test_haplotypes_in_a_vcf_keep_the_end_that_they_share(tmp_path):
+    calls = [["ACTT", "GCTT"], ["GATT", "GATT"], ["ACTT", "ACTT"]] * 2
+    rows = ([f"s{at}", *call, *call] for at, call in enumerate(calls))
+    path = write_csv(tmp_path / "haplotypes.csv", [["sample", "a", "a.1", "b", "b.1"], *rows])
+    out = tmp_path / "haplotypes.vcf"
+    snpselect.export(snpselect.read(path), snpselect.marker_list(["a"]), out, format="vcf")
+    assert allele_pairs(snpselect.read(out)) == [[call] for call in calls]

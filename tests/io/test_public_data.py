@@ -203,3 +203,42 @@ def test_plink_and_bcftools_read_our_exports(herd, herd_stem, tmp_path):
         == 1
     )
     assert len(tool("bcftools", "view", "-H", tmp_path / "ours.vcf").splitlines()) == 20
+
+
+# rubias 0.4.0, by class and by parent. For the last set, ten points over its model by class.
+RUBIAS = {
+    "chinook_gsi/data.csv": (0.656, 0.876),
+    "chinook_microhap/data.csv.gz": (0.823, 0.985),
+    "alewife_msat/data.csv.gz": (0.246, 0.807),
+    "cattle_microbov_msat/data.csv.gz": (0.957, 1),
+    "human_ehgdp_msat/data.csv.gz": (0.779, 0.936),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", RUBIAS)
+def test_leaving_one_out_is_within_half_a_point_of_rubias(shared, name):
+    has_own_labels = name.startswith("chinook_gsi")
+    data = (
+        snpselect.read(shared / "genotypes" / name)
+        if has_own_labels
+        else genotype_set(shared, name)
+    )
+    result = snpselect.evaluate(data, protocol="loo")
+    for metric, theirs in zip(("accuracy", "parent_accuracy"), RUBIAS[name], strict=True):
+        assert figure(result, metric=metric) >= theirs - 0.005
+
+
+@pytest.mark.slow
+def test_three_real_catches_come_out_as_in_rubias(shared):
+    folder = shared / "genotypes" / "chinook_mix"
+    model = snpselect.fit(snpselect.read(shared / "genotypes" / "chinook_gsi" / "data.csv"))
+    catch = snpselect.read(folder / "data.csv", labels=folder / "mixtures.csv", model=model)
+    result = snpselect.mixture(catch, model)
+    for theirs in read_csv(folder / "rubias_estimates.csv"):
+        where = {"mixture": theirs["mixture_collection"], "class": theirs["repunit"]}
+        [ours] = result.rows(level="parent", **where)
+        expected = [float(theirs[key]) for key in ("mean", "lo", "hi")]
+        assert [ours[key] for key in ("proportion", "low", "high")] == pytest.approx(
+            expected, abs=0.02
+        )

@@ -6,14 +6,17 @@ from helpers import ROOT, matrix, read_csv
 
 import snpselect
 
-VERSIONS = sorted((ROOT / "tests" / "stored").iterdir())
+STORED = ROOT / "tests" / "stored"
 
 
-@pytest.mark.parametrize("folder", VERSIONS, ids=lambda path: path.name)
-@pytest.mark.parametrize("kind", ["genotypes", "expression"])
-def test_data_selections_and_models_open(folder, kind):
+@pytest.mark.parametrize(
+    ("version", "kind"), [("v1", "genotypes"), ("v1", "expression"), ("v2", "genotypes")]
+)
+def test_data_selections_and_models_open(version, kind):
+    folder = STORED / version
     data, plain = snpselect.read(folder / f"{kind}.parquet"), snpselect.read(folder / f"{kind}.csv")
     assert data.kind == kind and np.array_equal(matrix(data), matrix(plain), equal_nan=True)
+    assert data.parents == plain.parents
     assert (data.samples == plain.samples).all() and (data.labels == plain.labels).all()
 
     listed = [row["marker"] for row in read_csv(folder / f"{kind}_selection.csv")]

@@ -8,6 +8,7 @@ from operator import getitem
 import numpy as np
 import pytest
 from helpers import expression, subset
+from stocks import Stocks
 
 import snpselect
 from snpselect.io.records import from_record
@@ -30,6 +31,8 @@ OUT_OF_RANGE = {
     "inbreeding": [-0.5, 1],
     "marker_inbreeding": [-0.5, 1],
     "log_priors": [1],
+    "novelty": [0, 1.5],
+    "ploidy": [0, 3],
     "spread": [-1],
     "factor": [-1, 1e25],
     "variance": [-1],
@@ -55,13 +58,16 @@ OUT_OF_RANGE = {
     scope="module",
     params=[
         *(("genotypes", name) for name in ("bayes", "svm-rbf", "knn")),
+        ("alleles", "bayes"),
         *(("expression", name) for name in ("logistic", "ann", "svm-linear", "svm")),
     ],
     ids="-".join,
 )
-def fitted(request, herd):
+def fitted(request, herd, tmp_path_factory):
     kind, classifier = request.param
     data = subset(herd, markers=slice(60)) if kind == "genotypes" else expression(genes=30)
+    if kind == "alleles":
+        data = Stocks(0, 2, loci=8).baseline(10).read(tmp_path_factory.mktemp("fish"))
     selection = snpselect.cutoff(snpselect.rank(data), method="top", size=6)
     model = snpselect.fit(data, selection, classifier=classifier)
     return data, json.loads(json.dumps(model.to_json()))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from helpers import said
 from scipy.stats import beta
-from stocks import Stocks, unlabelled
+from stocks import Fish, Stocks, unlabelled
 
 import snpselect
 from snpselect.core.arrays import softmax
@@ -73,6 +73,44 @@ def test_shifted_sizes_are_refused(command, loci, shift, stocks, model, tmp_path
         command(unlabelled(fish, tmp_path, model), model)
 
 
+def test_each_mixture_in_a_file_is_checked_for_shifts(stocks, model, tmp_path):
+    fish = stocks.fish(["A1", "B2", "C1"] * 30)
+    fish.sizes[80:, :3] += 1
+    new = unlabelled(fish, tmp_path, model, mixture=["ours"] * 80 + ["theirs"] * 10)
+    with pytest.raises(snpselect.SnpselectError, match="'theirs' seems to give other allele sizes"):
+        snpselect.mixture(new, model)
+
+
+def test_sizes_are_checked_beside_snps_with_letters(tmp_path):
+    stocks = Stocks(0, loci=12)
+
+    def with_letters(fish):
+        sizes = fish.sizes.astype(object)
+        sizes[:, :2] = np.where(fish.sizes[:, :2] > 106, "A", "G")
+        return fish._replace(sizes=sizes).read(tmp_path)
+
+    model = snpselect.fit(with_letters(stocks.baseline()))
+    new = stocks.fish(["A1", "B2", "C1"] * 5)
+    assert len(snpselect.predict(with_letters(new), model).rows()) == 15
+    with pytest.raises(snpselect.SnpselectError, match="other allele sizes"):
+        snpselect.predict(with_letters(new._replace(sizes=new.sizes + 2)), model)
+
+
+def test_a_batch_of_full_sibs_is_read_whole_and_called(stocks, model, tmp_path):
+    for label in model.classifier.classes:
+        new = unlabelled(Fish(stocks.sibs(label, 30), None, "sib"), tmp_path, model)
+        rows = snpselect.predict(new, model).rows()
+        assert {(row["parent"], row["call_rate"]) for row in rows} == {(label[0], 1)}
+
+
+def test_another_classifier_does_not_make_its_lean_a_sure_answer(tmp_path):
+    stocks = Stocks(1, 3, 1, loci=15, between=0.01, within=0)
+    baseline = stocks.fish(np.repeat(["A1", "B1", "C1"], [200, 40, 10]), prefix="s")
+    model = snpselect.fit(baseline.read(tmp_path), classifier="logistic")
+    new = unlabelled(stocks.fish(["A1", "B1", "C1"] * 60), tmp_path, model)
+    assert all(row["low"] < 1 / 3 < row["high"] for row in snpselect.mixture(new, model).rows())
+
+
 def test_sure_samples_give_the_binomial_interval():
     counts = [240, 120, 40]
     found = estimate_mixture(np.eye(3).repeat(counts, axis=0), FLAT, HUGE_BASELINE, 0).classes
@@ -111,7 +149,7 @@ def test_a_small_baseline_widens_only_what_is_in_doubt():
 
 def test_each_batch_is_estimated_alone_and_in_any_order(stocks, model, tmp_path):
     fish = stocks.fish(["A1"] * 45 + ["B2"] * 15 + ["C1"] * 30)
-    new = unlabelled(fish, tmp_path, model, mixture=["may"] * 60 + ["june"] * 30)
+    new = unlabelled(fish, tmp_path, model, mixture=["may"] * 55 + ["May"] * 5 + ["june"] * 30)
     both = snpselect.mixture(new, model)
     assert shares(both, mixture="may") == pytest.approx({"A": 0.75, "B": 0.25, "C": 0}, abs=0.03)
     assert shares(both, mixture="june")["C"] > 0.95

@@ -31,7 +31,7 @@ ALLELE = r"[-*]*[ACGT][ACGT*-]*|[BDI+*]"
 _SIZE = r"[0-9]+(\.[1-9])?"
 # A haplotype with a base that was not called.
 PARTLY_CALLED = r"[ACGT*-]*[NX][ACGTNX*-]*"
-_BETWEEN = re.compile(r"\s*[/|:_]\s*|\s+")
+_BETWEEN = re.compile(r"\s*[/|:_]\s*|\s+|(?<=\d\d)[,-] ?(?=\d\d)")
 _IN_WORDS = re.compile(r"^(HOMO|HETERO)ZYGOUS +|ALLELE *")
 UNFIT = 2**16 - 1
 _TWO_SIZES = 6
@@ -39,6 +39,8 @@ _TWO_SIZES = 6
 _MOST_BESIDE_TWO = 0.1
 # Of its carriers. A code for no call is nearly always doubled.
 _FEWEST_HETEROZYGOUS = 0.3
+# For each half call: a haploid locus may have so many whole ones, typed by mistake.
+_MOST_STRAYS = 0.1
 # While a locus with many alleles is being read.
 _BYTES_A_CALL = 24
 
@@ -47,6 +49,7 @@ class AlleleCodes:
     """Gives each allele symbol a small number, a missing one zero, and anything else UNFIT.
 
     `doubtful` are symbols that are an allele in some files, and no call in others.
+    `lone_sizes` says that a call's two sizes are written apart, so a short number is one allele.
     """
 
     def __init__(
@@ -56,6 +59,7 @@ class AlleleCodes:
         numbered: bool = True,
         single_letters: bool = True,
         respelled: Mapping[str, str] | None = None,
+        lone_sizes: bool = False,
     ) -> None:
         self.symbols: dict[str, int] = {"": 0}
         self.lock = threading.Lock()
@@ -65,6 +69,7 @@ class AlleleCodes:
         self.allele = re.compile(ALLELE + f"|{_SIZE}" * numbered)
         self.single_letters = single_letters
         self.respelled = respelled or {}
+        self.lone_sizes = lone_sizes
 
     def blank_copy(self) -> "AlleleCodes":
         other = copy(self)
@@ -91,6 +96,9 @@ class AlleleCodes:
         call = self.respelled.get(call, call)
         if call in self.missing and not (len(call) == 2 and set(call) <= self.doubtful):
             return 0, 0
+        if self.lone_sizes and re.fullmatch(r"\d{1,3}(\.\d)?", call):
+            code = self.of_symbol(call)
+            return code, code * (code == UNFIT)
         if len(call) == _TWO_SIZES - 1 and call.isdigit():  # A spreadsheet drops a leading zero.
             call = call.zfill(_TWO_SIZES)
         halves = _BETWEEN.split(call)
@@ -154,6 +162,7 @@ class Loci:
         self.too_many: Bools = np.zeros(count, bool)
         self.half_calls = np.zeros(count, np.int64)
         self.samples = 0
+        self.has_homozygotes = self.has_heterozygotes = False
         # Calls with a third allele, and half calls: their samples, markers and pairs of codes.
         self.odd_calls: list[tuple[Ints, Ints, Array]] = []
 
@@ -176,6 +185,9 @@ class Loci:
             called += known
             counted += other
         halves = called == 1
+        if not self.has_homozygotes:
+            self.has_homozygotes = bool((first == second)[called == 2].any())
+            self.has_heterozygotes |= bool((first != second)[called == 2].any())
         if (odd := third | halves).any():
             self.too_many |= third.any(axis=0)
             self.half_calls += halves.sum(axis=0)
@@ -184,14 +196,18 @@ class Loci:
         self.samples += len(pairs)
         return counted | ((called < 2) | third) * np.int8(MISSING)
 
-    def odd_loci(self, packed: Packed, may_be_haploid: bool) -> tuple[Ints, Array]:
-        """Those with a third allele or with only half calls, and their loci × samples × 2 codes."""
-        rows = np.flatnonzero(self.too_many | (self.half_calls > 0) & may_be_haploid)
-        called = [
-            (unpack(packed[rows[part]], self.samples) >= 0).any(axis=1)
+    def odd_loci(self, packed: Packed, may_be_haploid: bool, doubling: bool) -> tuple[Ints, Array]:
+        """Those that a dosage can't hold, and their loci × samples × 2 codes.
+
+        `doubling` says that the file gives a homozygote's allele once.
+        """
+        rows = np.flatnonzero(self.too_many | (self.half_calls > 0) & (may_be_haploid or doubling))
+        whole_calls = [
+            (unpack(packed[rows[part]], self.samples) >= 0).sum(axis=1)
             for part in spans(len(rows), BLOCK_VALUES // max(self.samples, 1))
         ]
-        rows = rows[self.too_many[rows] | ~np.concatenate([np.empty(0, bool), *called])]
+        few = np.concatenate([np.empty(0), *whole_calls]) < _MOST_STRAYS * self.half_calls[rows]
+        rows = rows[self.too_many[rows] | few | doubling]
         check_shape(len(rows), self.samples, _BYTES_A_CALL * len(rows) * self.samples)
         ref, alt = self.alleles[:, rows]
         by_dosage = np.array([[ref, ref], [ref, alt], [alt, alt], [0 * ref, 0 * ref]])
@@ -201,9 +217,15 @@ class Loci:
         for samples, markers, codes in self.odd_calls:
             kept = places[markers] >= 0
             pairs[places[markers[kept]], samples[kept]] = codes[kept]
-        halves = (pairs == 0).any(axis=2)
-        is_haploid = halves.all(axis=1) & may_be_haploid
-        pairs[halves & ~is_haploid[:, None]] = 0
-        pairs[is_haploid] = np.sort(pairs[is_haploid])[..., ::-1]
+        pairs = np.where(pairs[..., :1] == 0, pairs[..., ::-1], pairs)
+        first, second = np.moveaxis(pairs, 2, 0)
+        if doubling:
+            second[second == 0] = first[second == 0]
+            self.half_calls[rows] = 0
+            return rows, pairs
+        is_haploid = (second > 0).sum(axis=1) < _MOST_STRAYS * self.half_calls[rows]
+        is_haploid &= may_be_haploid
+        pairs[np.where(is_haploid[:, None], (second > 0) & (second != first), second == 0)] = 0
+        second[is_haploid] = 0
         self.half_calls[rows[is_haploid]] = 0
         return rows, pairs

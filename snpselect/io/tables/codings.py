@@ -256,22 +256,34 @@ class Letters(Coding):
         loci = self.loci or [Loci(0)]
         ref, alt = map(self.codes.column, np.concatenate([each.alleles for each in loci], axis=1))
         matrix = self.rows.stacked()
+        doubling = self._gives_homozygotes_once()
+        if doubling:
+            notice(f"{path}: no call has one allele twice, so a lone allele is a homozygote.")
         return ParsedMatrix(
             "genotypes",
             matrix,
             {"ref": ref, "alt": alt},
-            self._odd_loci(matrix),
+            self._odd_loci(matrix, doubling),
             np.concatenate([each.half_calls for each in loci]),
         )
 
-    def _odd_loci(self, matrix: Array) -> OddLoci | None:
+    def _gives_homozygotes_once(self) -> bool:
+        """As GeneMapper does: it has lone alleles and heterozygotes, but no allele twice."""
+        if any(each.has_homozygotes for each in self.loci):
+            return False
+        lone = sum(int(each.half_calls.sum()) for each in self.loci)
+        return lone > 0 and any(each.has_heterozygotes for each in self.loci)
+
+    def _odd_loci(self, matrix: Array, doubling: bool) -> OddLoci | None:
         rows = []
         pairs = []
         start = 0
         for block in self.loci:
             end = start + len(block.too_many)
             if block.odd_calls:
-                own_rows, own_pairs = block.odd_loci(matrix[start:end], self.may_be_haploid)
+                own_rows, own_pairs = block.odd_loci(
+                    matrix[start:end], self.may_be_haploid, doubling
+                )
                 rows.append(start + own_rows)
                 pairs.append(own_pairs.astype(np.int32) - 1)
             start = end

@@ -1,8 +1,10 @@
 """Whether a plain table's values are allele letters, dosages or expression."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from snpselect.core.arrays import Array, Ints
+from snpselect.core.arrays import Array, Bools, Ints
 from snpselect.core.settings.inputs import InputSettings
 from snpselect.io.tables.alleles import AlleleCodes
 from snpselect.io.tables.codings import (
@@ -25,6 +27,8 @@ _MOST_COVARIATES = 30
 _FEWEST_NOT_ZERO = 0.15
 # Among counts, one in a thousand would be.
 _FEWEST_HOMOZYGOUS = 0.05
+# The others may be homozygotes, given once.
+_FEWEST_APART = 0.3
 
 
 def nearly_dosages(values: Array) -> bool:
@@ -61,14 +65,35 @@ def coding_of(survey: Survey, columns: Ints, settings: InputSettings, in_rows: b
         # Two allele sizes run together, of which some are the same size twice.
         doubled = sizes & (survey.numbers // 1000 == survey.numbers % 1000)
         digits = sizes & (count(doubled) > _FEWEST_HOMOZYGOUS * count(survey.numeric))
+    apart = _sizes_apart(survey, count)
+    if count(apart):
+        digits |= apart | matching(survey.words, r"^\d{1,3}(\.\d)?$")
     if count(calls | digits) > count(survey.numeric & ~digits) + count(survey.calls & ~calls):
         lone = count(matching(survey.words, r"^[A-Za-z]$"))
         numbered = 2 * count(matching(survey.words, r"[1-9]")) > count(calls | digits)
-        codes = AlleleCodes(settings.missing, "-", numbered, 4 * lone > count(calls))
-        return Letters(settings, in_rows, codes)
+        codes = AlleleCodes(
+            settings.missing, "-", numbered, 4 * lone > count(calls), lone_sizes=count(apart) > 0
+        )
+        return Letters(settings, in_rows, codes, may_be_haploid=codes.lone_sizes)
     if settings.kind or _holds_dosages(survey.values[:, columns]):
         return Dosages(settings, in_rows, guessed=settings.kind is None)
     return Numbers(settings, in_rows)
+
+
+def _sizes_apart(survey: Survey, count: Callable[[Bools], int]) -> Bools:
+    """By word: whether it is two allele sizes, in a table of such.
+
+    A space or a comma may be a number's own, so there some must be the same size twice.
+    """
+    apart = matching(survey.words, r"^\d{2,3}(\.\d)? ?[/|:_, -] ?\d{2,3}(\.\d)?$")
+    sure = apart & ~survey.numeric
+    if count(doubtful := apart & survey.numeric):
+        words = survey.words.filter(doubtful).to_pylist()
+        doubtful[doubtful] = [
+            word[: len(word) // 2] == word[len(word) // 2 + 1 :] for word in words
+        ]
+        sure = apart if count(doubtful) > _FEWEST_HOMOZYGOUS * count(survey.numeric) else sure
+    return sure & (count(sure) > _FEWEST_APART * count(survey.numeric | survey.calls | apart))
 
 
 def _holds_dosages(values: Array) -> bool:

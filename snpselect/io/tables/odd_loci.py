@@ -18,6 +18,8 @@ _FEWEST_CALLS = 10
 # So many calls of a kind are not absent by chance.
 _SURELY_SEEN = 8
 _COMMON_COPIES = 5
+_MOSTLY_IN_ORDER = 0.9
+_PARENTS_ALLELES = 4
 _FEWEST_WITH_A_CODE = 2
 
 
@@ -34,14 +36,19 @@ class OddLoci(NamedTuple):
     def of_samples(self, kept: Ints) -> "OddLoci":
         return self._replace(pairs=self.pairs[:, kept])
 
+    def _ranks(self) -> Ints:
+        return np.argsort(
+            sorted(range(len(self.symbols)), key=lambda at: _by_size(self.symbols[at]))
+        )
+
     def loci(self) -> list[Locus]:
         """The commonest allele is `ref`. The others are in order of size, or of spelling."""
-        ranks = {symbol: at for at, symbol in enumerate(sorted(self.symbols, key=_by_size))}
+        ranks = self._ranks()
         loci = []
         for row, pairs in zip(self.rows.tolist(), self.pairs, strict=True):
             codes, counts = np.unique(pairs[pairs >= 0], return_counts=True)
             copies = dict(zip(codes.tolist(), counts.tolist(), strict=True))
-            order = sorted(copies, key=lambda code: ranks[self.symbols[code]])
+            order = sorted(copies, key=ranks.item)
             commonest = max(order, key=copies.__getitem__, default=None)
             order.sort(key=lambda code: code != commonest)
             loci.append(Locus.of(row, pairs, self.symbols, order))
@@ -51,8 +58,10 @@ class OddLoci(NamedTuple):
         """By marker of the file: those to leave out, with a warning. Most of them is an error."""
         faults: dict[str, list[int]] = {}
         whole = [pairs[pairs[:, 1] >= 0] for pairs in self.pairs]
+        ranks = self._ranks()
+        in_order = sum(_in_order(ranks[calls]) for calls in whole) > _MOSTLY_IN_ORDER * len(whole)
         for row, calls in zip(self.rows.tolist(), whole, strict=True):
-            if fault := _fault(calls, self.symbols):
+            if fault := _fault(calls, self.symbols, in_order):
                 faults.setdefault(fault, []).append(row)
         unsound = np.zeros(len(names), bool)
         for rows in faults.values():
@@ -71,8 +80,14 @@ def _by_size(symbol: str) -> tuple[float, str]:
     return float(symbol) if symbol[:1].isdigit() else 0, symbol
 
 
-def _fault(calls: Ints, symbols: Sequence[str]) -> str | None:
-    """`calls` are called samples × 2."""
+def _in_order(calls: Ints) -> bool:
+    """The heterozygote of the first two alleles was held as a dosage, and may have been turned."""
+    first, second = calls[calls[:, 0] > calls[:, 1]].T
+    return bool((first == first[:1]).all() and (second == second[:1]).all())
+
+
+def _fault(calls: Ints, symbols: Sequence[str], in_order: bool) -> str | None:
+    """`calls` are called samples × 2. `in_order` says that the file puts the smaller first."""
     codes, places = np.unique(calls, return_inverse=True)
     if len(codes) < 3:
         return None
@@ -85,7 +100,13 @@ def _fault(calls: Ints, symbols: Sequence[str]) -> str | None:
     # Two alleles that keep to one place never meet, though common ones should.
     copies = (by_column * (one_sided & (by_column >= _COMMON_COPIES))).sum(axis=1)
     meetings = (copies**2).sum() / (4 * len(calls))
-    if meetings > _SURELY_SEEN or (one_sided.all() and len(calls) >= _FEWEST_CALLS):
+    apart = one_sided.all() and len(calls) >= _FEWEST_CALLS
+    # In order, sibs' alleles keep to their places too.
+    if (
+        (apart and len(codes) > _PARENTS_ALLELES)
+        if in_order
+        else (apart or meetings > _SURELY_SEEN)
+    ):
         return "have other alleles in their first place than in their second, as no locus does"
     return None
 

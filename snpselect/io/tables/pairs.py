@@ -16,7 +16,7 @@ from snpselect.io.tables.sheet import Sheet
 from snpselect.io.tables.survey import Survey
 
 _SUFFIXES = re.compile(
-    r"(.+?)(?:[._ -](?:allele|a)?1\n\1[._ -](?:allele|a)?2|[._ -]?a\n\1[._ -]?b)", re.IGNORECASE
+    r"(.+?)(?:([._ -]+(?:allele[._ ]?|a)?)1\n\1\2(?:2)|[._ -]?a\n\1[._ -]?b)", re.IGNORECASE
 )
 _FIRST_COLUMNS = 200
 _FEWEST_LOCI = 4

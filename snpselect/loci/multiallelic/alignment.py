@@ -17,7 +17,6 @@ from snpselect.core.reads import PHRED, READS
 from snpselect.loci.biallelic.alignment import (
     NO_ALLELES,
     NUCLEOTIDES,
-    NUMBERED,
     match_snps,
     require_fitting,
     shared_coding,
@@ -52,6 +51,9 @@ class _Locus(NamedTuple):
         codes = [own.index(name) if name and name in own else other for name in self.names]
         return genotypes_of(*np.array([*codes, MISSING])[self.alleles])
 
+    def of_samples(self, rows: Ints) -> "_Locus":
+        return self._replace(alleles=self.alleles[:, rows])
+
     def flipped(self) -> "_Locus":
         return self._replace(names=[name and _flipped(name) for name in self.names])
 
@@ -84,8 +86,11 @@ def align_loci(dataset: Dataset, alignment: Alignment) -> tuple[Dataset, bool]:
 
     own: Sequence[Names] = allele_lists(markers.filter(several))
     loci = _loci(theirs.filter(several), genotypes[several])
-    if coding == NUMBERED and alignment.profile:
-        require_same_sizes(dataset, alignment, [locus.copies for locus in loci])
+    if alignment.profile:
+        require_same_sizes(dataset.name, alignment, [locus.copies for locus in loci])
+        for name, rows in alignment.batches.items():
+            copies = [locus.of_samples(rows).copies for locus in loci]
+            require_same_sizes(f"{dataset.name}: {name!r}", alignment, copies)
     if coding == NUCLEOTIDES:
         if READS in dataset.memo:
             loci, own = _padded_alike(loci, own)

@@ -10,7 +10,7 @@ from snpselect.core.dataset import Dataset
 from snpselect.core.locus_type import FEWEST_IN_A_BATCH, OVERRULE_BATCH_CHECK, Alignment
 from snpselect.core.markers import allele_lists
 from snpselect.core.messages import SnpselectError, counted
-from snpselect.popgen.shifts import SHIFTS, shift_evidence
+from snpselect.popgen.shifts import SHIFTS, Sizes, shift_evidence
 
 if TYPE_CHECKING:
     from snpselect.loci.multiallelic.profile import AlleleProfile
@@ -23,50 +23,58 @@ _MOST_NEW = 0.5
 
 
 def require_same_sizes(
-    dataset: Dataset, alignment: Alignment, copies: Sequence[Mapping[str, int]]
+    batch: str, alignment: Alignment, copies: Sequence[Mapping[str, int]]
 ) -> None:
     """`copies` are the batch's, by allele, at each of the model's loci that is no SNP."""
     if not copies:
         return
     profile = cast("AlleleProfile", alignment.profile)
     loci = np.flatnonzero(profile.layout.several)
-    markers = alignment.markers.take(loci)
-    evidence = np.zeros((len(loci), len(SHIFTS)))
-    for at, (names, found) in enumerate(zip(allele_lists(markers), copies, strict=True)):
-        frequencies = profile.frequencies[:, profile.layout.rows(loci[at : at + 1])]
-        counts = np.array(list(found.values()), float)
-        evidence[at] = shift_evidence(_tenths(names), frequencies, _tenths(list(found)), counts)
-    shifted, shifts = _shifted(evidence)
+    sized = {
+        locus: Sizes(known, profile.frequencies_at(locus), sizes, np.array([*found.values()]))
+        for locus, names, found in zip(
+            loci.tolist(), allele_lists(alignment.markers.take(loci)), copies, strict=True
+        )
+        if len(known := tenths_of(names)) and len(sizes := tenths_of(list(found)))
+    }
+    if not sized:
+        return
+    markers = alignment.markers.take(list(sized))
+    presumption = _PRESUMPTION + np.log1p(len(alignment.batches))
+    shifted, shifts = _shifted(shift_evidence(list(sized.values())), presumption)
     if len(shifted):
         names = markers["marker"].take(shifted[:_LOCI_NAMED]).to_pylist()
         named = ", ".join(
             f"{name!r} {shift:+d}" for name, shift in zip(names, shifts, strict=False)
         )
         raise SnpselectError(
-            f"{dataset.name} seems to give other allele sizes than the training data, at "
+            f"{batch} seems to give other allele sizes than the training data, at "
             f"{counted(len(shifted), 'locus')} or more ({named}). Bring them to the same ladder, "
             f"unless these samples are far from all of the model's classes. {OVERRULE_BATCH_CHECK}"
         )
 
 
-def _tenths(sizes: Sequence[str | None]) -> Ints:
-    return np.array([round(10 * min(float(size or 0), 1e9)) for size in sizes], int)
+def tenths_of(names: Sequence[str | None]) -> Ints:
+    """Alleles' sizes in tenths of a base, or none if any has letters."""
+    if not all((name or "0")[0].isdigit() for name in names):
+        return np.empty(0, int)
+    return np.array([round(10 * min(float(name or 0), 1e9)) for name in names], int)
 
 
-def _shifted(evidence: Floats) -> tuple[Ints, Ints]:
+def _shifted(evidence: Floats, presumption: float) -> tuple[Ints, Ints]:
     """The loci, and by how much: all of them alike, or each by its own, or a few that stand out."""
     others = SHIFTS != 0
     evidence = evidence[:, others]
     shifts = SHIFTS[others]
     in_common = evidence.sum(axis=0)
-    if in_common.max() > _PRESUMPTION:
+    if in_common.max() > presumption:
         return np.arange(len(evidence)), np.full(len(evidence), shifts[in_common.argmax()])
     own = evidence.max(axis=1) - np.log(len(shifts))
     order = np.argsort(-own, kind="stable")
     counts = np.arange(1, len(own) + 1)
     ways = np.log((len(own) + 1 - counts) / counts).cumsum()
     odds = own[order].cumsum() - ways
-    found = order[: odds.argmax() + 1 if odds.max() > _PRESUMPTION else 0]
+    found = order[: odds.argmax() + 1 if odds.max() > presumption else 0]
     return found, shifts[evidence[found].argmax(axis=1)]
 
 

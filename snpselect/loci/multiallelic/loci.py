@@ -15,10 +15,12 @@ from snpselect.core.arrays import (
     MarkerRows,
     SampleRows,
     ratio,
+    spread,
     transposed,
 )
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
+from snpselect.core.genotypes import alleles_of
 from snpselect.core.locus_type import ClassSpace, CountScore, Features, LocusType
 from snpselect.core.markers import haploid
 from snpselect.core.moments import row_means
@@ -30,11 +32,15 @@ from snpselect.loci.biallelic.packing import MISSING, allele_rows, genotypes_in
 from snpselect.loci.biallelic.snps import SLACK, SNPS, BiallelicSnps, pooled
 from snpselect.loci.multiallelic.alignment import align_loci
 from snpselect.loci.multiallelic.counts import layout_of, score_genotypes, spaced_loci
+from snpselect.loci.multiallelic.ladders import other_ladders
 from snpselect.loci.multiallelic.matrix import AlleleMatrix
 from snpselect.loci.multiallelic.profile import AlleleProfile, AlleleSpace
 from snpselect.popgen.dirichlet import copies_and_totals
+from snpselect.popgen.sibs import sib_pairs
 
 _BY_ALLELE = "by allele"
+_LOCI_FOR_SIBS = 100
+_MOST_FOR_SIBS = 2000
 
 
 class MultiallelicLoci(BiallelicSnps):
@@ -45,6 +51,14 @@ class MultiallelicLoci(BiallelicSnps):
     profile: Any = AlleleProfile
 
     align = staticmethod(align_loci)
+    ladders = staticmethod(other_ladders)
+
+    def sibs(self, dataset: Dataset, rows: SampleRows) -> Ints:
+        loci = np.flatnonzero(layout_of(dataset).several & ~haploid(dataset.markers))
+        if not len(loci) or len(rows) > _MOST_FOR_SIBS:
+            return super().sibs(dataset, rows)
+        genotypes = dataset.genotypes(loci[spread(len(loci), _LOCI_FOR_SIBS)], rows)
+        return sib_pairs(np.stack(alleles_of(genotypes), axis=2))
 
     def can_hold(self, markers: pa.Table) -> bool:
         return True

@@ -149,6 +149,10 @@ class AlleleProfile:
             pairs, self.inbreeding
         )
 
+    def frequencies_at(self, locus: int) -> Floats:
+        """Classes × its alleles."""
+        return self.frequencies[:, self.layout.rows(np.array([locus]))]
+
     def log_probabilities(self) -> Floats:
         first = self.frequencies[:, self.layout.starts]
         others = np.where(self.layout.several, 1 - first, first)
