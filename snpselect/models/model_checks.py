@@ -70,8 +70,9 @@ def _check_about(about: Section, classes: int, markers: int) -> None:
     about.numbers("markers_in_data", (), low=markers, whole=True)
     about.typed("build", "text or null", str, _NULL)
     about.section("settings")
-    for metric in ("accuracy", "balanced_accuracy"):
-        about.section("held_out").numbers(metric, (3,), 0, 1)
+    held_out = about.section("held_out")
+    for metric in ("accuracy", "balanced_accuracy", *about.value("held_out")):
+        held_out.numbers(metric, (3,), 0, 1)
 
 
 def _check_curve(curve: Section, classes: int) -> None:

@@ -109,7 +109,7 @@ def edited(stored, place, value):
 def is_still_a_model(stored, place, value):
     if any(place[: len(note)] == note for note in NOTES):
         return True
-    if place in (("crosses",), ("parents",)):
+    if place in (("crosses",), ("parents",)) or str(place[-1]).startswith("parent_"):
         return value is REMOVED
     if place[0] == "markers" and len(place) == 2:
         return value is REMOVED and place[1] in ("chromosome", "position")
