@@ -102,11 +102,12 @@ def test_accuracy_is_that_of_a_model_on_fresh_samples(tmp_path):
 
 
 def test_classes_that_cannot_be_told_apart_are_offered_as_one(tmp_path):
-    fish = Stocks(4, within=0).baseline()
+    fish = Stocks(4, loci=12, between=0.04, within=0).baseline(60)
     result = loo(fish.read(tmp_path, parent_column="none"))
     suggested = {row["class"]: row["suggested_parent"] for row in result.rows("merges")}
     assert suggested == {label: f"{label[0]}1 + {label[0]}2" for label in fish.labels}
     by_parent = figure(loo(fish.read(tmp_path)), metric="parent_accuracy")
+    assert by_parent < 0.975
     assert result.about["merged"]["value"] == pytest.approx(by_parent, abs=0.02)
 
     distinct = Stocks(4, within=0.1).baseline().read(tmp_path, parent_column="none")

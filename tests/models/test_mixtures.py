@@ -46,6 +46,15 @@ def test_a_sample_that_is_sure_only_of_its_parent(stocks, model, tmp_path):
     assert sum(row["status"] == "crossbred" for row in rows[40:]) > 35
 
 
+def test_a_plain_cross_within_a_parent_counts_as_that_parent(tmp_path):
+    stocks = Stocks(0, loci=60, between=0.15, within=0.15)
+    model = snpselect.fit(stocks.baseline().read(tmp_path))
+    new = unlabelled(stocks.fish(["A1"] * 20, dams=["A2"] * 20), tmp_path, model)
+    rows = snpselect.predict(new, model).rows(status="assigned_parent", parent="A", cross="A1 x A2")
+    assert len(rows) >= 16
+    assert shares(snpselect.mixture(new, model))["A"] > 0.9
+
+
 def test_a_claim_may_name_a_parent(stocks, model, tmp_path):
     new = unlabelled(stocks.fish(["A1"] * 20), tmp_path, model, label=["A", "b"] * 10)
     verdicts = [row["verdict"] for row in snpselect.predict(new, model).rows()]

@@ -11,6 +11,7 @@ from stocks import Stocks
 import snpselect
 from snpselect.core.segments import Segments
 from snpselect.popgen.alleles import AlleleFrequencies
+from snpselect.popgen.sibs import sib_pairs
 
 FREQUENCIES = np.array([[0.5, 0.3, 0.15, 0.05], [0.1, 0.2, 0.3, 0.4]])
 GENOTYPES = list(combinations_with_replacement(range(4), 2))
@@ -40,6 +41,13 @@ def test_surprise_has_mean_zero_and_the_stated_variance(other, inbreeding):
     weights = chances(first[0], second[0], inbreeding)
     assert weights @ surprise == pytest.approx(0, abs=1e-9)
     assert variance == pytest.approx(weights @ surprise**2)
+
+
+def test_sibs_are_linked_and_others_seldom():
+    stocks = Stocks(0, 1, 1, loci=15, alleles=12)
+    sizes = np.vstack([stocks.sibs("A1", 5) for _ in range(30)])
+    first, second = sib_pairs(sizes.swapaxes(0, 1)) // 5
+    assert (first == second).sum() > 100 and (first != second).mean() < 0.02
 
 
 def weir_cockerham(by_class):
