@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -114,3 +115,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     if close := difflib.get_close_matches(word, known, 1):
         return f"Did you mean {close[0]!r}?"
     return f"Choose from {listing(known, 30)}." if known else "There are none to choose from."
+
+
+def by_number(name: str) -> str:
+    """A key for sorting names, under which week 2 comes before week 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)

@@ -16,7 +16,7 @@ from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import BLOCK_VALUES, Dataset
 from snpselect.core.genotypes import alleles_of
 from snpselect.core.markers import allele_lists, column_or_none, haploid, plain_chromosome
-from snpselect.core.messages import SnpselectError, counted, listing, warn
+from snpselect.core.messages import SnpselectError, by_number, counted, listing, warn
 from snpselect.core.segments import Segments
 from snpselect.io.records import csv_cells
 
@@ -42,7 +42,7 @@ def in_genome_order(dataset: Dataset, markers: MarkerRows) -> MarkerRows:
 def _natural(chromosome: str) -> tuple[object, ...]:
     """2 before 10, and then X, Y and MT as PLINK has them."""
     name = plain_chromosome(chromosome)
-    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+    padded = by_number(name)
     last = ("X", "Y", "XY", "MT", "M")
     return not name.isdecimal(), last.index(name) if name in last else len(last), padded, chromosome
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from snpselect.core.arrays import Array, Floats, SampleRows, Texts, texts
 from snpselect.core.dataset import Dataset
-from snpselect.core.messages import counted, listing, remark
+from snpselect.core.messages import by_number, counted, listing, remark
 from snpselect.core.parents import Parents
 from snpselect.io.labels import column_of
 from snpselect.io.tables.column_names import find_column
@@ -63,7 +63,8 @@ def batches_of(dataset: Dataset, column: str | None) -> dict[str, SampleRows]:
         remark(f"{counted(len(blank), 'sample')} in no mixture ({listing(blank, 3)}): left out.")
     distinct, codes = np.unique(names[order].astype(str), return_inverse=True)
     members = np.split(order[np.argsort(codes, kind="stable")], np.bincount(codes).cumsum()[:-1])
-    return {name: rows for name, rows in zip(distinct.tolist(), members, strict=True) if name}
+    by_name = dict(zip(distinct.tolist(), members, strict=True))
+    return {name: by_name[name] for name in sorted(by_name, key=by_number) if name}
 
 
 def _in_one_case(names: Texts) -> Texts:

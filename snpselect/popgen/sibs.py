@@ -8,27 +8,24 @@ from snpselect.core.arrays import Floats, Ints
 _FALSE_LINKS = 0.05
 
 
-def sib_pairs(genotypes: Ints) -> Ints:
-    """2 × pairs of one class's samples. `genotypes` are loci × samples × 2 alleles, or -1.
+def sib_pairs(alleles: Ints) -> Ints:
+    """2 × pairs of one class's samples. `alleles` are samples × loci × 2, in order, or -1.
 
     A likelihood ratio has a mean of one among unrelated pairs, so Wang and Ramdas's e-BH holds.
     """
-    pairs = np.array(np.triu_indices(genotypes.shape[1], 1))
-    logs = sum(map(_log_ratios, genotypes), np.zeros((genotypes.shape[1],) * 2))[*pairs]
+    from snpselect.kernels.sibs import sib_log_ratios
+
+    pairs = np.array(np.triu_indices(len(alleles), 1))
+    logs = np.empty(pairs.shape[1])
+    sib_log_ratios(np.ascontiguousarray(alleles, np.int32), _rarities(alleles), logs)
     order = np.argsort(-logs, kind="stable")
     bars = np.log(len(logs) / _FALSE_LINKS / np.arange(1, len(logs) + 1))
     passed = np.flatnonzero(logs[order] >= bars)
     return pairs[:, order[: passed.max(initial=-1) + 1]]
 
 
-def _log_ratios(calls: Ints) -> Floats:
-    """Samples × samples: full sibs against unrelated, at the class's own frequencies."""
-    kinds, kind_of = np.unique(calls, axis=0, return_inverse=True)
-    called = kinds[:, 0] >= 0
-    copies = np.bincount(calls[calls >= 0], minlength=1)
-    rarities = max(copies.sum(), 1) / np.maximum(copies, 1)[kinds]
-    shared = kinds[:, None, :, None] == kinds[None, :, None, :]
-    one_shared = (shared * rarities[:, None, :, None]).mean(axis=(2, 3))
-    both_shared = np.diag(rarities.prod(axis=1) / (1 + (kinds[:, 0] != kinds[:, 1])))
-    logs = np.log(0.25 + 0.5 * one_shared + 0.25 * both_shared) * np.outer(called, called)
-    return np.asarray(logs[kind_of.ravel()][:, kind_of.ravel()])
+def _rarities(alleles: Ints) -> Floats:
+    """One over each allele's frequency in the class itself, so that its drift is no kinship."""
+    cells = alleles + 1 + (alleles.max() + 2) * np.arange(alleles.shape[1])[:, None]
+    totals = (alleles >= 0).sum(axis=(0, 2))[:, None]
+    return np.ascontiguousarray(totals / np.bincount(cells.ravel())[cells])

@@ -46,7 +46,7 @@ def test_surprise_has_mean_zero_and_the_stated_variance(other, inbreeding):
 def test_sibs_are_linked_and_others_seldom():
     stocks = Stocks(0, 1, 1, loci=15, alleles=12)
     sizes = np.vstack([stocks.sibs("A1", 5) for _ in range(30)])
-    first, second = sib_pairs(sizes.swapaxes(0, 1)) // 5
+    first, second = sib_pairs(sizes) // 5
     assert (first == second).sum() > 100 and (first != second).mean() < 0.02
 
 

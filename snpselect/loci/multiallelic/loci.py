@@ -58,7 +58,7 @@ class MultiallelicLoci(BiallelicSnps):
         if not len(loci) or len(rows) > _MOST_FOR_SIBS:
             return super().sibs(dataset, rows)
         genotypes = dataset.genotypes(loci[spread(len(loci), _LOCI_FOR_SIBS)], rows)
-        return sib_pairs(np.stack(alleles_of(genotypes), axis=2))
+        return sib_pairs(np.stack(alleles_of(genotypes.T), axis=2))
 
     def can_hold(self, markers: pa.Table) -> bool:
         return True
