@@ -332,8 +332,8 @@ class LocusType(ABC):
     def comparer(self, dataset: Dataset, rows: SampleRows, most: int) -> Comparer:
         """Among `rows`, on at most so many spaced markers."""
 
-    def sibs(self, dataset: Dataset, rows: SampleRows) -> Ints:
-        """2 × pairs: positions in `rows`, of one class, that are surely sibs or nearer."""
+    def sibs(self, dataset: Dataset, cohort: Cohort, tried: Bools) -> Ints:
+        """2 × pairs: positions of sure sibs or nearer, within each class that is `tried`."""
         return np.empty((2, 0), int)
 
     def ladders(self, dataset: Dataset, cohort: Cohort) -> str | None:

@@ -145,14 +145,10 @@ def _joined_by_values(
 
 def _with_sibs(links: Links, dataset: Dataset, cohort: Cohort, noisy: Bools) -> Links:
     """Those that are not twins. In `noisy` classes, the locus type's own test may find more."""
-    found = [np.empty((2, 0), int)]
-    for code in np.flatnonzero(noisy):
-        members = np.flatnonzero(cohort.classes == code)
-        found.append(members[dataset.loci.sibs(dataset, cohort.rows[members])])
-    keys = np.ravel_multi_index(np.hstack(found), (len(cohort), len(cohort)))
-    first, second = np.divmod(
-        np.setdiff1d(keys, links.first * len(cohort) + links.second), len(cohort)
-    )
+    shape = len(cohort), len(cohort)
+    found = np.ravel_multi_index(dataset.loci.sibs(dataset, cohort, noisy), shape)
+    known = np.ravel_multi_index((links.first, links.second), shape)
+    first, second = np.divmod(np.setdiff1d(found, known), len(cohort))
     sibs = Links(first, second, np.zeros(len(first), bool), np.full(len(first), _FULL_SIBS))
     return links[~links.twins] + sibs
 

@@ -53,12 +53,15 @@ class MultiallelicLoci(BiallelicSnps):
     align = staticmethod(align_loci)
     ladders = staticmethod(other_ladders)
 
-    def sibs(self, dataset: Dataset, rows: SampleRows) -> Ints:
+    def sibs(self, dataset: Dataset, cohort: Cohort, tried: Bools) -> Ints:
         loci = np.flatnonzero(layout_of(dataset).several & ~haploid(dataset.markers))
-        if not len(loci) or len(rows) > _MOST_FOR_SIBS:
-            return super().sibs(dataset, rows)
-        genotypes = dataset.genotypes(loci[spread(len(loci), _LOCI_FOR_SIBS)], rows)
-        return sib_pairs(np.stack(alleles_of(genotypes.T), axis=2))
+        codes = np.flatnonzero(tried & (cohort.sizes <= _MOST_FOR_SIBS))
+        if not len(loci) or not len(codes):
+            return super().sibs(dataset, cohort, tried)
+        genotypes = dataset.genotypes(loci[spread(len(loci), _LOCI_FOR_SIBS)], cohort.rows)
+        alleles = np.stack(alleles_of(genotypes.T), axis=2)
+        classes = (np.flatnonzero(cohort.classes == code) for code in codes)
+        return np.hstack([members[sib_pairs(alleles[members])] for members in classes])
 
     def can_hold(self, markers: pa.Table) -> bool:
         return True
