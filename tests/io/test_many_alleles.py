@@ -124,6 +124,11 @@ def test_a_call_to_a_line_with_hundreds_of_kinds(tmp_path):
     assert allele_pairs(snpselect.read(path)) == fish.calls()
 
 
+def test_a_table_of_only_haploid_loci(fish, tmp_path):
+    fish.sizes[:, :, 1] = 0
+    assert allele_pairs(fish.read(tmp_path)) == fish.calls()
+
+
 def test_a_haploid_allele_that_is_typed_twice(fish, tmp_path):
     expected = fish.calls()
     fish.sizes[3, -1, 1] = fish.sizes[3, -1, 0]

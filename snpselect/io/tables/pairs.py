@@ -93,7 +93,9 @@ def _look_like_alleles(sheet: Sheet, survey: Survey, paired: Ints) -> bool:
     measured |= 2 * survey.count(fractional)[paired].sum() > survey.present[paired].sum()
     calls = survey.count(matching(survey.words, "^[A-Za-z]{2}$"))[paired].sum()
     present = survey.present[paired]
-    if measured or not present[1::2].any() or calls > 0.9 * present.sum():
+    # Empty second columns are haploid loci's if they have names, and else only spacers.
+    spacers = not present[1::2].any() and not all(sheet.header[at] for at in paired[1::2])
+    if measured or spacers or calls > 0.9 * present.sum():
         return False
     values = survey.values[:, paired]
     halves = (values[:, ::2] == 0) != (values[:, 1::2] == 0)
