@@ -1,4 +1,4 @@
-"""The model of rubias, from Moran and Anderson (2019), so that it runs on our folds without R."""
+"""The model of rubias, so that it runs on our folds without R."""
 
 import numba
 import numpy as np
