@@ -9,7 +9,6 @@ import snpselect
 from benchmarks.harness import percents, row, table
 from benchmarks.peers import rubias_model
 from snpselect.core.arrays import softmax
-from snpselect.core.genotypes import alleles_of
 from snpselect.core.locus_type import with_genotypes
 
 # Accuracy by class and by parent, from runs of rubias 0.4.0.
@@ -35,10 +34,6 @@ def baseline(bench, name):
     return snpselect.read(folder / "data.csv.gz", labels=folder / "labels.csv")
 
 
-def pairs_of(data, rows):
-    return np.stack(alleles_of(data.genotypes(slice(None), rows).T), axis=2)
-
-
 def both(values):
     return " / ".join(percents(values))
 
@@ -61,7 +56,7 @@ def left_out(bench):
         parents = data.parents_of(cohort)
         result = snpselect.evaluate(data, protocol="loo", seed=bench.seed)
         ours = [result.rows(metric=key)[0]["value"] for key in ("accuracy", "parent_accuracy")]
-        pairs = pairs_of(data, cohort.rows)
+        pairs = data.allele_pairs(slice(None), cohort.rows)
         chances = softmax(rubias_model.log_likelihoods(pairs, cohort.classes, pairs, True))
         peer = [
             np.mean(chances.argmax(axis=1) == cohort.classes),
@@ -112,7 +107,7 @@ def _split(data, random):
     members = (cohort.rows[cohort.classes == code] for code in range(len(cohort.names)))
     held_out = [random.permutation(own)[: max(1, int(HELD_OUT * len(own)))] for own in members]
     training = data.cohort(np.setdiff1d(cohort.rows, np.concatenate(held_out)))
-    pairs = pairs_of(data, np.arange(len(data.samples)))
+    pairs = data.allele_pairs(slice(None), np.arange(len(data.samples)))
     logs = rubias_model.log_likelihoods(pairs[training.rows], training.classes, pairs)
     return snpselect.fit(data.restricted_to(training.rows)), held_out, softmax(logs)
 

@@ -23,6 +23,7 @@ from snpselect.core.arrays import (
     texts,
 )
 from snpselect.core.context import Context, digest_of
+from snpselect.core.genotypes import alleles_of
 from snpselect.core.limits import MAX_CLASSES, check_limit
 from snpselect.core.markers import digest_keys
 from snpselect.core.messages import Caveat, SnpselectError, listing
@@ -203,6 +204,10 @@ class Dataset:
     def genotypes(self, markers: Markers, rows: SampleRows | None = None) -> Ints:
         """Markers × samples of an inherited type, numbered as in `core.genotypes`."""
         return self.of_rows(self.loci.genotypes(self.matrix[markers], len(self.samples)), rows)
+
+    def allele_pairs(self, markers: Markers, rows: SampleRows) -> Ints:
+        """Samples × markers × 2: each call's lower and higher allele, or -1 twice."""
+        return np.stack(alleles_of(self.genotypes(markers, rows).T), axis=2)
 
     def of_rows(self, block: Array, rows: SampleRows | None) -> Array:
         """Some columns of a markers × samples block."""

@@ -229,9 +229,9 @@ class Calls:
 
 def parent_scores(scores: Floats, parents: Parents, classifier: str) -> Floats:
     """A parent has its classes' summed probability or, where scores are none, its best score."""
-    if not CLASSIFIERS[classifier].gives_log_odds:
-        return parents.reduce(np.maximum, scores)
     best = parents.reduce(np.maximum, scores)
+    if not CLASSIFIERS[classifier].gives_log_odds:
+        return best
     return best + np.log(parents.sum(np.exp(scores - best[:, parents.codes])))
 
 

@@ -132,11 +132,10 @@ def _at_own_share(judgement: Judgement, settings: CallSettings) -> tuple[Judgeme
 
 
 def proportions_table(batches: Sequence[Batch], model: Assigner) -> pa.Table:
-    rows = [
-        {"mixture": batch.name, **row, **batch.counts()}
-        for batch in batches
-        for row in _rows(batch.mixture, model)
-    ]
+    rows = []
+    for batch in batches:
+        about = {"mixture": batch.name, **batch.counts()}
+        rows += [about | row for row in _rows(batch.mixture, model)]
     return pa.Table.from_pylist(rows, _SCHEMA)
 
 

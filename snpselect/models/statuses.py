@@ -75,17 +75,25 @@ def parent_verdicts_on(
 ) -> Array:
     probability = judgement.of_parents(parents)[np.arange(len(claims)), claims]
     prior = (1 - settings.cross_prior) * parents.sizes[claims] / len(parents.codes)
-    confirmed = np.isin(statuses, ("assigned", "assigned_parent"))
-    confirmed &= (probability >= settings.min_probability) & (probability > 0.5)
-    rejected = _is_rejected(probability, prior, statuses != "uncertain")
-    cases = [statuses == "low_call_rate", confirmed, rejected]
-    return np.select(cases, ["inconclusive", "confirmed", "rejected"], "inconclusive")
+    fits = np.isin(statuses, ("assigned", "assigned_parent"))
+    untested = statuses == "low_call_rate"
+    return _verdicts(probability, prior, fits, statuses != "uncertain", untested, settings)
 
 
-def _is_rejected(probability: Floats, prior: Floats, outdone: Bools) -> Bools:
-    """Among many classes or crosses any one is improbable, even where nothing speaks against it."""
+def _verdicts(
+    probability: Floats,
+    prior: Floats,
+    fits: Bools,
+    outdone: Bools,
+    untested: Bools,
+    settings: CallSettings,
+) -> Array:
+    confirmed = fits & (probability >= settings.min_probability) & (probability > 0.5)
+    # Among many classes or crosses any one is improbable, even where nothing speaks against it.
     refuted = probability * (1 - prior) < _REJECTED_BELOW * prior * (1 - probability)
-    return np.asarray((probability < _REJECTED_BELOW) & (refuted | outdone))
+    rejected = (probability < _REJECTED_BELOW) & (refuted | outdone)
+    cases = [untested, confirmed, rejected]
+    return np.select(cases, ["inconclusive", "confirmed", "rejected"], "inconclusive")
 
 
 def claims_of(labels: Texts, model: Assigner) -> Pedigrees:
@@ -119,10 +127,7 @@ def verdicts_on(
 
     prior = _claim_priors(claims, crossed & ~untested, model, settings.cross_prior)
     outdone = ~crossed & ~np.isin(statuses, ("uncertain", "assigned_parent"))
-    confirmed = fits & (probability >= settings.min_probability) & (probability > 0.5)
-    rejected = _is_rejected(probability, prior, outdone)
-    cases = [untested, confirmed, rejected]
-    return np.select(cases, ["inconclusive", "confirmed", "rejected"], "inconclusive")
+    return _verdicts(probability, prior, fits, outdone, untested, settings)
 
 
 def _claim_priors(claims: Pedigrees, crossed: Array, model: Assigner, cross_prior: float) -> Floats:

@@ -7,7 +7,14 @@ from matplotlib.ticker import PercentFormatter
 
 from snpselect.core.messages import counted
 from snpselect.report.figures import BLUE, GREY, ORANGE, class_style, short, styled
-from snpselect.report.mixture_words import LEVELS, WORTH_NAMING, Rows, by_key, largest
+from snpselect.report.mixture_words import (
+    LEVELS,
+    WORTH_NAMING,
+    Rows,
+    by_key,
+    coarsest_trials,
+    largest,
+)
 
 _MOST_CLASSES = 25
 # More mixtures than this are shown as a grid of shades.
@@ -83,9 +90,7 @@ def _shades(axes: Axes, figures: np.ndarray, mixtures: list[str]) -> None:
 
 @styled
 def trials_plot(rows: Rows) -> Figure:
-    """Of the coarsest level."""
-    level = "parent" if any(row["level"] == "parent" for row in rows) else "label"
-    kinds = by_key([row for row in rows if row["level"] == level], "mixture")
+    level, kinds = coarsest_trials(rows)
     classes = [row["class"] for row in kinds["mixed"]]
     figure = Figure(figsize=(8.5, 1.7 + _ROW_INCHES * len(classes)))
     alone, mixed = figure.subplots(1, 2, sharey=True)

@@ -74,10 +74,15 @@ def trials_table(rows: Rows) -> TextTable:
     return TextTable(["mixtures", "samples", "mean error", "worst bias", "within interval"], lines)
 
 
+def coarsest_trials(rows: Rows) -> tuple[str, dict[str, Rows]]:
+    """The level that is usually reported, and its rows by kind of mixture."""
+    levels = by_key(rows, "level")
+    level = "parent" if "parent" in levels else "label"
+    return level, by_key(levels[level], "mixture")
+
+
 def trial_sentences(rows: Rows) -> list[str]:
-    """Of the coarsest level, which is the one that is usually reported."""
-    level = "parent" if any(row["level"] == "parent" for row in rows) else "label"
-    kinds = by_key([row for row in rows if row["level"] == level], "mixture")
+    level, kinds = coarsest_trials(rows)
     mixed = kinds["mixed"]
     pure = sorted(kinds["pure"], key=lambda row: row["estimate"])
     lowest = ", ".join(f"{row['class']} ({row['estimate']:.0%})" for row in pure[:_WORST_NAMED])

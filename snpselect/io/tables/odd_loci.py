@@ -101,12 +101,12 @@ def _fault(calls: Ints, symbols: Sequence[str], in_order: bool) -> str | None:
     copies = (by_column * (one_sided & (by_column >= _COMMON_COPIES))).sum(axis=1)
     meetings = (copies**2).sum() / (4 * len(calls))
     apart = one_sided.all() and len(calls) >= _FEWEST_CALLS
-    # In order, sibs' alleles keep to their places too.
-    if (
-        (apart and len(codes) > _PARENTS_ALLELES)
-        if in_order
-        else (apart or meetings > _SURELY_SEEN)
-    ):
+    if in_order:
+        # Sibs' alleles then keep to their places too.
+        misplaced = apart and len(codes) > _PARENTS_ALLELES
+    else:
+        misplaced = apart or meetings > _SURELY_SEEN
+    if misplaced:
         return "have other alleles in their first place than in their second, as no locus does"
     return None
 

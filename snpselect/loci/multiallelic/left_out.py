@@ -5,7 +5,6 @@ import numpy as np
 from snpselect.core.arrays import Bools, Floats, Ints
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort
-from snpselect.core.genotypes import alleles_of
 from snpselect.core.locus_type import features_of
 from snpselect.core.segments import Segments
 from snpselect.core.view import View
@@ -37,7 +36,7 @@ def left_out_alleles(view: View, cohort: Cohort, tested: Bools, context: Context
         of_rivals = allele_counts(dataset, rivals, loci)[0]
         by_allele = features_of(view.of_markers(loci)).view
         dosages = dosages_of(by_allele.dataset, by_allele.markers, rows)
-        pairs = np.stack(alleles_of(dataset.genotypes(loci, rows).T), axis=2)
+        pairs = dataset.allele_pairs(loci, rows)
         totals = np.zeros((len(rows), len(cohort.names)))
         for unit in units:
             # Only the alleles that these samples carry are needed.

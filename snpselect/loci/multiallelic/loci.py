@@ -20,7 +20,6 @@ from snpselect.core.arrays import (
 )
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
-from snpselect.core.genotypes import alleles_of
 from snpselect.core.locus_type import ClassSpace, CountScore, Features, LocusType
 from snpselect.core.markers import haploid
 from snpselect.core.moments import row_means
@@ -58,8 +57,7 @@ class MultiallelicLoci(BiallelicSnps):
         codes = np.flatnonzero(tried & (cohort.sizes <= _MOST_FOR_SIBS))
         if not len(loci) or not len(codes):
             return super().sibs(dataset, cohort, tried)
-        genotypes = dataset.genotypes(loci[spread(len(loci), _LOCI_FOR_SIBS)], cohort.rows)
-        alleles = np.stack(alleles_of(genotypes.T), axis=2)
+        alleles = dataset.allele_pairs(loci[spread(len(loci), _LOCI_FOR_SIBS)], cohort.rows)
         classes = (np.flatnonzero(cohort.classes == code) for code in codes)
         return np.hstack([members[sib_pairs(alleles[members])] for members in classes])
 

@@ -10,7 +10,6 @@ import pyarrow as pa
 from snpselect.core.arrays import Bools, ClassCodes, Floats, Ints, MarkerRows
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort
-from snpselect.core.genotypes import alleles_of
 from snpselect.core.locus_type import BLOCK_POINTS, ClassPoints, features_of
 from snpselect.core.segments import Segments
 from snpselect.core.stored import PROBABILITY_MARGIN, Plain, Section, arrays_to_json
@@ -128,8 +127,7 @@ class AlleleProfile:
         columns = self._has_column.cumsum() - 1
         new = listed.spread(columns[listed.starts + listed.sizes - 1])
         columns = np.where(self._has_column, columns, new).astype(np.int32)
-        genotypes = view.dataset.genotypes(view.markers[self.layout.several], view.rows)
-        alleles = np.stack(alleles_of(genotypes.T), axis=2)
+        alleles = view.dataset.allele_pairs(view.markers[self.layout.several], view.rows)
         pairs = np.where(alleles < 0, -1, columns[alleles + listed.starts[:, None]])
         return _snps_of(view, self.layout), pairs
 
