@@ -68,6 +68,7 @@ RANKINGS.add("mrmr", "mrmr.Mrmr")
 
 CLASSIFIERS = Catalogue("snpselect.models")
 CLASSIFIERS.add("bayes", "bayes.Bayes")
+CLASSIFIERS.add("pairs", "pairs.Pairs")
 CLASSIFIERS.add("logistic", "logistic.Logistic")
 CLASSIFIERS.add("svm", "svm.Svm")
 CLASSIFIERS.add("svm-linear", "svm.LinearSvm")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -45,6 +45,15 @@ class PanelSettings(TransformSettings, RunSettings):
     exclude_ambiguous: bool = Field(
         default=False, description="Leave out A/T and C/G SNPs, whose strand can't be told."
     )
+    portable: bool | None = Field(
+        default=None,
+        description="Expression: choose genes whose order within a sample tells the classes apart, "
+        "on any platform [default: on].",
+    )
+
+    def settled(self, dataset: Dataset) -> Self:
+        wanted = self.portable is None and not dataset.loci.inherited
+        return super().settled(dataset).model_copy(update={"portable": True} if wanted else {})
 
     def select(
         self, dataset: Dataset, upstream: Sequence[Selection], context: Context
@@ -65,7 +74,9 @@ class PanelSettings(TransformSettings, RunSettings):
         def choose(start: RunInput) -> Run:
             space = space_of(dataset, start.cohort, self)
             candidates = start.candidates[allowed[start.candidates]]
-            order = greedy_order(space, candidates, self.size, context, required, self.aim)
+            order = greedy_order(
+                space, candidates, self.size, context, required, self.aim, bool(self.portable)
+            )
             if not len(order.chosen):
                 return start.with_markers(order.chosen, order.gains, why_empty=NO_DIFFERENCE)
             if len(order.chosen) < self.size:
@@ -129,7 +140,9 @@ class PanelSettings(TransformSettings, RunSettings):
         return allowed
 
     def sentence(self) -> str:
-        rivals = _RIVALS[self.aim]
+        rivals = _RIVALS[self.aim] + (
+            ", as other platforms would measure them" * bool(self.portable)
+        )
         return (
             f"A panel of up to {self.size} was built by adding, one at a time, the marker that "
             f"most lowered the expected confusion between {rivals}{self.runs_in_words()}."

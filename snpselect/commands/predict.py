@@ -6,8 +6,8 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from snpselect.core.context import Context
-from snpselect.core.messages import collecting, counted
-from snpselect.models.settings import CallSettings, MatchSettings
+from snpselect.core.messages import collecting, counted, warn
+from snpselect.models.settings import PredictSettings
 from snpselect.report.grids import Summary, TextTable, class_table, metrics_table
 from snpselect.runtime.command import Analysis, Inputs
 
@@ -17,16 +17,13 @@ if TYPE_CHECKING:
 _CROSSES_SHOWN = 8
 
 
-class PredictSettings(MatchSettings, CallSettings):
-    pass
-
-
 class Predict(Analysis):
     """Assign the samples of NEW, which may be several files, to a model's classes.
 
     Markers are matched by name and alleles by letter. Each sample's status is assigned,
     assigned_parent, uncertain, crossbred, unknown or low_call_rate. Where NEW has labels, each gets
-    a verdict, and the model is scored too. Also writes NAME.probabilities.
+    a verdict, and the model is scored too. The default model for expression needs only the panel's
+    genes, on any scale that keeps their order. Also writes NAME.probabilities.
 
     \b
     Example:
@@ -43,54 +40,33 @@ class Predict(Analysis):
     takes_model = True
 
     def compute(self, inputs: Inputs, settings: PredictSettings, context: Context) -> Result:
-        import numpy as np
-
         from snpselect.core.result import Result
         from snpselect.evaluation.external import external_scores, state_model_doubts
+        from snpselect.evaluation.metrics import positive_class
+        from snpselect.models.batch_doubts import state_batch_doubts
         from snpselect.models.calls_table import calls_table, probabilities_table, with_verdicts
-        from snpselect.models.judgement import judge
-        from snpselect.models.new_samples import NewSamples
-        from snpselect.models.statuses import (
-            NO_CLAIM,
-            claims_of,
-            parent_claims_of,
-            parent_verdicts_on,
-            state_unknown_batch,
-            statuses_of,
-            verdicts_on,
-        )
+        from snpselect.models.prediction import Prediction
 
         dataset = inputs.data
         model = inputs.model
         classes = model.classifier.classes
+        positive = positive_class(settings.positive, classes)
         if not dataset.loci.inherited:
             settings = settings.model_copy(update={"cross_prior": 0.0})
         with collecting(dataset.caveats) as caveats:
-            new = NewSamples.of(dataset, model, settings)
-            claims = claims_of(dataset.labels, model)
-            judgement = judge(new.view, model, settings.cross_prior, claims, context)
-            statuses = statuses_of(judgement, model.parents, settings)
-            best = judgement.if_purebred.argmax(axis=1)
-            new.require_same_coding(model, best, statuses == "low_call_rate")
+            prediction = Prediction.of(dataset, model, settings, context)
+            new, _, judgement, statuses, *_ = prediction
             state_model_doubts(model)
-            state_unknown_batch(statuses)
-            dataset.loci.state_transform(model.classifier.transform)
+            state_batch_doubts(prediction)
 
             crossing = settings.cross_prior > 0
             table = calls_table(dataset.samples, model, judgement, statuses, crossing)
             extras = {"probabilities": probabilities_table(dataset.samples, classes, judgement)}
             if len(dataset.labelled):
-                verdicts = verdicts_on(claims, judgement, statuses, model, settings)
-                of_parents = parent_claims_of(dataset.labels, model)
-                if model.parents:
-                    found = parent_verdicts_on(
-                        of_parents, judgement, statuses, model.parents, settings
-                    )
-                    verdicts = np.where(of_parents == NO_CLAIM, verdicts, found)
-                table = with_verdicts(table, dataset.labels, verdicts)
-                extras |= external_scores(
-                    dataset, model, table, judgement.scores, claims, of_parents
-                )
+                table = with_verdicts(table, dataset.labels, prediction.verdicts(settings))
+                extras |= external_scores(dataset, prediction, positive)
+            elif positive:
+                warn(f"{dataset.name} has no labels, so --positive has nothing to score.")
         about = {
             "kind": dataset.kind,
             "loci": new.view.dataset.loci.name,
@@ -98,6 +74,7 @@ class Predict(Analysis):
             "model_classes": len(model.classifier.classes),
             "statuses": dict(Counter(table["status"].to_pylist()).most_common()),
             "cross_prior": settings.cross_prior,
+            "positive": positive,
             "calibration": model.calibration.protocol,
         }
         return Result(self.kind, table, extras, about, caveats.ordered())

@@ -1,5 +1,7 @@
 """Quick tests of whether something technical, such as depth or call rate, follows the class."""
 
+from typing import Any
+
 import numpy as np
 
 from snpselect.core.arrays import Bools, ClassCodes, Floats, ratio
@@ -15,7 +17,7 @@ _MANY_CLASSES = 0.25
 
 
 def differs_by_class(values: Floats, classes: ClassCodes, gap: float) -> bool:
-    """Whether classes' means differ by `gap`, and surely: by ANOVA, in Paulson's approximation."""
+    """Whether classes' means differ by `gap`, and surely, by ANOVA."""
     sizes = np.bincount(classes)
     between_freedom = np.count_nonzero(sizes) - 1
     within_freedom = len(values) - between_freedom - 1
@@ -26,10 +28,22 @@ def differs_by_class(values: Floats, classes: ClassCodes, gap: float) -> bool:
         return False
     between = sizes @ (means - values.mean()) ** 2 / between_freedom
     within = ((values - means[classes]) ** 2).sum() / within_freedom
-    root = np.cbrt(between / max(within, 1e-12))
+    f = between / max(within, 1e-12)
+    return bool(f_deviate(f, between_freedom, within_freedom) > _BEYOND_CHANCE)
+
+
+def f_deviate(f: Any, between_freedom: Any, within_freedom: Any) -> Floats:
+    """The normal deviate of an F ratio, in Paulson's approximation."""
+    root = np.cbrt(f)
     a = 2 / (9 * between_freedom)
     b = 2 / (9 * within_freedom)
-    return bool(((1 - b) * root - (1 - a)) / np.sqrt(a + b * root**2) > _BEYOND_CHANCE)
+    return np.asarray(((1 - b) * root - (1 - a)) / np.sqrt(a + b * root**2))
+
+
+def chi_square_deviate(squares: Any, freedom: int) -> Floats:
+    """The normal deviate of a chi-square, in Wilson and Hilferty's approximation."""
+    a = 2 / (9 * freedom)
+    return np.asarray((np.cbrt(squares / freedom) - (1 - a)) / np.sqrt(a))
 
 
 def missing_by_class(missing: Bools, classes: ClassCodes) -> tuple[Bools, Bools]:
@@ -44,12 +58,10 @@ def missing_by_class(missing: Bools, classes: ClassCodes) -> tuple[Bools, Bools]
     rates = absent / sizes
     overall = absent.sum(axis=1, keepdims=True) / len(classes)
 
-    # The G-test, by Wilson and Hilferty's normal approximation.
+    # The G-test.
     g = absent * np.log(ratio(rates, overall, 1) + 1e-30)
     g += (sizes - absent) * np.log(ratio(1 - rates, 1 - overall, 1) + 1e-30)
-    freedom = len(sizes) - 1
-    a = 2 / (9 * freedom)
-    sure = (np.cbrt(2 * g.sum(axis=1) / freedom) - (1 - a)) / np.sqrt(a) > _BEYOND_CHANCE
+    sure = chi_square_deviate(2 * g.sum(axis=1), len(sizes) - 1) > _BEYOND_CHANCE
     lacking = ((absent == sizes) & (sizes >= _FEWEST_TO_LACK_A_MARKER)).any(axis=1)
     uneven = (sure | lacking) & (np.ptp(rates, axis=1) >= _CALL_RATE_GAP)
     return uneven, uneven & ((rates >= 0.5).mean(axis=1) >= _MANY_CLASSES)

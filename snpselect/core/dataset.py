@@ -22,13 +22,19 @@ from snpselect.core.arrays import (
     spans,
     texts,
 )
+from snpselect.core.batches import BatchLayout
 from snpselect.core.context import Context, digest_of
 from snpselect.core.genotypes import alleles_of
 from snpselect.core.limits import MAX_CLASSES, check_limit
 from snpselect.core.markers import digest_keys
 from snpselect.core.messages import Caveat, SnpselectError, listing
 from snpselect.core.parents import Parents
-from snpselect.core.sample_columns import barcode_donors, dependence_columns, tie_keys
+from snpselect.core.sample_columns import (
+    barcode_donors,
+    dependence_columns,
+    rows_by_name,
+    tie_keys,
+)
 from snpselect.core.sample_prints import Choosers
 
 if TYPE_CHECKING:
@@ -71,6 +77,9 @@ class Dataset:
     columns: dict[str, Texts] = field(default_factory=dict)
     # Each class's parent, such as its reporting group; or empty.
     parents: dict[str, str] = field(default_factory=dict)
+    # Each sample's batch, if any is known, and the column that it came from or `none`.
+    batches: Texts | None = None
+    batch_column: str | None = None
     # Set once small classes are left out, so that doing so doesn't change the fingerprint.
     labels_as_given: Texts | None = None
     # Of an exported panel: the samples that chose its markers.
@@ -79,6 +88,8 @@ class Dataset:
     caveats: tuple[Caveat, ...] = ()
     # Its file's format, if it had one.
     format: str | None = None
+    # Whether its file says that its values are Cts, which fall as expression rises.
+    cts: bool = False
     # Of a table: the names of its columns in each role.
     roles: dict[str, list[str]] = field(default_factory=dict, repr=False)
     # The settings for reading it that were not the default, for a report's methods.
@@ -108,7 +119,7 @@ class Dataset:
 
     @property
     def library_sizes(self) -> Floats:
-        """Each sample's total over every gene of the file."""
+        """Each sample's total over every gene of the file; NaN for a new one that has only some."""
         if "library_sizes" not in self.memo:
             totals = (np.nansum(self.matrix[part], axis=0) for part in self.blocks())
             self.memo["library_sizes"] = sum(totals)
@@ -173,6 +184,23 @@ class Dataset:
     def parents_of(self, cohort: "Cohort") -> Parents | None:
         return Parents.of(cohort.names, self.parents)
 
+    def batch_rows(self) -> dict[str, SampleRows]:
+        """Empty unless there are several batches."""
+        rows = {} if self.batches is None else rows_by_name(self.batches, self.sample_hashes)
+        return rows if len(rows) > 1 else {}
+
+    def layout(self, cohort: "Cohort") -> BatchLayout | None:
+        """None unless these samples are in several batches."""
+        if self.batches is None:
+            return None
+        batches = np.unique(self.batches[cohort.rows].astype(str), return_inverse=True)[1]
+        return BatchLayout.of(cohort.classes, batches) if batches.any() else None
+
+    def balance(self, cohort: "Cohort") -> Floats:
+        """By sample: its weight in training."""
+        layout = self.layout(cohort)
+        return layout.training_weights(cohort.classes) if layout else np.ones(len(cohort))
+
     def classes_of(self, rows: SampleRows) -> ClassCodes:
         """A number for each row's label, the empty one included."""
         return np.unique(self.labels[rows].astype(str), return_inverse=True)[1]
@@ -233,8 +261,12 @@ class Dataset:
             data = digest_of([self.kind, self.samples.tolist(), keys, parts])
             self.memo["fingerprint"] = {"data": data, "values": digest_of(parts)}
         labels = self.labels if self.labels_as_given is None else self.labels_as_given
-        parents = {"parents": digest_of(sorted(self.parents.items()))} if self.parents else {}
-        return {**self.memo["fingerprint"], "labels": digest_of(labels.tolist()), **parents}
+        digests = {**self.memo["fingerprint"], "labels": digest_of(labels.tolist())}
+        if self.parents:
+            digests["parents"] = digest_of(sorted(self.parents.items()))
+        if self.batches is not None:
+            digests["batches"] = digest_of(codes_of(self.batches).tolist())
+        return digests
 
 
 @dataclass(frozen=True, eq=False)
@@ -269,6 +301,18 @@ class Cohort:
         order = np.lexsort((self.hashes, self.classes))
         places = np.arange(len(self)) - np.repeat(self.sizes.cumsum() - self.sizes, self.sizes)
         return np.sort(order[places < most])
+
+    def evenly_drawn(self, count: int, weights: Floats) -> Ints:
+        """The positions of so many of each class in turn, by weight, in any file order."""
+        drawn = []
+        for code in range(len(self.names)):
+            members = np.flatnonzero(self.classes == code)
+            members = members[np.argsort(self.hashes[members])]
+            ends = weights[members].cumsum()
+            drawn.append(
+                members[np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])]
+            )
+        return np.concatenate(drawn)
 
     def seed(self, seed: int, *purpose: object) -> int:
         """A seed for these very samples: each fold and run gets its own, wherever it runs."""

@@ -37,6 +37,8 @@ FEWEST_IN_A_BATCH = 5
 OVERRULE_BATCH_CHECK = "If you are sure that it is right, add --no-check-batch."
 # With fewer markers in common, two samples can be alike by chance.
 FEWEST_FOR_TWINS = 50
+# So few genes have hardly any order. They are chosen, and where possible used, for their values.
+TOO_FEW_FOR_ORDER = 4
 # A model that lacks half of its markers is not the one that was calibrated.
 _FEWEST_USABLE = 0.5
 # Classes × markers in a block of points, which then stays in the processor's cache.
@@ -90,6 +92,10 @@ class ClassPoints(NamedTuple):
     markers: Segments
     # Classes × features, of an inherited type.
     frequencies: Floats | None = None
+    # By feature: the share of its variance that is seen within classes, and not a platform's.
+    own_share: Floats | None = None
+    # Factors × features, in standard deviations: further noise, which moves features together.
+    shared_shifts: Floats | None = None
 
 
 class ClassSpace(Protocol):
@@ -105,6 +111,9 @@ class ClassSpace(Protocol):
     block: int
 
     def points(self, markers: MarkerRows) -> ClassPoints: ...
+
+    def elsewhere(self) -> Self:
+        """The same as other platforms would measure it, or itself if they all agree."""
 
     def evidence(self, separation: Floats, several: Bools) -> Floats:
         """The Bhattacharyya distance that each separation stands for, at full efficiency.
@@ -166,6 +175,8 @@ class Alignment(NamedTuple):
     profile: Profile | None = None
     # The new file's samples that are known to have come together, by their batch's name.
     batches: Mapping[str, SampleRows] = {}
+    # Whether the new values may be on another scale than the training data's.
+    any_scale: bool = False
 
     def require_enough(self, subject: str, advice: str) -> None:
         if self.usable.mean() < _FEWEST_USABLE:

@@ -1,7 +1,13 @@
-"""The columns that say which samples are not independent: a patient, a litter or a parent."""
+"""The columns that say which samples are not independent: a patient, a litter or a batch."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from snpselect.core.arrays import Array, SampleRows, Texts
+from snpselect.core.messages import by_number
 
 # The closest tie comes first, since a later column is passed over where it would chain groups.
 _INDIVIDUALS = (
@@ -14,6 +20,10 @@ _TIES = (*_INDIVIDUALS, *_LITTERS, *_PARENTS)
 _BEFORE = "characteristics|source|study|submitted|original|unique|bcr"
 _AFTER = "s|id|identifier|no|nr|num|number|code|name|barcode|tag|submitter|ch1"
 _NAME = re.compile(f"(?:{_BEFORE})*(?:{'|'.join(f'({tie})' for tie in _TIES)})(?:{_AFTER})*")
+_STAGES = (
+    "characteristics|source|sample|study|seq|sequencing|genotyping|processing|extraction|dna|rna"
+)
+_BATCH_NAME = re.compile(f"(?:{_STAGES})*(?:batch|plate|site|cohort|study)(?:{_AFTER})*")
 # The first fields of these projects' sample IDs name the donor.
 _BARCODE = re.compile(r"(TCGA[-._]\w\w[-._]\w{4}|TARGET[-._]\d\d[-._]\w{6}|GTEX[-._]\w{4,5})[-._]")
 # Merged cells leave at least this share of a column empty; a few gaps are only gaps.
@@ -66,3 +76,29 @@ def filled_down(cells: Sequence[str]) -> list[str]:
 
 def barcode_donors(samples: Iterable[str]) -> list[str]:
     return [match[1] if (match := _BARCODE.match(sample)) else "" for sample in samples]
+
+
+def is_batch_name(key: str) -> bool:
+    """`key` is lower-case letters and digits."""
+    return bool(_BATCH_NAME.fullmatch(key))
+
+
+def batch_columns(names: Iterable[str]) -> list[str]:
+    return [name for name in names if is_batch_name(_key(name))]
+
+
+def in_one_case(names: Iterable[str]) -> list[str]:
+    """`Week1` and `week1` are one batch, under the commoner spelling."""
+    names = list(names)
+    spellings = Counter(sorted(names)).most_common()
+    usual = {name.casefold(): name for name, _ in reversed(spellings)}
+    return [usual[name.casefold()] for name in names]
+
+
+def rows_by_name(names: Texts, hashes: Array) -> dict[str, SampleRows]:
+    """Each name's samples, in an order that does not depend on the file's."""
+    order = np.argsort(hashes)
+    distinct, codes = np.unique(names[order].astype(str), return_inverse=True)
+    members = np.split(order[np.argsort(codes, kind="stable")], np.bincount(codes).cumsum()[:-1])
+    by_name = dict(zip(distinct.tolist(), members, strict=True))
+    return {name: by_name[name] for name in sorted(by_name, key=by_number)}

@@ -44,10 +44,10 @@ class View:
 
     def missing(self, part: slice = slice(None)) -> Bools:
         """Markers × samples."""
-        if self.transform.cpm:  # A sample with no reads has no values.
-            return np.isnan(self.values(part))
         dataset = self.dataset
         missing = dataset.loci.missing(dataset.matrix[self.markers[part]], len(dataset.samples))
+        if self.transform.cpm:  # A sample with no reads has no values.
+            missing = missing | (dataset.library_sizes == 0)
         return dataset.of_rows(missing, self.rows)
 
     def values(self, part: slice = slice(None)) -> Floats:

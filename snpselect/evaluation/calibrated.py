@@ -13,6 +13,7 @@ from snpselect.core.locus_type import Profile
 from snpselect.core.view import View, view_of
 from snpselect.evaluation.bred import bred
 from snpselect.evaluation.metrics import Calls
+from snpselect.evaluation.platform_trials import learn_transfer
 from snpselect.evaluation.trials import Arm, Trial
 from snpselect.models.assigner import Assigner
 from snpselect.models.calibration import Calibration
@@ -65,7 +66,8 @@ def calibrated(
     sound = _sound(held_out.call_rate)
     truth = calls.truth[sound]
     scores = calls.scores[sound]
-    weights = calls.cohort.weights(settings.priors)[truth]
+    all_weights = calls.cohort.weights(settings.priors)[calls.truth]
+    weights = all_weights[sound]
 
     def curve(weights: Floats) -> Calibration:
         atypicality = held_out.atypicality[sound]
@@ -88,7 +90,13 @@ def calibrated(
         {name: dataset.parents[name] for name in cohort.names} if dataset.parents_of(cohort) else {}
     )
     by_class = parents, cohort.sizes, cohort.priors(settings.priors)
-    return Assigner(trained, profile, calibration, among_purebreds, purity, hybrids, *by_class)
+    transfer = None
+    if trained.engine.reads_order:
+        of_calls = calls.truth, all_weights * sound
+        transfer = learn_transfer(dataset, trials, *of_calls, settings, protocol, context)
+    return Assigner(
+        trained, profile, calibration, among_purebreds, purity, hybrids, *by_class, transfer
+    )
 
 
 def _sound(call_rate: Floats) -> Bools:

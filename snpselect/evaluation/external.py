@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from snpselect.core.arrays import Floats, Ints, hash_texts, texts
 from snpselect.core.dataset import Cohort, Dataset
-from snpselect.core.markers import numbers
 from snpselect.core.messages import counted, listing, remark, warn
 from snpselect.core.parents import Parents
 from snpselect.core.result import table_of
@@ -15,8 +14,8 @@ from snpselect.core.sample_prints import Choosers
 from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance, parent_scores
 from snpselect.evaluation.trials import NEVER
 from snpselect.models.model import Model
+from snpselect.models.prediction import Prediction
 from snpselect.models.statuses import NO_CLAIM
-from snpselect.popgen.pedigrees import Pedigrees
 from snpselect.selection.dependence import ONE_FAMILY
 
 
@@ -42,24 +41,20 @@ def state_own_samples(dataset: Dataset, model: Model, rows: Ints | slice = slice
 
 
 def external_scores(
-    dataset: Dataset,
-    model: Model,
-    table: pa.Table,
-    scores: Floats,
-    claims: Pedigrees,
-    parent_claims: Ints,
+    dataset: Dataset, prediction: Prediction, positive: str | None
 ) -> dict[str, pa.Table]:
-    """The companions of `table`, which has the calls that these scores (samples × classes) gave.
+    """The companions of the table of calls.
 
     A sample that is labelled as a cross has no class to be scored against, nor has one that is
     labelled by its parent, unless all are.
     """
+    _, model, judgement, statuses, claims, parent_claims = prediction
+    scores = judgement.scores
     classes = model.classifier.classes
     parents = model.parents
     labels = np.where(claims[:, 0] == NO_CLAIM, dataset.labels, texts(classes)[claims.min(axis=1)])
     by_parent = parent_claims != NO_CLAIM
     labels[(np.ptp(claims, axis=1) > 0) | by_parent] = ""
-    statuses = numbers(table["status"])
     assigned = statuses == "assigned"
     if parents and by_parent.any() and not np.isin(labels, classes).any():
         remark("The labels name parents, so the model is scored on those.")
@@ -77,7 +72,7 @@ def external_scores(
     if parents:
         every = Parents.of(cohort.names, model.parent_names)
         calls = calls.with_parents(every, model.classifier.name)
-    figures = calls.overall() | {
+    figures = calls.figures(positive if positive in classes else None) | {
         "assigned": calls.rate(assigned[cohort.rows], np.ones(len(cohort))),
         "assigned_accuracy": calls.rate(calls.right, assigned[cohort.rows]),
     }

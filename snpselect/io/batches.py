@@ -65,6 +65,7 @@ def together(files: Iterable[Dataset], known: KnownNames) -> Dataset:
             for name in names
         },
         caveats=tuple(caveat for part in parts for caveat in part.caveats),
+        cts=all(part.cts for part in parts),
         format=formats.pop() if len(formats) == 1 else None,
     )
     if known.sites:

@@ -8,6 +8,7 @@ from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, suggestion
 from snpselect.core.sample_columns import dependence_columns, filled_down
 from snpselect.core.settings.inputs import InputSettings
+from snpselect.io.batch_column import NO_BATCHES, with_batches, with_usual_batches
 from snpselect.io.label_checks import as_labels, without_missing_words, without_small_classes
 from snpselect.io.label_copies import without_label_copies
 from snpselect.io.parents import NO_PARENTS, parents_in
@@ -42,7 +43,16 @@ def with_labels(
     # New samples' parents are those of the model.
     if not known_markers:
         dataset = replace(dataset, parents=_parents(dataset, settings))
-    return without_small_classes(dataset, settings.min_class_size)
+    dataset = without_small_classes(dataset, settings.min_class_size)
+    return _with_batch_column(dataset, settings.batch_column or dataset.batch_column, label_name)
+
+
+def _with_batch_column(dataset: Dataset, wanted: str | None, label_name: str | None) -> Dataset:
+    if not wanted:
+        return with_usual_batches(dataset, label_name)
+    if wanted.casefold() == NO_BATCHES:
+        return replace(dataset, batch_column=NO_BATCHES)
+    return with_batches(dataset, wanted, column_of(dataset, wanted))
 
 
 def _label_column(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from snpselect.core.arrays import Texts, texts
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, counted, listing, notice, suggestion
-from snpselect.core.sample_columns import dependence_columns, filled_down
+from snpselect.core.sample_columns import batch_columns, dependence_columns, filled_down
 from snpselect.io.files import plain_suffix, reading
 from snpselect.io.request import small_text
 from snpselect.io.tables.column_names import (
@@ -235,6 +235,9 @@ class SampleFile:
         if header and role == "label":
             tied = dependence_columns(header[at] for at in others)
             tied += [name for name in header if column_key(name) in _BESIDE_LABELS]
+            # A site or a cohort may be the class itself, if nothing else is.
+            if len(others) > len(tied) + 1:
+                tied += batch_columns(header)
             if len(rest := [at for at in others if header[at] not in tied]) == 1:
                 return rest[0]
         if not header and (others == [0, 2] or (others == [1, 2] and rows[0][0] == rows[0][1])):

@@ -12,6 +12,7 @@ from snpselect.models.calibration import Calibration
 from snpselect.models.inheritance import Inheritance
 from snpselect.models.purity import Purity
 from snpselect.models.training import TrainedClassifier
+from snpselect.models.transfer import Transfer
 from snpselect.popgen.pedigrees import Hybrids
 
 
@@ -30,6 +31,8 @@ class Assigner:
     # By class: its training samples, and its probability before any marker is seen.
     class_sizes: Ints
     class_priors: Floats
+    # Of a classifier that reads the order of genes.
+    transfer: Transfer | None
 
     @cached_property
     def parents(self) -> Parents | None:
@@ -38,12 +41,16 @@ class Assigner:
     def likelihoods(self, view: View, scores: Floats) -> Floats:
         """Samples × classes, up to a factor for each sample: calibrated, and without priors.
 
+        `scores` are those of a `Judgement`.
+
         For genotypes they are `bayes`'s: other classifiers lean to some classes, and a large
         batch would turn that lean into a sure answer.
         """
         if view.dataset.loci.inherited and self.classifier.name != "bayes":
             logs = cast(Likelihoods, self.profile).log_likelihoods(view)
             return softmax(min(self.purity.slope, 1) * logs)
+        if self.transfer:
+            return softmax(scores) / self.class_priors
         return self.calibration.probabilities(scores) / self.class_priors
 
     @cached_property

@@ -23,6 +23,7 @@ _CLASS_LEEWAY = 0.3
 _ABSENT_CLASS = 1e20
 # More than enough for two parameters.
 _MOST_SCORES = 2**18
+NO_BAR = 1e30
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,26 @@ class Calibration:
     ) -> Self:
         """Allowing for a `mislabelled` share keeps wrong labels from flattening the curve."""
         bars = _unknown_bars(atypicality, scores.argmax(axis=1), scores.shape[1], unknown_rate)
+        curve = cls.of_scores(scores, classes, weights, protocol, len(scores), mislabelled)
+        return replace(curve, unknown_above=tuple(bars.tolist()))
+
+    @classmethod
+    def of_scores(
+        cls,
+        scores: Floats,
+        classes: ClassCodes,
+        weights: Floats,
+        protocol: str,
+        samples: int,
+        mislabelled: float = 0.0,
+    ) -> Self:
+        """The curve alone, under which no sample is unknown. `scores` are of so many `samples`."""
         step = -(-scores.size // _MOST_SCORES)
-        return cls(
-            *_fit_curve(_gaps(scores)[::step], classes[::step], weights[::step], mislabelled),
-            tuple(bars.tolist()),
-            protocol,
-        )
+        # As in Platt's method: a run of right calls is not proof that none can be wrong.
+        doubt = 1 / (min(samples, len(scores[::step])) + 2)
+        gaps = _gaps(scores)[::step]
+        curve = _fit_curve(gaps, classes[::step], weights[::step], mislabelled, doubt)
+        return cls(*curve, (NO_BAR,) * scores.shape[1], protocol)
 
 
 def grid_minimum(
@@ -91,7 +106,7 @@ def _gaps(scores: Floats) -> Floats:
 
 
 def _fit_curve(
-    gaps: Floats, classes: ClassCodes, weights: Floats, mislabelled: float
+    gaps: Floats, classes: ClassCodes, weights: Floats, mislabelled: float, doubt: float
 ) -> tuple[tuple[float, ...], float]:
     """Minimise the log loss, then let each class depart a little."""
     rivals = np.where(np.eye(gaps.shape[1], dtype=bool)[classes], np.inf, gaps).argmin(axis=1)
@@ -99,8 +114,6 @@ def _fit_curve(
     unit = float(np.median(usual)) if len(usual) else 1.0
     rows = np.arange(len(gaps))
     gaps = np.minimum(gaps / unit, 1e6)
-    # As in Platt's method: a run of right calls is not proof that none can be wrong.
-    doubt = 1 / (len(gaps) + 2)
 
     @lru_cache(maxsize=_GRID_POINTS)
     def powered(log_power: float) -> Floats:
@@ -131,7 +144,7 @@ def _unknown_bars(atypicality: Floats, called: Ints, n_classes: int, rate: float
     Classes differ widely: a landrace varies far more than an inbred line.
     """
     if rate == 0:
-        return np.full(n_classes, 1e30)
+        return np.full(n_classes, NO_BAR)
     sizes = np.bincount(called, minlength=n_classes)
     middle = np.median(atypicality)
     own = np.array(

@@ -9,6 +9,7 @@ from snpselect.core.parents import Parents
 from snpselect.models.assigner import Assigner
 from snpselect.models.cross_names import STRANGER, cross_name
 from snpselect.models.judgement import Judgement, ranked_classes
+from snpselect.models.transfer import SCALES
 
 _CANDIDATES_HOLD = 0.95
 # A cross is named for an uncertain sample that has at least this chance of being one.
@@ -47,6 +48,8 @@ def calls_table(
         "cross_probability": pa.array(cross.round(DECIMALS), mask=unweighed),
         "stranger_probability": pa.array(stranger.round(DECIMALS), mask=unweighed),
     }
+    if model.transfer or judgement.scale.any():
+        columns["scale"] = pa.array(np.array(SCALES)[judgement.scale], pa.string(), mask=blank)
     if model.parents:
         columns |= parent_columns(judgement.of_parents(model.parents), model.parents, blank)
     return pa.table(columns)

@@ -33,6 +33,11 @@ class TrainingSet(NamedTuple):
     def class_weights(self) -> Floats:
         return self.cohort.weights(self.settings.priors)
 
+    @property
+    def sample_weights(self) -> Floats:
+        """Its class's, shared out so that a batch says nothing of the class."""
+        return self.class_weights[self.cohort.classes] * self.view.dataset.balance(self.cohort)
+
 
 class StoredShape(NamedTuple):
     """What the rest of a stored model says that its parameters must fit."""
@@ -63,6 +68,8 @@ class Classifier(ABC):
     gives_log_odds: ClassVar[bool] = False
     # Whether it has `left_out`. It then makes do with classes of two.
     leaves_one_out: ClassVar[bool] = False
+    # Whether it can call a sample by the order of its genes, and so on any scale.
+    reads_order: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod

@@ -1,6 +1,6 @@
 """What a model makes of each sample: the probability of each origin, and how well it fits."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -11,11 +11,15 @@ from snpselect.core.parents import Parents
 from snpselect.core.reads import PHRED
 from snpselect.core.view import View
 from snpselect.models.assigner import Assigner
-from snpselect.models.calibration import Calibration
+from snpselect.models.calibration import NO_BAR, Calibration
 from snpselect.models.low_depth import ClassFit, judge_reads
 from snpselect.popgen.origins import Origins
 from snpselect.popgen.pedigrees import Pedigrees, in_order, purebreds
 
+if TYPE_CHECKING:
+    from snpselect.models.pairs import Pairs
+
+_LEAST_PROBABILITY = 1e-300
 # A real cross's fractions stray from its pedigree's, which enough markers will show. So it fits
 # a pedigree that leaves no more than this share of its atypicality as a purebred.
 _LEFT_UNEXPLAINED = 0.1
@@ -36,6 +40,8 @@ class Judgement(NamedTuple):
     call_rate: Floats
     # Samples × parents: the share of the probability of a cross that lies within each.
     within_parents: Floats
+    # How its values were taken, as a position in SCALES.
+    scale: Ints
 
     def of_samples(self, rows: Ints | slice) -> "Judgement":
         return Judgement._make(field[rows] for field in self)
@@ -43,6 +49,11 @@ class Judgement(NamedTuple):
     def of_parents(self, parents: Parents) -> Floats:
         """Samples × parents: the probability of being wholly of each."""
         return parents.sum(self.probabilities) + self.sorts[:, 1:2] * self.within_parents
+
+    def reweighted(self, factors: Floats) -> "Judgement":
+        """With each class's odds multiplied by its factor."""
+        scores = logs_of(self.if_purebred) + logs_of(factors)
+        return self._replace(scores=scores, if_purebred=softmax(scores))
 
     @property
     def probabilities(self) -> Floats:
@@ -72,22 +83,17 @@ def judge(
     crossing = cross_prior > 0 and view.dataset.loci.inherited
     calibration = model.among_purebreds if crossing else model.calibration
     shallow = shallow_samples(view)
+    if model.transfer:
+        return _by_order(view, model)
     step = (1 if shallow.any() else 8) * BLOCK_VALUES // len(view.markers)
     fits = [
         _class_fit(view.of_rows(view.rows[part]), model, calibration, shallow[part])
         for part in spans(len(view.rows), step)
     ]
-    call_rate = call_rates(view)
     scores, if_purebred, atypicality = joined(fits)
     best = ranked_classes(scores, if_purebred)[:, 0]
     fits_class = atypicality <= np.array(calibration.unknown_above)[best]
-    all_pure = np.tile([1.0, 0, 0], (len(best), 1))
-    no_share = np.zeros(len(best))
-    within = np.zeros((len(best), len(model.parents.names) if model.parents else 0))
-    pure = purebreds(best)
-    as_pure = Judgement(
-        scores, if_purebred, all_pure, pure, no_share, fits_class, fits_class, call_rate, within
-    )
+    as_pure = _all_purebred(view, model, scores, if_purebred, fits_class)
     if not crossing:
         return as_pure
 
@@ -98,6 +104,46 @@ def judge(
         return _with_crosses(own, batch, model, cross_prior, claimed, atypicality[part])
 
     return joined(context.map(with_crosses, model.inheritance.blocks(len(best))))
+
+
+def _all_purebred(
+    view: View, model: Assigner, scores: Floats, probabilities: Floats, fits: Bools
+) -> Judgement:
+    count = len(scores)
+    return Judgement(
+        scores=scores,
+        if_purebred=probabilities,
+        sorts=np.tile([1.0, 0, 0], (count, 1)),
+        cross=purebreds(ranked_classes(scores, probabilities)[:, 0]),
+        claim_share=np.zeros(count),
+        fits_class=fits,
+        fits_cross=fits,
+        call_rate=call_rates(view),
+        within_parents=np.zeros((count, len(model.parents.names) if model.parents else 0)),
+        scale=np.zeros(count, int),
+    )
+
+
+def _by_order(view: View, model: Assigner) -> Judgement:
+    """Its scores are log probabilities, since those of two scales can't be compared."""
+    assert model.transfer
+    scores, on_scale, at_level, reading = cast("Pairs", model.classifier.engine).read(view)
+    at_home = model.calibration.probabilities(scores)
+    elsewhere = model.transfer.probabilities(reading, model.class_priors)
+    probabilities = np.where(on_scale[:, None], at_home, elsewhere)
+
+    best = scores.argmax(axis=1)
+    typical = (
+        model.profile.atypicality(view, best) <= np.array(model.calibration.unknown_above)[best]
+    )
+    any_fits = min(model.calibration.unknown_above) >= NO_BAR
+    fits = np.where(on_scale, typical, model.transfer.fits(reading, at_level) | any_fits)
+    judgement = _all_purebred(view, model, logs_of(probabilities), probabilities, fits)
+    return judgement._replace(scale=np.where(on_scale, 0, model.transfer.scales(reading)))
+
+
+def logs_of(probabilities: Floats) -> Floats:
+    return np.log(probabilities + _LEAST_PROBABILITY)
 
 
 def ranked_classes(scores: Floats, probabilities: Floats) -> Ints:

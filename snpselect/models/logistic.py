@@ -42,7 +42,7 @@ class Logistic(Classifier):
         inputs, to_markers = sample_span(scaling.dense(training.view))
         model = LogisticRegression(max_iter=_MOST_ITERATIONS)
         with warnings.catch_warnings(action="ignore"):
-            model.fit(inputs.T.astype(float), classes, training.class_weights[classes])
+            model.fit(inputs.T.astype(float), classes, training.sample_weights)
         weights = to_markers(model.coef_.T).T.astype(float)
         bias = model.intercept_
         if len(weights) == 1:

@@ -81,6 +81,7 @@ def align(
         model.about.markers_in_data,
         model.profile if settings.check_batch else None,
         batches,
+        settings.any_scale or model.transfer is not None,
     )
     alignment.require_enough(
         f"{dataset.name} has",

@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from snpselect.core.arrays import Array, Floats, SampleRows, Texts, texts
 from snpselect.core.dataset import Dataset
-from snpselect.core.messages import by_number, counted, listing, remark
+from snpselect.core.messages import counted, listing, remark
 from snpselect.core.parents import Parents
+from snpselect.core.sample_columns import in_one_case, rows_by_name
 from snpselect.io.labels import column_of
 from snpselect.io.tables.column_names import find_column
 from snpselect.models.assigner import Assigner
@@ -53,25 +54,14 @@ class Batch(NamedTuple):
 
 def batches_of(dataset: Dataset, column: str | None) -> dict[str, SampleRows]:
     """Each mixture's samples, in an order that does not depend on the file's."""
-    order = np.argsort(dataset.sample_hashes)
     if column is None and find_column(list(dataset.columns), [_MIXTURE]) is None:
         if len(set(dataset.labels) - {""}) > 1:
             remark("All samples are one mixture. For one to a label, add --mixture-column label.")
-        return {_ALL: order}
-    names = _in_one_case(column_of(dataset, column or _MIXTURE))
+        return {_ALL: np.argsort(dataset.sample_hashes)}
+    names = texts(in_one_case(column_of(dataset, column or _MIXTURE)))
     if len(blank := dataset.samples[names == ""]):
         remark(f"{counted(len(blank), 'sample')} in no mixture ({listing(blank, 3)}): left out.")
-    distinct, codes = np.unique(names[order].astype(str), return_inverse=True)
-    members = np.split(order[np.argsort(codes, kind="stable")], np.bincount(codes).cumsum()[:-1])
-    by_name = dict(zip(distinct.tolist(), members, strict=True))
-    return {name: by_name[name] for name in sorted(by_name, key=by_number) if name}
-
-
-def _in_one_case(names: Texts) -> Texts:
-    """`Week1` and `week1` are one batch, under the commoner spelling."""
-    spellings = Counter(sorted(names)).most_common()
-    usual = {name.casefold(): name for name, _ in reversed(spellings)}
-    return texts([usual[name.casefold()] for name in names])
+    return {name: rows for name, rows in rows_by_name(names, dataset.sample_hashes).items() if name}
 
 
 def estimate_batch(

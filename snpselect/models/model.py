@@ -25,6 +25,7 @@ from snpselect.models.classifier import StoredShape
 from snpselect.models.model_checks import check_model
 from snpselect.models.purity import Purity
 from snpselect.models.training import TrainedClassifier
+from snpselect.models.transfer import Transfer
 
 
 class HeldOut(Settings):
@@ -105,6 +106,7 @@ class Model(Assigner):
                 "sharpness": self.among_purebreds.sharpness,
                 "power": self.among_purebreds.power,
             },
+            **({"transfer": self.transfer.to_json()} if self.transfer else {}),
             "transform": asdict(self.classifier.transform),
             "recipe": self.recipe.to_json() if self.recipe else None,
             "markers": self.markers.to_pydict(),
@@ -145,6 +147,9 @@ class Model(Assigner):
             dict(stored.get("parents", {})),
             sizes,
             sizes / sizes.sum() if by_size else np.full(len(sizes), 1 / len(sizes)),
+            Transfer.from_json(model.section("transfer"), len(classes))
+            if engine.reads_order
+            else None,
             stored["kind"],
             markers,
             Recipe.from_json(stored["recipe"]) if stored["recipe"] else None,

@@ -26,7 +26,7 @@ def check_model(stored: Plain) -> None:
     markers = _count_markers(model.section("markers"))
     model.typed("holds_sample_values", "true or false", bool)
     _check_about(model.section("about"), classes, markers)
-    _check_calibration(model.section("calibration"), classes)
+    check_calibration(model.section("calibration"), classes)
     if "crosses" in stored:
         _check_crosses(model.section("crosses"), classes)
     _check_transform(model.section("transform"), genotypes)
@@ -90,7 +90,7 @@ def _check_crosses(crosses: Section, classes: int) -> None:
     crosses.numbers("trust", (), PROBABILITY_MARGIN, 1)
 
 
-def _check_calibration(calibration: Section, classes: int) -> None:
+def check_calibration(calibration: Section, classes: int) -> None:
     _check_curve(calibration, classes)
     calibration.numbers("unknown_above", (classes,))
     calibration.require("protocol", calibration.typed("protocol", "text", str), "a name")

@@ -10,10 +10,11 @@ import pyarrow as pa
 from snpselect.core.arrays import Bools, ClassCodes, SampleRows
 from snpselect.core.dataset import Dataset
 from snpselect.core.locus_type import FEWEST_IN_A_BATCH
-from snpselect.core.messages import counted, remark
+from snpselect.core.messages import SnpselectError, counted, remark
 from snpselect.core.reads import PHRED
 from snpselect.core.view import View
 from snpselect.loci.biallelic.packing import allele_rows
+from snpselect.loci.expression.cts import DECLARED, DIRECTION
 from snpselect.models.judgement import shallow_samples
 from snpselect.models.matching import align
 from snpselect.models.model import Model
@@ -50,7 +51,10 @@ class NewSamples(NamedTuple):
                 doubtful += [start + rows for rows in own.values() or [np.arange(size)]]
             start += size
         aligned = _side_by_side(dataset, matched)
-        batches = _batches_to_check(doubtful)
+        if settings.direction != "auto":
+            _require_direction_can_turn(model, settings)
+            aligned.memo[DIRECTION] = settings.direction
+        batches = [] if model.transfer or settings.any_scale else _batches_to_check(doubtful)
         if (batches or allele_rows(model.markers).several.any()) and not settings.check_batch:
             remark(
                 "Nothing checked that this batch is coded as the model's was (--no-check-batch)."
@@ -69,6 +73,14 @@ class NewSamples(NamedTuple):
                 model.profile.require_same_coding(self.view.of_rows(sound), best[sound])
 
 
+def _require_direction_can_turn(model: Model, settings: MatchSettings) -> None:
+    if settings.direction == "reversed" and not (model.transfer or settings.any_scale):
+        raise SnpselectError(
+            f"--direction reversed is for a pairs model, and this is {model.classifier.name}. "
+            "With expression values, --adjust cohort can turn them too."
+        )
+
+
 def _side_by_side(dataset: Dataset, aligned: Sequence[Dataset]) -> Dataset:
     """`aligned` are the files of `dataset`, each on a model's markers."""
     if len(aligned) == 1:
@@ -77,8 +89,8 @@ def _side_by_side(dataset: Dataset, aligned: Sequence[Dataset]) -> Dataset:
     by_file = [loci.to_cells(file.matrix[:], len(file.samples)) for file in aligned]
     cells, missing = (np.concatenate(each).ravel() for each in zip(*by_file, strict=True))
     memo: dict[object, object] = {}
-    if "library_sizes" in aligned[0].memo:
-        memo["library_sizes"] = np.concatenate([file.library_sizes for file in aligned])
+    for key in aligned[0].memo.keys() & {"library_sizes", DECLARED}:
+        memo[key] = np.concatenate([file.memo[key] for file in aligned])
     if any(PHRED in file.memo for file in aligned):
         sure = [np.zeros((file.n_markers, len(file.samples), 3), np.uint8) for file in aligned]
         memo[PHRED] = np.hstack(

@@ -1,5 +1,6 @@
 """The settings of a final classifier: its own, and those that all share."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -76,3 +77,29 @@ class MatchSettings(Settings):
         default=True,
         description="Refuse a batch whose coding or scale seems not to be the model's.",
     )
+    direction: Annotated[Literal["auto", "same", "reversed"], AnyCase] = Field(
+        default="auto",
+        description="Expression: whether NEW rises as the training values do, or falls, as Cts do.",
+    )
+
+    @property
+    def any_scale(self) -> bool:
+        """Whether the values will be brought onto the model's scale, whatever theirs is."""
+        return False
+
+
+class PredictSettings(MatchSettings, CallSettings):
+    adjust: Annotated[Literal["none", "cohort"], AnyCase] = Field(
+        default="none",
+        description="Expression: bring a whole cohort, or each batch, onto the training scale.",
+    )
+    prevalence: Path | dict[str, float] | None = Field(
+        default=None, description="File of classes and how common each is [default: as in fit]."
+    )
+    positive: str | None = Field(
+        default=None, description="The class for sensitivity, specificity, PPV, NPV and ROC AUC."
+    )
+
+    @property
+    def any_scale(self) -> bool:
+        return self.adjust == "cohort"

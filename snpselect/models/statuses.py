@@ -3,8 +3,6 @@
 import numpy as np
 
 from snpselect.core.arrays import Array, Bools, Floats, Ints, Texts
-from snpselect.core.locus_type import FEWEST_IN_A_BATCH
-from snpselect.core.messages import warn
 from snpselect.core.parents import Parents
 from snpselect.models.assigner import Assigner
 from snpselect.models.cross_names import pedigree_named
@@ -47,15 +45,6 @@ def statuses_of(judgement: Judgement, parents: Parents | None, settings: CallSet
     return np.select(list(cases.values()), list(cases), "uncertain")
 
 
-def state_unknown_batch(statuses: Array) -> None:
-    unknown = int((statuses == "unknown").sum())
-    if unknown >= FEWEST_IN_A_BATCH and 2 * unknown > len(statuses):
-        warn(
-            f"{unknown:,} of {len(statuses):,} samples are unknown. Unless they are of other "
-            "classes, check how the file names its markers and codes their values."
-        )
-
-
 def parent_claims_of(labels: Texts, model: Assigner) -> Ints:
     """By sample: the parent that its label names, in any letter case, or NO_CLAIM.
 
@@ -71,10 +60,12 @@ def parent_claims_of(labels: Texts, model: Assigner) -> Ints:
 
 
 def parent_verdicts_on(
-    claims: Ints, judgement: Judgement, statuses: Array, parents: Parents, settings: CallSettings
+    claims: Ints, judgement: Judgement, statuses: Array, model: Assigner, settings: CallSettings
 ) -> Array:
+    parents = model.parents
+    assert parents
     probability = judgement.of_parents(parents)[np.arange(len(claims)), claims]
-    prior = (1 - settings.cross_prior) * parents.sizes[claims] / len(parents.codes)
+    prior = (1 - settings.cross_prior) * parents.sum(model.class_priors[None])[0, claims]
     fits = np.isin(statuses, ("assigned", "assigned_parent"))
     untested = statuses == "low_call_rate"
     return _verdicts(probability, prior, fits, statuses != "uncertain", untested, settings)
@@ -131,7 +122,7 @@ def verdicts_on(
 
 
 def _claim_priors(claims: Pedigrees, crossed: Array, model: Assigner, cross_prior: float) -> Floats:
-    priors = np.full(len(claims), (1 - cross_prior) / len(model.classifier.classes))
+    priors = (1 - cross_prior) * model.class_priors[claims[:, 0]]
     if crossed.any():
         distinct, places = np.unique(claims[crossed], axis=0, return_inverse=True)
         logs = np.array([model.inheritance.pool.log_prior(cross) for cross in distinct])

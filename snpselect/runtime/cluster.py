@@ -56,6 +56,7 @@ class Cluster(Threads):
                 task,
                 dataset.labels,
                 dataset.groups,
+                dataset.batches,
                 item,
                 Context(checkpoints=context.checkpoints, place=context.place),
             )
@@ -114,10 +115,10 @@ def _work(dataset: Dataset, order: bytes, code: str) -> Any:
         raise SnpselectError(
             "a Dask worker has another version of snpselect. Install the same one everywhere."
         )
-    task, labels, groups, item, context = pickle.loads(order)
+    task, labels, groups, batches, item, context = pickle.loads(order)
     keep_tls_errors_apart()
     with one_native_thread:
-        return task(replace(dataset, labels=labels, groups=groups), item, context)
+        return task(replace(dataset, labels=labels, groups=groups, batches=batches), item, context)
 
 
 @contextmanager

@@ -46,7 +46,12 @@ class Job:
             *selections,
             *filter(Path.exists, map(sidecar, selections)),
             *filter(None, [self.model]),
+            *self.setting_files(),
         ]
+
+    def setting_files(self) -> list[Path]:
+        """Those that the command's own settings name."""
+        return [value for _, value in self.settings if isinstance(value, Path)]
 
     def outputs(self) -> list[Path]:
         """Every file that it may write."""

@@ -20,6 +20,7 @@ PATH_KEYS = (
     "labels",
     "groups",
     "marker_map",
+    "prevalence",
     "out",
     "tls_ca",
     "tls_cert",

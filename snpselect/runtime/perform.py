@@ -118,7 +118,8 @@ def perform(
 
 
 def _read(job: Job, cache: DataCache) -> tuple[Inputs, Stamps]:
-    stamps = stamps_of([*job.sources, *job.lists.values(), *filter(None, [job.model])])
+    named = [*job.sources, *job.lists.values(), *job.setting_files()]
+    stamps = stamps_of([*named, *filter(None, [job.model])])
     sources = [read_selection(path) for path in job.sources]
     names = [path.stem for path in job.sources]
     if len(set(names)) < len(names):
@@ -136,6 +137,7 @@ def _identity(job: Job, dataset: Any, sources: Sequence[Selection], context: Con
         digest_table(dataset.markers),
         dataset.labels.tolist(),
         dataset.groups.tolist(),
+        dataset.batch_column,
         {name: column.tolist() for name, column in dataset.columns.items()},
     ]
     selections = [

@@ -34,6 +34,11 @@ class InputSettings(Settings):
         description="Column that holds each class's parent, such as its reporting group, or "
         "'none' [default: one named parent].",
     )
+    batch_column: str | None = Field(
+        default=None,
+        description="Column that holds each sample's batch, or 'none' [default: one named batch, "
+        "plate, site, cohort or study].",
+    )
     groups: Path | None = Field(
         default=None, description="File of sample IDs and groups (litters, patients) to keep whole."
     )

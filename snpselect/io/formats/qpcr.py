@@ -27,13 +27,13 @@ from snpselect.io.tables.matrices import ParsedMatrix
 from snpselect.io.tables.numbers import spelled
 from snpselect.io.tables.sheet import Cells, Sheet
 from snpselect.io.wells import SAMPLE_COLUMNS, controls, header_of, results_sheet
+from snpselect.loci.expression.cts import USUAL_CYCLES
 
 _NON_DETECTS = ("Undetermined", "Undet", "Undet.", "No Ct", "No Cq", "ND", "Not detected")
 # What Bio-Rad's software writes for one, in a line to a well.
 _BIO_RAD_NON_DETECTS = ("NaN", "N/A")
 # Fluidigm's code for one, and ours until the ceiling is known.
 _NON_DETECT = 999
-_USUAL_CYCLES = 40
 # Under this, values are differences of Cts, or no Cts at all.
 _LOWEST_USUAL_CT = 10
 _CONDITIONS = "group|biogroupname|biologicalset|condition|treat|time|day|dose|tissue|label|class"
@@ -71,10 +71,14 @@ def _with_ceiling(cts: Floats, settings: InputSettings, path: Path) -> ParsedMat
                 f"{path} has genes that were not detected, but its values are too low for plain "
                 "Cts. Say what value such a gene should get, with --max-ct."
             )
-        ceiling = settings.max_ct or max(_USUAL_CYCLES, np.ceil(detected.max(initial=0)))
+        usual = settings.max_ct or USUAL_CYCLES
+        # Each sample's own, so that no sample's values depend on another's.
+        latest = np.fmax.reduce(np.where(undetected, usual, cts), axis=0)
+        ceiling = settings.max_ct or np.fmax(np.ceil(latest), usual)
         cts = np.where(undetected, ceiling, np.minimum(cts, ceiling))
         remark(
-            f"{path}: {counted(int(undetected.sum()), 'non-detect')} read as a Ct of {ceiling:g} "
+            f"{path}: {counted(int(undetected.sum()), 'non-detect')} read as a Ct of {usual:g}"
+            f"{', or after any later one of its sample' if np.max(ceiling) > usual else ''} "
             "(change with --max-ct)."
         )
     elif settings.max_ct:
@@ -106,7 +110,7 @@ def read_qpcr(request: Request) -> Dataset:
     if not _has_wells(request.text.opening()):
         grid = judged_grid(request, _Cts)
         grid.parsed = _with_ceiling(grid.parsed.matrix, request.settings, request.path)
-        return assemble_grid(request.path, grid)
+        return replace(assemble_grid(request.path, grid), cts=True)
     found = results_sheet(request.text, _HINT, _well_columns)
     if found is None:
         raise SnpselectError(
@@ -143,7 +147,7 @@ def _read_wells(request: Request, sheet: Sheet, columns: LongColumns) -> Dataset
     dataset = assemble_parsed(
         request.path, parsed, samples.dictionary.to_pylist(), genes.dictionary, {}
     )
-    return replace(dataset, roles=long_roles(sheet, columns))
+    return replace(dataset, roles=long_roles(sheet, columns), cts=True)
 
 
 def _cts_of(request: Request, sheet: Sheet, wells: Cells, columns: LongColumns) -> Floats:

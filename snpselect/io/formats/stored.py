@@ -47,6 +47,8 @@ def write_stored(outputs: Outputs, path: Path, dataset: Dataset) -> None:
         groups=dataset.groups.tolist(),
         parents=dataset.parents,
         columns=columns,
+        batch_column=dataset.batch_column or "",
+        cts=dataset.cts,
         chosen_by=dataset.chosen_by.to_json() if dataset.chosen_by else None,
         caveats=caveats_to_json(dataset.caveats),
     )
@@ -118,6 +120,8 @@ def _read(path: Path, record: Record) -> Dataset:
         parents={str(name): str(parent) for name, parent in record.get("parents", {}).items()},
         chosen_by=Choosers.from_json(record["chosen_by"]) if record.get("chosen_by") else None,
         caveats=caveats_from_json(record),
+        batch_column=record.get("batch_column") or None,
+        cts=bool(record.get("cts")),
     )
 
 

@@ -47,7 +47,8 @@ OTHER_MARKER_FACTS = (
 # Rows that say something of each sample, where samples are in columns. No gene is so named.
 SAMPLE_ROWS = (
     *LABEL_NAMES, "breed", "population", "group", "condition", "subtype", "patient", "subject",
-    "donor", "litter", "sex", "gender", "age", "batch", "parent", "mixture",
+    "donor", "litter", "sex", "gender", "age", "batch", "parent", "mixture", "plate", "site",
+    "cohort", "study",
 )  # fmt: skip
 # STAR's and HTSeq's counts of the reads that no gene got.
 COUNTERS = (

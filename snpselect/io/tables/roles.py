@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from snpselect.core.arrays import Array, Bools, Ints
-from snpselect.core.sample_columns import tie_of
+from snpselect.core.sample_columns import is_batch_name, tie_of
 from snpselect.io.request import Request
 from snpselect.io.tables.codings import Coding
 from snpselect.io.tables.column_names import (
@@ -48,7 +48,7 @@ def roles_by_name(sheet: Sheet, layout: Layout, request: Request) -> Array:
         named = _names_with_roles(layout, request)
         for at, key in enumerate(column_keys(sheet.header)):
             # Illumina's arrays give a p-value beside each sample.
-            other = tie_of(key) is not None if layout.samples_in_rows else "detection" in key
+            other = _is_of_samples(key) if layout.samples_in_rows else "detection" in key
             if key in named or other:
                 roles[at] = roles[at] or named.get(key, ANNOTATION)
     known = request.known.markers if layout.samples_in_rows else request.known.samples
@@ -62,15 +62,18 @@ def roles_by_name(sheet: Sheet, layout: Layout, request: Request) -> Array:
     return roles
 
 
+def _is_of_samples(key: str) -> bool:
+    return tie_of(key) is not None or is_batch_name(key)
+
+
 def _names_with_roles(layout: Layout, request: Request) -> dict[str, str]:
     settings = request.settings
     named = dict.fromkeys([*ROW_NUMBER_NAMES, *column_keys(SUMMARY_NAMES)], ANNOTATION)
     if not layout.samples_in_rows:
         facts = [*MARKER_NAMES, *OTHER_MARKER_FACTS, *sum(MARKER_FACTS.values(), ())]
         return named | dict.fromkeys(facts, ANNOTATION)
-    given = column_keys(
-        filter(None, [settings.group_column, settings.label_column, settings.parent_column])
-    )
+    asked = settings.group_column, settings.label_column, settings.parent_column
+    given = column_keys(filter(None, [*asked, settings.batch_column]))
     named |= dict.fromkeys([*SAMPLE_FACTS, *column_keys(COUNTERS), *given], ANNOTATION)
     named |= dict.fromkeys(COVARIATE_NAMES, COVARIATE)
     labels = column_keys([settings.label_column]) if settings.label_column else LABEL_NAMES

@@ -185,6 +185,9 @@ class GenotypeSpace:
     def _call_rates(self, counts: GenotypeCounts) -> Floats:
         return np.asarray(counts.sum(axis=0) / self.cohort.sizes[:, None], np.float32)
 
+    def elsewhere(self) -> Self:
+        return self
+
     def evidence(self, separation: Floats, several: Bools) -> Floats:
         """With a feature for each allele, a separation is twice that of one allele drawn."""
         draws = (1 + several).astype(separation.dtype)

@@ -35,8 +35,9 @@ from snpselect.core.messages import SnpselectError, warn
 from snpselect.core.moments import class_moments, row_varies, unit_rows
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import Transform, View, view_of
+from snpselect.loci.expression.cts import DECLARED
 from snpselect.loci.expression.discretise import bin_counts
-from snpselect.loci.expression.profile import ExpressionProfile, ExpressionSpace
+from snpselect.loci.expression.profile import FOR_ANY_SCALE, ExpressionProfile, ExpressionSpace
 from snpselect.loci.expression.transform import (
     GENES_INSPECTED,
     HIGHEST_LOGGED,
@@ -58,7 +59,7 @@ class ExpressedGenes(LocusType):
     contents = "expression values"
     inherited = False
     scaled = True
-    default_classifier = "logistic"
+    default_classifier = "pairs"
     default_ranking = "ig"
     panel_sizes = (2, 4, 8, 16, 32, 64, 128, 256)
     class_mean = ("mean", 1)
@@ -168,26 +169,33 @@ class ExpressedGenes(LocusType):
         return among
 
     def align(self, dataset: Dataset, alignment: Alignment) -> tuple[Dataset, bool]:
-        memo: dict[object, object] = {}
+        memo: dict[object, object] = {DECLARED: np.full(len(dataset.samples), dataset.cts)}
         if alignment.transform.cpm:
-            _require_whole_counts(dataset, alignment.markers_in_data)
-            memo["library_sizes"] = dataset.library_sizes
+            whole = _whole_counts(dataset, alignment)
+            memo["library_sizes"] = np.where(whole, dataset.library_sizes, np.nan)
         matrix = np.where(alignment.usable[:, None], dataset.values(alignment.rows), np.nan)
         return replace(dataset, markers=alignment.markers, matrix=matrix, memo=memo), False
 
 
-def _require_whole_counts(dataset: Dataset, genes: int) -> None:
+def _whole_counts(dataset: Dataset, alignment: Alignment) -> Bools:
+    """By sample: whether its total is a library size. A model that needs one refuses the file."""
+    genes = alignment.markers_in_data
+    values = dataset.matrix[:]
+    lowest, highest = (each.reduce(values, axis=0) for each in (np.fmin, np.fmax))
+    if alignment.any_scale:
+        enough = np.count_nonzero(~np.isnan(values), axis=0) >= genes / 2
+        return np.asarray(enough & (lowest >= 0) & (highest >= HIGHEST_LOGGED))
     if dataset.n_markers < genes / 2:
         raise SnpselectError(
             f"{dataset.name} has {dataset.n_markers:,} genes, and the model's library sizes "
-            f"were over {genes:,}. Give the whole count table."
+            f"were over {genes:,}. Give the whole count table. {FOR_ANY_SCALE}"
         )
-    values = dataset.matrix[:]
-    if np.fmin.reduce(values, None) < 0 or not np.fmax.reduce(values, None) >= HIGHEST_LOGGED:
+    if np.fmin.reduce(lowest) < 0 or not np.fmax.reduce(highest) >= HIGHEST_LOGGED:
         raise SnpselectError(
             f"{dataset.name} is on another scale than the counts that the model was fitted on: "
-            "its values look logged. Give raw counts."
+            f"its values look logged. Give raw counts. {FOR_ANY_SCALE}"
         )
+    return np.ones(len(dataset.samples), bool)
 
 
 GENES = ExpressedGenes()

@@ -1,7 +1,8 @@
 """Classes at some genes, by their means and spread: the profile, and `panel`'s space."""
 
+from copy import copy
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,7 @@ from snpselect.core.moments import class_moments, row_means
 from snpselect.core.segments import Segments
 from snpselect.core.stored import Plain, Section, arrays_to_json
 from snpselect.core.view import View
+from snpselect.loci.expression.platforms import Platforms
 
 # A gene's variance is averaged with this many degrees of freedom of the typical gene's.
 _PRIOR_FREEDOM = 4
@@ -37,6 +39,7 @@ _WIDEST = 4
 _FEWEST_SHIFTED = 6
 _SHIFT = 0.6
 _ONE_WAY = 0.7
+FOR_ANY_SCALE = "Or fit with --classifier pairs, or give `predict` --adjust cohort."
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +79,7 @@ class ExpressionProfile:
             raise SnpselectError(
                 f"{view.dataset.name} seems to be on another scale than the training data: "
                 f"{fault}. Give values prepared the same way (logged or not, the same units). "
-                f"{OVERRULE_BATCH_CHECK}"
+                f"{FOR_ANY_SCALE} {OVERRULE_BATCH_CHECK}"
             )
 
     def _out_of_range(self, values: Floats) -> str | None:
@@ -120,6 +123,16 @@ def _common_shift(residuals: Floats) -> str | None:
     return None
 
 
+class _GeneMoments(NamedTuple):
+    # Classes × genes. Means are above the gene's lowest value, so a constant's is exactly zero.
+    called: Floats
+    means: Floats
+    # By gene: the variance within classes, its degrees of freedom, and the lowest value.
+    variances: Floats
+    freedom: Floats
+    floors: Floats
+
+
 class ExpressionSpace:
     """A class is its standardised mean over √8, so squared distance is Bhattacharyya's."""
 
@@ -130,28 +143,42 @@ class ExpressionSpace:
         self.cohort = cohort
         self.block = min(BLOCK_POINTS // len(cohort.names), next(view.dataset.blocks()).stop)
         self.efficiency: Floats = np.ones((len(cohort.names), len(cohort.names)))
-        variances = self._moments(view.markers)[2]
+        _, means, variances, _, floors = self._moments(view.markers)
         self.usual_variance = float(np.median(variances[variances > 0])) if variances.any() else 1.0
+        self.levels = means.mean(axis=0) + floors
+        # Whose noise is added to that within classes, if any.
+        self.platforms: Platforms | None = None
+
+    def elsewhere(self) -> Self:
+        space = copy(self)
+        space.platforms = Platforms.like(self.levels, self.usual_variance)
+        return space
 
     def points(self, markers: MarkerRows) -> ClassPoints:
-        called, means, variances, freedom = self._moments(markers)
+        called, means, variances, freedom, floors = self._moments(markers)
         # The typical variance only ever adds doubt: unlogged genes differ too much in scale.
         prior = np.maximum(self.usual_variance, variances)
         moderated = (freedom * variances + _PRIOR_FREEDOM * prior) / (freedom + _PRIOR_FREEDOM)
+        total = moderated + (self.platforms.shift**2 if self.platforms else 0)
         centre = ratio((called * means).sum(axis=0), called.sum(axis=0))
-        places = ((means - centre) / np.sqrt(8 * moderated))[None]
+        places = ((means - centre) / np.sqrt(8 * total))[None]
         call_rates = called / self.cohort.sizes[:, None]
         each = Segments.single(len(markers))
-        return ClassPoints(places.astype(np.float32), call_rates.astype(np.float32), each)
+        points = ClassPoints(places.astype(np.float32), call_rates.astype(np.float32), each)
+        if not self.platforms:
+            return points
+        shared = self.platforms.shared_shifts(centre + floors) / np.sqrt(total)
+        return points._replace(own_share=moderated / total, shared_shifts=shared)
 
     def evidence(self, separation: Floats, several: Bools) -> Floats:
         return separation
 
-    def _moments(self, markers: MarkerRows) -> tuple[Floats, Floats, Floats, Floats]:
-        """Counts and means by class; then the variance within classes, and its freedom."""
+    def _moments(self, markers: MarkerRows) -> _GeneMoments:
         values = self.view.of_markers(markers).values()
-        values -= np.fmin.reduce(values, axis=1, keepdims=True)  # So a constant is exactly zero.
+        floors = np.nan_to_num(np.fmin.reduce(values, axis=1))
+        values -= floors[:, None]
         cohort = self.cohort
         called, means, residuals = class_moments(values, cohort.classes, len(cohort.names))
         freedom = called.sum(axis=0) - np.count_nonzero(called, axis=0)
-        return called, means, ratio(np.einsum("ij,ij->i", residuals, residuals), freedom), freedom
+        variances = ratio(np.einsum("ij,ij->i", residuals, residuals), freedom)
+        return _GeneMoments(called, means, variances, freedom, floors)

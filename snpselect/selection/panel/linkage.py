@@ -122,7 +122,11 @@ class Joint:
         self._points = points
         self._correlations = correlations
         self._trust = correlations.freedom / (correlations.freedom + _CORRELATION_PRIOR)
-        self._variances = np.ones(markers, np.float32)
+        own_share = np.ones(markers) if points.own_share is None else points.own_share
+        shared = np.empty((0, markers)) if points.shared_shifts is None else points.shared_shifts
+        self._own = np.sqrt(own_share, dtype=np.float32)
+        self._shared = shared.astype(np.float32)
+        self._variances = 1 + (self._shared**2).sum(axis=0)
         # The rows of Cholesky's factor of the shrunk correlations: one for each chosen marker.
         self._factor = np.empty((0, markers), np.float32)
 
@@ -138,12 +142,15 @@ class Joint:
         self.novelty *= np.maximum(1 - (correlations**2) ** _COPY_POWER, _LEAST_NOVELTY)
         if len(self._factor) < _MOST_REGRESSORS:
             explained = self._factor[:, marker] @ self._factor
-            loadings = (self._trust * correlations - explained) / spread
+            covariances = self._trust * correlations * self._own * self._own[marker]
+            covariances += self._shared[:, marker] @ self._shared
+            loadings = (covariances - explained) / spread
             self._factor = np.vstack([self._factor, loadings])
             places = self._points.places
             places = places - places[:, :, marker, None] / spread * loadings
             self._points = self._points._replace(places=places)
-            self._variances = np.maximum(self._variances - loadings**2, 1 - self._trust)
+            least = 1 - self._trust * self._own**2
+            self._variances = np.maximum(self._variances - loadings**2, least)
         return separations, novelty
 
 

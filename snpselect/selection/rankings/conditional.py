@@ -32,7 +32,9 @@ class Conditional(Ordering):
 
         def rank_run(start: RunInput) -> Run:
             space = space_of(dataset, start.cohort, settings)
-            order = greedy_order(space, start.candidates, settings.depth or USUAL_DEPTH, context)
+            order = greedy_order(
+                space, start.candidates, settings.depth or USUAL_DEPTH, context, portable=True
+            )
             gains = _never_rising(-np.diff(stabilised(order.errors)))
             return start.with_markers(
                 np.concatenate([order.chosen, order.others]),

@@ -1,0 +1,99 @@
+"""How batches lie across the classes, and so what an accuracy has to allow for."""
+
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from snpselect.core.arrays import Bools, ClassCodes, Floats, Ints, ratio
+from snpselect.core.association import chi_square_deviate
+
+# The normal deviate of p = 0.05. Imbalance that chance made confounds as well as any.
+_RELATED = 1.645
+# In balanced accuracy. Less is real in large studies, but harmless.
+_LEAST_LEAD = 0.02
+# A class can lose any one batch if its largest holds no more than this share of it.
+_LARGEST_BATCH = 0.75
+# Comparing within batches is preferred while it keeps this share of the samples' worth.
+_ENOUGH_KEPT = 1 / 3
+# With fewer in batches that it shares, a class has no figure within batches.
+_FEWEST_SHARED = 2
+
+
+class Design(StrEnum):
+    UNRELATED = "unrelated"
+    # Classes share batches, and are compared within them.
+    WITHIN = "within"
+    # Classes have several batches each, which are held out whole.
+    ACROSS = "across"
+    CONFOUNDED = "confounded"
+
+
+class BatchLayout(NamedTuple):
+    design: Design
+    # By sample: its batch, and how much it counts in an accuracy.
+    batches: Ints
+    weights: Floats
+    # By class: whether it can be told from its batches.
+    checked: Bools
+
+    @classmethod
+    def of(cls, classes: ClassCodes, batches: Ints) -> Self:
+        counts = cell_counts(classes, batches)
+        even = np.ones(len(classes))
+        if relatedness(counts) <= _RELATED:
+            return cls(Design.UNRELATED, batches, even, np.ones(counts.shape[1], bool))
+        mixed = np.count_nonzero(counts, axis=1) > 1
+        shared = counts[mixed].sum(axis=0) >= _FEWEST_SHARED
+        weights = _balancing(counts * shared)[batches, classes]
+        shared &= np.bincount(classes, weights) > 0
+        kept = ratio(weights.sum() ** 2, (weights**2).sum()) / len(classes)
+        spread = counts.max(axis=0) <= _LARGEST_BATCH * counts.sum(axis=0)
+        if shared.sum() > 1 and (shared.sum(), kept >= _ENOUGH_KEPT) >= (spread.sum(), True):
+            return cls(Design.WITHIN, batches, weights, shared)
+        if spread.sum() >= max(shared.sum(), 2):
+            return cls(Design.ACROSS, batches, even * spread[classes], spread)
+        if shared.sum() > 1:
+            return cls(Design.WITHIN, batches, weights, shared)
+        return cls(Design.CONFOUNDED, batches, 0 * even, np.zeros_like(shared))
+
+    def training_weights(self, classes: ClassCodes) -> Floats:
+        """By sample, with a mean of one in each class, so that the batch is no help in learning."""
+        if self.design != Design.WITHIN:
+            return np.ones(len(classes))
+        weights = np.where(self.checked[classes], self.weights, 1)
+        return np.asarray(weights / (np.bincount(classes, weights) / np.bincount(classes))[classes])
+
+
+def cell_counts(classes: ClassCodes, batches: Ints, weights: Floats | None = None) -> Floats:
+    """Batches × classes."""
+    shape = batches.max() + 1, classes.max() + 1
+    cells = np.ravel_multi_index((batches, classes), shape)
+    return np.bincount(cells, weights, shape[0] * shape[1]).reshape(shape).astype(float)
+
+
+def best_from_batch(counts: Floats) -> float:
+    """The highest balanced accuracy that knowing only the batch could give."""
+    totals = counts.sum(axis=0)
+    return float(ratio(ratio(counts, totals).max(axis=1).sum(), np.count_nonzero(totals)))
+
+
+def relatedness(counts: Floats) -> float:
+    """Pearson's chi-square as a normal deviate, or zero where the batch hardly tells the class."""
+    total = counts.sum()
+    freedom = (len(counts) - 1) * (counts.shape[1] - 1)
+    if not freedom or best_from_batch(counts) < 1 / counts.shape[1] + _LEAST_LEAD:
+        return 0.0
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / total
+    squares = ratio((counts - expected) ** 2, expected).sum() * (total - 1) / total
+    return float(chi_square_deviate(squares, freedom))
+
+
+def _balancing(counts: Floats) -> Floats:
+    """Batches × classes: a sample's weight, under which a batch's classes count equally.
+
+    Each counts as their harmonic mean size, as in Mantel and Haenszel's estimate.
+    """
+    present = np.count_nonzero(counts, axis=1, keepdims=True)
+    harmonic = ratio(present, ratio(1, counts).sum(axis=1, keepdims=True))
+    return ratio(harmonic * (present > 1), counts)
