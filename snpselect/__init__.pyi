@@ -14,7 +14,6 @@ from snpselect.commands.bbo import BboSettings as BboSettings
 from snpselect.commands.compare import CompareSettings as CompareSettings
 from snpselect.commands.convert import convert as convert
 from snpselect.commands.cutoff import CutoffSettings as CutoffSettings
-from snpselect.commands.evaluate import EvaluateSettings as EvaluateSettings
 from snpselect.commands.export import ExportSettings as ExportSettings
 from snpselect.commands.export import export as export
 from snpselect.commands.ffs import FfsSettings as FfsSettings
@@ -25,7 +24,6 @@ from snpselect.commands.init import init as init
 from snpselect.commands.mixture import MixtureSettings as MixtureSettings
 from snpselect.commands.panel import PanelSettings as PanelSettings
 from snpselect.commands.pca import PcaSettings as PcaSettings
-from snpselect.commands.predict import PredictSettings as PredictSettings
 from snpselect.commands.qc import QcSettings as QcSettings
 from snpselect.commands.qc import check_samples as check_samples
 from snpselect.commands.rank import RankSettings as RankSettings
@@ -37,7 +35,9 @@ from snpselect.core.messages import SnpselectError as SnpselectError
 from snpselect.core.result import Result as Result
 from snpselect.core.selection import Selection as Selection
 from snpselect.core.settings.inputs import InputSettings as InputSettings
+from snpselect.evaluation.settings import EvaluateSettings as EvaluateSettings
 from snpselect.models.model import Model as Model
+from snpselect.models.settings import PredictSettings as PredictSettings
 
 __version__: str
 

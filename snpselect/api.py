@@ -20,7 +20,13 @@ from snpselect.core.settings.base import Settings
 from snpselect.core.settings.execution import ExecutionSettings
 from snpselect.core.settings.inputs import InputSettings, Kind
 from snpselect.io.datasets import read_dataset
-from snpselect.io.frames import as_frame, from_frame, with_given_labels, with_given_parents
+from snpselect.io.frames import (
+    as_frame,
+    from_frame,
+    with_given_columns,
+    with_given_labels,
+    with_given_parents,
+)
 from snpselect.io.request import KnownNames
 from snpselect.models.matching import known_names
 from snpselect.models.model import Model
@@ -60,21 +66,25 @@ def dataset(
     markers: Sequence[object] | None = None,
     groups: Any = None,
     parents: Mapping[str, str] | None = None,
+    batches: Any = None,
+    columns: Mapping[str, Any] | None = None,
     kind: Kind | None = None,
     keep_labels: Sequence[str] = (),
     keep_columns: Sequence[str] | bool = (),
 ) -> Dataset:
     """From an array or data frame of samples × markers, with NaN for missing.
 
-    Labels and groups that are mappings or pandas Series are joined by sample ID; others are in
-    the order of the rows. A named column that is the label is left out, unless `keep_columns`
-    names it or is True. `parents` maps classes to their parents.
+    Labels, groups, batches and each of `columns`, such as covariates, are joined by sample ID if
+    they are mappings or pandas Series, and are otherwise in the order of the rows. A named column
+    that is the label is left out, unless `keep_columns` names it or is True. `parents` maps
+    classes to their parents.
     """
     frame = as_frame(values)
     named = markers is not None or hasattr(values, "columns")
     kept = None if keep_columns is True or not named else set(keep_columns or ())
     data = from_frame(frame.renamed(samples, markers), kind, kept)
     data = with_given_labels(data, labels, groups, keep_labels, kept)
+    data = with_given_columns(data, batches, {} if columns is None else columns)
     return with_given_parents(data, parents, keep_labels) if parents else data
 
 

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any
 from snpselect.core.context import Context
 from snpselect.core.messages import SnpselectError, counted
 from snpselect.evaluation.settings import ScoringSettings
-from snpselect.report.grids import METRIC_NAMES, Summary, TextTable, percent, with_interval
+from snpselect.report.grids import (
+    METRIC_NAMES,
+    Summary,
+    TextTable,
+    interval,
+    percent,
+    with_interval,
+)
+from snpselect.report.significance_words import SIGNIFICANT
 from snpselect.runtime.command import Analysis, Inputs
 
 if TYPE_CHECKING:
@@ -15,8 +23,6 @@ if TYPE_CHECKING:
 
     from snpselect.core.result import Result
 
-# The customary level, after correction.
-_SIGNIFICANT = 0.05
 _RATES = ("balanced_accuracy", "sensitivity", "specificity", "ppv", "npv")
 
 
@@ -53,7 +59,8 @@ class Compare(Analysis):
         rows = result.rows()
         rates = [name for name in _RATES if name in rows[0]]
         lead = ["method", "classifier", "protocol", "size", "share", "accuracy"]
-        header = [*lead, *(METRIC_NAMES.get(name, name.split("_")[0]) for name in rates), "fitness"]
+        header = [*lead, *(METRIC_NAMES.get(name, name.split("_")[0]) for name in rates)]
+        header += ["ROC AUC"] * ("roc_auc_low" in rows[0]) + ["fitness"]
         anovas = result.rows("anova") if "anova" in result.extras else []
         tests = (_tests_in_words(anova, result) for anova in anovas)
         return [TextTable(header, [_cells(row, rates) for row in rows]), *tests]
@@ -73,6 +80,11 @@ def _cells(row: dict[str, Any], rates: list[str]) -> list[str]:
         f"{row['share']:.2%}",
         with_interval(row, "accuracy"),
         *(percent(row[name]) for name in rates),
+        *(
+            [interval(row["roc_auc"], row["roc_auc_low"], row["roc_auc_high"])]
+            if "roc_auc_low" in row
+            else []
+        ),
         "" if row["fitness"] is None else f"{row['fitness']:.3f}",
     ]
 
@@ -80,7 +92,7 @@ def _cells(row: dict[str, Any], rates: list[str]) -> list[str]:
 def _tests_in_words(anova: dict[str, Any], result: Result) -> str:
     pairs = result.rows("tests", classifier=anova["classifier"])
     tukey, corrected = (
-        sum(row[key] is not None and row[key] < _SIGNIFICANT for row in pairs)
+        sum(row[key] is not None and row[key] < SIGNIFICANT for row in pairs)
         for key in ("tukey_p", "corrected_p")
     )
     figure = "undefined, with no variance"
@@ -88,6 +100,6 @@ def _tests_in_words(anova: dict[str, Any], result: Result) -> str:
         figure = f"F = {anova['f']:.2f}, p = {anova['p']:.2g}"
     return (
         f"ANOVA ({anova['classifier']} classifier): {figure}. Of {counted(len(pairs), 'pair')}, "
-        f"{tukey} differ at p < {_SIGNIFICANT} by Tukey's test and {corrected} by the corrected "
+        f"{tukey} differ at p < {SIGNIFICANT} by Tukey's test and {corrected} by the corrected "
         "paired test."
     )

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Literal
-
-from pydantic import Field
+from typing import TYPE_CHECKING
 
 from snpselect.core.context import Context
 from snpselect.core.messages import counted
-from snpselect.core.settings.base import AnyCase, Commas, Share
-from snpselect.evaluation.settings import Baseline, ScoringSettings
-from snpselect.models.settings import CallSettings
+from snpselect.evaluation.settings import EvaluateSettings
+from snpselect.report.batch_words import batch_clause, batch_summary, is_confounded, no_headline
 from snpselect.report.challenge_words import challenge_sentences, challenges_table
 from snpselect.report.grids import (
     Summary,
@@ -21,6 +18,7 @@ from snpselect.report.grids import (
     target_sentence,
 )
 from snpselect.report.mixture_words import trial_sentences, trials_table
+from snpselect.report.significance_words import significance_sentences
 from snpselect.runtime.command import Analysis, Inputs
 
 if TYPE_CHECKING:
@@ -29,31 +27,14 @@ if TYPE_CHECKING:
     from snpselect.core.result import Result
 
 
-class EvaluateSettings(CallSettings, ScoringSettings):
-    baselines: Annotated[tuple[Baseline, ...], Commas] = Field(
-        default=("all", "random", "top"), description="Marker sets to score on the same folds."
-    )
-    sizes: Annotated[tuple[Annotated[int, Field(ge=1)], ...], Commas] = Field(
-        default=(), description="Sizes on the curve of an ordered panel [default: a ladder]."
-    )
-    target: Share | None = Field(
-        default=None, description="Find the smallest size whose lower bound reaches this accuracy."
-    )
-    target_for: Annotated[Literal["overall", "balanced", "every-class", "parent"], AnyCase] = Field(
-        default="overall", description="Which accuracy has to reach the target."
-    )
-    challenges: bool = Field(
-        default=False,
-        description="Also try `predict` on crosses and strangers, and `mixture` on known batches.",
-    )
-
-
 class Evaluate(Analysis):
     """Measure how well a selection tells the classes of DATA apart.
 
     By default its whole recipe is replayed inside each training fold, so that no held-out sample
-    helps to choose the markers. Also writes NAME.classes, .confusion, .calls, .stability and,
-    for an ordered panel, .curve; and .parents and .parent_confusion or, without parents, .merges.
+    helps to choose the markers. Also writes NAME.classes, .confusion, .calls, .probabilities,
+    .stability and, for an ordered panel, .curve; .parents and .parent_confusion or, without
+    parents, .merges; .effects and .heatmap, of genes; and .batches. Where batches follow the
+    labels, the accuracy is that which they can't explain. --covariates adds .gain.
     --challenges adds .challenges, which is what the panel can rule out under --min-probability,
     --min-call-rate and --cross-prior; and .mixtures, which is how well it estimates proportions.
 
@@ -66,29 +47,31 @@ class Evaluate(Analysis):
     kind = "metrics"
     companions = (
         *("classes", "confusion", "parents", "parent_confusion", "merges", "calls"),
-        *("stability", "curve", "challenges", "mixtures"),
+        *("probabilities", "stability", "curve", "challenges", "mixtures"),
+        *("batches", "gain", "permutations", "effects", "heatmap"),
     )
     plots = True
     long = True
 
     def compute(self, inputs: Inputs, settings: EvaluateSettings, context: Context) -> Result:
-        from snpselect.evaluation.evaluate import Curve, measure
+        from snpselect.evaluation.evaluate import measure
 
-        curve = Curve(settings.sizes, settings.target, settings.target_for)
-        challenges = settings if settings.challenges else None
-        return measure(inputs.data, inputs.source, settings, curve, challenges, context)
+        return measure(inputs.data, inputs.source, settings, context)
 
     def summary(self, result: Result) -> Summary:
         about = result.about
         parents = f" of {about['parents']} parents" if "parents" in about else ""
+        if is_confounded(about):
+            return [no_headline(result)]
         summary: Summary = [
             f"{counted(about['size'], 'marker')}; {about['protocol']} accuracy on "
-            f"{counted(about['samples'], 'sample')} in {about['classes']} classes{parents}, with "
-            "95% intervals:",
+            f"{counted(about['samples'], 'sample')} in {about['classes']} classes{parents}"
+            f"{batch_clause(about)}, with 95% intervals:",
             metrics_table(result.rows()),
         ]
         for row in result.rows(metric="stability")[:1]:
             summary.append(f"Two folds' selections overlap by {row['value']:.0%} (Jaccard).")
+        summary += [*batch_summary(result), *significance_sentences(result)]
         if "curve" in result.extras:
             summary += ["Accuracy by size:", _curve_table(result)]
         if "target" in about:

@@ -63,7 +63,8 @@ class Export(Analysis):
     """Write a panel for PLINK, an assay order or another tool.
 
     `extract` is a list for plink --extract. `plink`, `csv`, `vcf` and `genepop` are the panel's
-    data. `assay` gives positions, alleles, class frequencies and stand-in markers.
+    data. `assay` gives positions, alleles, class frequencies and stand-in markers; for genes, their
+    effects and suggested reference genes.
 
     \b
     Example:

@@ -12,6 +12,8 @@ from snpselect.report.grids import Summary, TextTable, class_table, metrics_tabl
 from snpselect.runtime.command import Analysis, Inputs
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from snpselect.core.result import Result
 
 _CROSSES_SHOWN = 8
@@ -38,6 +40,7 @@ class Predict(Analysis):
     several_files = True
     sources = "none"
     takes_model = True
+    plots = True
 
     def compute(self, inputs: Inputs, settings: PredictSettings, context: Context) -> Result:
         from snpselect.core.result import Result
@@ -75,6 +78,7 @@ class Predict(Analysis):
             "statuses": dict(Counter(table["status"].to_pylist()).most_common()),
             "cross_prior": settings.cross_prior,
             "positive": positive,
+            "priors": prediction.model.class_priors.tolist(),
             "calibration": model.calibration.protocol,
         }
         return Result(self.kind, table, extras, about, caveats.ordered())
@@ -98,6 +102,11 @@ class Predict(Analysis):
             scores = result.rows("metrics")
             summary += [f"Against their labels ({scores[0]['protocol']}):", metrics_table(scores)]
         return summary
+
+    def plot(self, result: Result) -> Figure:
+        from snpselect.report.probability_plots import calls_plot
+
+        return calls_plot(result)
 
 
 def _by_parent(result: Result) -> Summary:

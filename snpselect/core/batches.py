@@ -14,10 +14,14 @@ _RELATED = 1.645
 _LEAST_LEAD = 0.02
 # A class can lose any one batch if its largest holds no more than this share of it.
 _LARGEST_BATCH = 0.75
-# Comparing within batches is preferred while it keeps this share of the samples' worth.
+# Comparing within batches is preferred while it keeps this share of the samples' worth, and
+# leaves the batch no more than this lead in balanced accuracy.
 _ENOUGH_KEPT = 1 / 3
+_LITTLE_LEFT = 0.05
 # With fewer in batches that it shares, a class has no figure within batches.
 _FEWEST_SHARED = 2
+# How the warning begins, which `predict` repeats.
+CONFOUNDED = "The classes can't be told from their batches"
 
 
 class Design(StrEnum):
@@ -49,13 +53,20 @@ class BatchLayout(NamedTuple):
         shared &= np.bincount(classes, weights) > 0
         kept = ratio(weights.sum() ** 2, (weights**2).sum()) / len(classes)
         spread = counts.max(axis=0) <= _LARGEST_BATCH * counts.sum(axis=0)
-        if shared.sum() > 1 and (shared.sum(), kept >= _ENOUGH_KEPT) >= (spread.sum(), True):
-            return cls(Design.WITHIN, batches, weights, shared)
-        if spread.sum() >= max(shared.sum(), 2):
-            return cls(Design.ACROSS, batches, even * spread[classes], spread)
-        if shared.sum() > 1:
-            return cls(Design.WITHIN, batches, weights, shared)
-        return cls(Design.CONFOUNDED, batches, 0 * even, np.zeros_like(shared))
+        within = cls(Design.WITHIN, batches, weights, shared)
+        across = cls(Design.ACROSS, batches, even * spread[classes], spread)
+        if max(shared.sum(), spread.sum()) < 2:
+            return cls(Design.CONFOUNDED, batches, 0 * even, np.zeros_like(shared))
+        if shared.sum() != spread.sum():
+            return within if shared.sum() > spread.sum() else across
+        says_little = within.chance(classes) <= across.chance(classes) + _LITTLE_LEFT
+        return within if kept >= _ENOUGH_KEPT and says_little else across
+
+    def chance(self, classes: ClassCodes) -> float:
+        """The balanced accuracy that needs no marker."""
+        if self.design == Design.WITHIN:
+            return best_from_batch(cell_counts(classes, self.batches, self.weights))
+        return 1 / int(self.checked.sum() or len(self.checked))
 
     def training_weights(self, classes: ClassCodes) -> Floats:
         """By sample, with a mean of one in each class, so that the batch is no help in learning."""
@@ -97,3 +108,11 @@ def _balancing(counts: Floats) -> Floats:
     present = np.count_nonzero(counts, axis=1, keepdims=True)
     harmonic = ratio(present, ratio(1, counts).sum(axis=1, keepdims=True))
     return ratio(harmonic * (present > 1), counts)
+
+
+def confounded_in_words(column: str | None) -> str:
+    return (
+        f"{CONFOUNDED}: too few share a {column!r}, and too few have more than one. Whatever "
+        f"parts them may be the {column!r}. Run samples of different classes together. If "
+        f"{column!r} is not a technical batch, give --batch-column none."
+    )

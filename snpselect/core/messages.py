@@ -105,7 +105,7 @@ def counted(number: int, noun: str) -> str:
     if noun.endswith("locus"):
         plural = noun.removesuffix("us") + "i"
     else:
-        plural = noun + ("es" if noun.endswith("s") else "s")
+        plural = noun + ("es" if noun.endswith(("s", "ch")) else "s")
     return f"{number:,} {noun if number == 1 else plural}"
 
 

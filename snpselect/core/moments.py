@@ -1,6 +1,5 @@
 """Means, correlations and spans of markers × samples arrays, with NaN for missing."""
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
@@ -15,8 +14,12 @@ def row_means(values: Floats) -> Floats:
 
 
 def row_medians(values: Floats) -> Floats:
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        return np.nan_to_num(np.nanmedian(values, axis=1))
+    """As `row_means`. Sorting is several times quicker than NumPy's `nanmedian`."""
+    if not values.shape[1]:
+        return np.zeros(len(values))
+    counts = np.count_nonzero(~np.isnan(values), axis=1, keepdims=True)
+    middles = np.take_along_axis(np.sort(values), np.hstack([counts - 1, counts]) // 2, axis=1)
+    return np.nan_to_num(middles.mean(axis=1))
 
 
 def row_varies(values: Floats) -> Bools:
@@ -33,13 +36,15 @@ def unit_rows(values: Floats) -> Floats:
 
 
 def class_moments(
-    values: Floats, classes: ClassCodes, n_classes: int
+    values: Floats, classes: ClassCodes, n_classes: int, weights: Floats | None = None
 ) -> tuple[Floats, Floats, Floats]:
     """Counts and means (classes × markers), and the values less their class's mean.
 
-    Missing values are left out, and have a residual of zero.
+    Missing values are left out, and have a residual of zero. `weights` are by sample.
     """
     members = np.eye(n_classes, dtype=values.dtype)[:, classes]
+    if weights is not None:
+        members = members * weights
     present = ~np.isnan(values)
     counts = members @ present.T
     means = ratio(members @ np.where(present, values, 0).T, counts)

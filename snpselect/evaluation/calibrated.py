@@ -14,6 +14,7 @@ from snpselect.core.view import View, view_of
 from snpselect.evaluation.bred import bred
 from snpselect.evaluation.metrics import Calls
 from snpselect.evaluation.platform_trials import learn_transfer
+from snpselect.evaluation.probabilities import calibration_weights
 from snpselect.evaluation.trials import Arm, Trial
 from snpselect.models.assigner import Assigner
 from snpselect.models.calibration import Calibration
@@ -60,13 +61,13 @@ def calibrated(
 ) -> Assigner:
     """`trials` are those of `arm`, on splits of `dataset` by `protocol`."""
     settings = arm.settings
-    calls = Calls.of(trials, dataset.cohort())
+    calls = Calls.on(dataset, trials, arm.classifier)
     folds = context.map(lambda trial: _held_out(dataset, trial, settings, len(trials)), trials)
     held_out = joined(folds)
     sound = _sound(held_out.call_rate)
     truth = calls.truth[sound]
     scores = calls.scores[sound]
-    all_weights = calls.cohort.weights(settings.priors)[calls.truth]
+    all_weights = calibration_weights(calls, settings.priors)
     weights = all_weights[sound]
 
     def curve(weights: Floats) -> Calibration:

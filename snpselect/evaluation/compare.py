@@ -7,14 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from snpselect.core.arrays import Floats
+from snpselect.core.arrays import Floats, ratio
+from snpselect.core.batches import confounded_in_words
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, listing, warn
 from snpselect.core.result import Result, table_of, with_caveats
 from snpselect.core.selection import Selection
+from snpselect.evaluation.batches import batch_facts
 from snpselect.evaluation.evaluate import mean_size
-from snpselect.evaluation.metrics import Calls, at_chance, positive_class
+from snpselect.evaluation.metrics import Calls, positive_class
 from snpselect.evaluation.protocols import Plan, classifier_for, make_plan
 from snpselect.evaluation.settings import ScoringSettings
 from snpselect.evaluation.significance import anova, pairwise
@@ -42,10 +44,12 @@ def compare_recipes(
         dataset.loci.state_preparation(dataset, distinct)
     trials = run_trials(plan, arms, "compare", context)
     cohort = plan.dataset.cohort()
-    parents = dataset.parents_of(cohort)
-    calls = {
-        arm: Calls.of(trials[arm], cohort).with_parents(parents, arm.classifier) for arm in arms
-    }
+    calls = {arm: Calls.on(plan.dataset, trials[arm], arm.classifier) for arm in arms}
+    first = calls[arms[0]]
+    if first.is_confounded:
+        raise SnpselectError(
+            f"{confounded_in_words(dataset.batch_column)} No method can be scored."
+        )
 
     tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for contest, entries in contests.items():
@@ -65,8 +69,7 @@ def compare_recipes(
                 {"classifier": contest, **row} for row in _tests(list(entries), by_fold, plan)
             ]
 
-    balanced = (each.overall()["balanced_accuracy"] for each in calls.values())
-    guessing = all(at_chance(each, len(cohort.names)) for each in balanced)
+    guessing = all(each.is_guessing for each in calls.values())
     if guessing:
         warn("No method is clearly better than chance.")
     about = {
@@ -77,6 +80,8 @@ def compare_recipes(
         "samples": len(cohort),
         "splits": len(plan.splits),
         "positive": positive,
+        "chance": {"accuracy": first.plain_chance, "balanced_accuracy": first.chance},
+        "batches": batch_facts(plan.dataset),
     }
     extras = {key: table_of(rows) for key, rows in tables.items()}
     return Result("comparison", extras.pop("main"), extras, about)
@@ -84,7 +89,9 @@ def compare_recipes(
 
 def _fold_accuracies(trials: list[Trial], calls: Calls, plan: Plan) -> Floats:
     split_of = np.array([plan.splits.index(trial.split) for trial in trials])[calls.parts]
-    return np.bincount(split_of, calls.right) / np.bincount(split_of)
+    overall = np.average(calls.right, weights=calls.weights)
+    right = np.bincount(split_of, calls.right * calls.weights)
+    return ratio(right, np.bincount(split_of, calls.weights), float(overall))
 
 
 def _figures(
@@ -94,6 +101,9 @@ def _figures(
     figures = calls.figures(positive)
     accuracy = figures.pop("accuracy")
     size = mean_size(trials)
+    if not positive and len(calls.cohort.names) == 2:
+        figures["roc_auc"] = calls.area(1)
+    area = figures.get("roc_auc")
     return {
         "protocol": plan.verdicts[arm.source]
         if selected or plan.dataset.chosen_by
@@ -104,6 +114,7 @@ def _figures(
         "low": accuracy.low,
         "high": accuracy.high,
         **{metric: estimate.value for metric, estimate in figures.items()},
+        **({"roc_auc_low": area.low, "roc_auc_high": area.high} if area else {}),
         "fitness": _mean_fitness(plan.selections[arm.source]) if selected else None,
     }
 

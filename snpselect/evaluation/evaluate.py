@@ -2,48 +2,35 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import combinations
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import best_first
+from snpselect.core.batches import Design
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, warn
 from snpselect.core.result import Result, table_of, with_caveats
 from snpselect.core.selection import Selection
 from snpselect.core.view import Transform
+from snpselect.evaluation.batches import batch_facts, scores_from_batch
+from snpselect.evaluation.call_tables import batch_rows, call_tables
 from snpselect.evaluation.challenges import challenge
+from snpselect.evaluation.covariates import Covariates, gain_rows, with_covariates
+from snpselect.evaluation.effects import effect_tables
 from snpselect.evaluation.merges import suggest_merges
-from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, at_chance, positive_class
+from snpselect.evaluation.metrics import AT_CHANCE, Calls, Estimate, positive_class
+from snpselect.evaluation.permutations import permutation_test, require_permutable
+from snpselect.evaluation.probabilities import held_out_probabilities
 from snpselect.evaluation.protocols import Plan, classifier_for, make_plan
-from snpselect.evaluation.settings import ScoringSettings
+from snpselect.evaluation.settings import EvaluateSettings, ScoringSettings
+from snpselect.evaluation.size_curve import curve_sizes, smallest_size, worst_class
+from snpselect.evaluation.stability import frequency_table, mean_overlap
 from snpselect.evaluation.trials import Arm, Trial, run_trials
-from snpselect.models.settings import CallSettings
 from snpselect.models.training import inherit_settings
-
-_MOST_STABLE_SHOWN = 20_000
-# Pairs grow with the square of the folds, and this many give a steady mean.
-_MOST_OVERLAPPED = 25
-
-
-_TARGET_METRICS = {
-    "overall": "accuracy",
-    "balanced": "balanced_accuracy",
-    "every-class": "worst_class",
-    "parent": "parent_accuracy",
-}
-
-
-class Curve(NamedTuple):
-    """What is asked of the curve of accuracy by size."""
-
-    sizes: tuple[int, ...] = ()
-    target: float | None = None
-    target_for: str = "overall"
 
 
 class _Measured(NamedTuple):
@@ -63,67 +50,87 @@ class _Measured(NamedTuple):
 
 @with_caveats
 def measure(
-    dataset: Dataset,
-    selection: Selection | None,
-    settings: ScoringSettings,
-    curve: Curve,
-    challenges: CallSettings | None,
-    context: Context,
+    dataset: Dataset, selection: Selection | None, settings: EvaluateSettings, context: Context
 ) -> Result:
-    """With no selection, all markers are scored. `challenges` are the rules to run those under."""
-    if challenges and settings.protocol == "holdout":
-        raise SnpselectError("--challenges needs folds: use --protocol nested or fixed.")
+    """With no selection, all markers are scored."""
+    _require_possible(dataset, settings)
     positive = positive_class(settings.positive, dataset.cohort().names)
-    if curve.target_for == "parent" and not dataset.parents_of(dataset.cohort()):
-        raise SnpselectError(f"--target-for parent needs parents, and {dataset.name} gives none.")
-    sizes = _curve_sizes(dataset, selection, curve)
+    sizes = curve_sizes(dataset, selection, settings)
+    covariates = Covariates.of(dataset, settings.covariates) if settings.covariates else None
     selections = [selection] if selection else []
     plan = make_plan(dataset, selections, settings.protocol, settings.repeats, settings, context)
+    if covariates:
+        plan = replace(plan, barred=covariates.markers)
+    if settings.permutations:
+        require_permutable(plan)
     arms = _arms(dataset, selection, settings)
     transform = dataset.loci.state_preparation(dataset, arms[0].settings)
     points = [arm._replace(limit=size) for arm in arms if arm.markers != "all" for size in sizes]
 
-    cohort = plan.dataset.cohort()
-    trials = run_trials(plan, arms + points, "evaluate", context)
-    parents = dataset.parents_of(cohort)
     measured = {
-        arm: _Measured(arm, own, Calls.of(own, cohort).with_parents(parents, arm.classifier))
-        for arm, own in trials.items()
+        arm: _Measured(arm, own, Calls.on(plan.dataset, own, arm.classifier))
+        for arm, own in run_trials(plan, arms + points, "evaluate", context).items()
     }
-    selected = [measured[arm] for arm in arms if arm.markers == "selected"]
-    guessing = at_chance(selected[0].calls.overall()["balanced_accuracy"], len(cohort.names))
-    if guessing:
+    lead = measured[arms[0]]
+    if lead.calls.is_guessing and not lead.calls.is_confounded:
         warn(AT_CHANCE)
-
+    selected = [measured[arm] for arm in arms if arm.markers == "selected"]
+    extras = _class_tables(selected, plan, context)
+    about = _about(plan, settings, transform, lead.calls)
+    about["positive"] = positive
     protocol = plan.verdicts[0]
-    extras = _class_tables(selected, plan)
-    stability = {}
+
+    of_recipe = {}
     if selection and protocol == "nested":
-        stability["stability"] = Estimate(_stability(selected[0].trials))
-        extras["stability"] = _frequency_table(selected[0].trials, plan)
+        of_recipe["stability"] = Estimate(mean_overlap(lead.trials))
+        extras["stability"] = frequency_table(lead.trials, plan)
+    if selection:
+        extras |= effect_tables(plan.dataset, plan.selections[0].runs[0].markers, arms[0].settings)
     metrics = []
     for arm in arms:
         figures = measured[arm].calls.figures(positive)
         metrics += measured[arm].rows(
-            protocol, figures | stability if arm.markers == "selected" else figures
+            protocol, figures | of_recipe if arm.markers == "selected" else figures
         )
+    metrics += _batch_baseline(lead, protocol, positive)
+    if lead.calls.is_confounded:
+        return Result("metrics", table_of(metrics), extras, about)
+
+    if covariates:
+        alone, both = (
+            _Measured(arm, own, Calls.on(plan.dataset, own, arm.classifier))
+            for arm, own in with_covariates(
+                plan, lead.arm, lead.trials, covariates, settings, context
+            )
+        )
+        metrics += [
+            row
+            for each in (alone, both)
+            for row in each.rows(protocol, each.calls.figures(positive))
+        ]
+        extras["gain"] = table_of(gain_rows(alone.calls, lead.calls, both.calls, context))
+    if settings.permutations:
+        tested = permutation_test(plan, lead.arm, lead.calls, settings, context)
+        extras["permutations"], about["permutations"] = tested
+        metrics += lead.rows(protocol, {"permutation_p": Estimate(about["permutations"]["p"])})
     if points:
         extras["curve"] = _curve_table([measured[arm] for arm in points], protocol)
-    if challenges:
-        extras |= challenge(plan, arms[0], trials[arms[0]], settings, challenges, context)
-    about = _about(plan, settings, transform)
-    if parents:
-        about["parents"] = len(parents.names)
-    elif not guessing and (merges := suggest_merges(selected[0].calls)):
-        suggested, about["merged"] = merges
-        extras["merges"] = pa.table({"class": cohort.names, "suggested_parent": suggested})
-        by_call = pc.index_in(extras["calls"]["label"], pa.array(cohort.names))
-        extras["calls"] = extras["calls"].append_column(
-            "suggested_parent", pc.take(suggested, by_call)
-        )
-    if curve.target is not None:
-        about["target"] = _smallest_size(extras["curve"], arms[0].classifier, curve)
+    if settings.target is not None:
+        about["target"] = smallest_size(extras["curve"], lead.arm.classifier, settings)
+    if settings.challenges:
+        extras |= challenge(plan, lead.arm, lead.trials, settings, settings, context)
+    if "parents" not in about and not lead.calls.is_guessing:
+        _add_merges(lead.calls, extras, about)
     return Result("metrics", table_of(metrics), extras, about)
+
+
+def _require_possible(dataset: Dataset, settings: EvaluateSettings) -> None:
+    if settings.protocol == "holdout":
+        for flag in ("challenges", "covariates", "permutations"):
+            if getattr(settings, flag):
+                raise SnpselectError(f"--{flag} needs folds: use --protocol nested or fixed.")
+    if settings.target_for == "parent" and not dataset.parents_of(dataset.cohort()):
+        raise SnpselectError(f"--target-for parent needs parents, and {dataset.name} gives none.")
 
 
 def _arms(dataset: Dataset, selection: Selection | None, settings: ScoringSettings) -> list[Arm]:
@@ -140,24 +147,63 @@ def _arms(dataset: Dataset, selection: Selection | None, settings: ScoringSettin
     ]
 
 
-def _class_tables(selected: list[_Measured], plan: Plan) -> dict[str, pa.Table]:
+def _batch_baseline(lead: _Measured, protocol: str, positive: str | None) -> list[dict[str, Any]]:
+    """Where batches follow the labels: what they give by themselves, with nothing allowed for."""
+    layout = lead.calls.layout
+    if not layout:
+        return []
+    cohort = lead.calls.cohort
+
+    def alone(priors: str) -> Calls:
+        scores = scores_from_batch(layout, cohort, priors)
+        return Calls(cohort, np.arange(len(cohort)), scores, np.zeros(len(cohort), int))
+
+    # Each accuracy is that of the priors that suit it.
+    figures = alone("equal").figures(positive)
+    figures["accuracy"] = alone("sample").overall()["accuracy"]
+    if layout.design != Design.ACROSS:
+        figures["unadjusted_accuracy"] = figures["accuracy"]
+    first = {"markers": "batch", "classifier": "majority", "protocol": protocol, "size": 0}
+    return [{**first, "metric": name, **value._asdict()} for name, value in figures.items()]
+
+
+def _class_tables(selected: list[_Measured], plan: Plan, context: Context) -> dict[str, pa.Table]:
+    dataset = plan.dataset
     rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for arm, _, calls in selected:
-        for key, own in calls.tables(plan.dataset.parents).items():
+    by_call = defaultdict(list)
+    for arm, trials, calls in selected:
+        tables = calls.tables(dataset.parents) | {"batches": batch_rows(calls, dataset)}
+        for key, own in tables.items():
             rows[key] += [{"classifier": arm.classifier, **row} for row in own]
-    calls_table = pa.concat_tables(_calls_table(*each, plan) for each in selected)
-    return {key: table_of(own) for key, own in rows.items()} | {"calls": calls_table}
+        probabilities = held_out_probabilities(calls, arm.settings.priors, context)
+        for key, table in call_tables(
+            arm.classifier, trials, calls, probabilities, dataset
+        ).items():
+            by_call[key].append(table)
+    by_class = {key: table_of(own) for key, own in rows.items() if own}
+    return by_class | {key: pa.concat_tables(own) for key, own in by_call.items()}
+
+
+def _add_merges(calls: Calls, extras: dict[str, pa.Table], about: dict[str, Any]) -> None:
+    if merges := suggest_merges(calls):
+        names = calls.cohort.names
+        suggested, about["merged"] = merges
+        extras["merges"] = pa.table({"class": names, "suggested_parent": suggested})
+        by_call = pc.take(suggested, pc.index_in(extras["calls"]["label"], pa.array(names)))
+        extras["calls"] = extras["calls"].append_column("suggested_parent", by_call)
 
 
 def _curve_table(points: list[_Measured], protocol: str) -> pa.Table:
     rows = []
     for point in points:
-        figures = point.calls.overall() | {"worst_class": _worst_class(point.calls)}
+        figures = point.calls.overall() | {"worst_class": worst_class(point.calls)}
         rows += point.rows(protocol, figures)
     return table_of(rows)
 
 
-def _about(plan: Plan, settings: ScoringSettings, transform: Transform) -> dict[str, Any]:
+def _about(
+    plan: Plan, settings: ScoringSettings, transform: Transform, calls: Calls
+) -> dict[str, Any]:
     dataset = plan.dataset
     cohort = dataset.cohort()
     sizes = [len(run.markers) for selection in plan.selections for run in selection.runs]
@@ -180,106 +226,12 @@ def _about(plan: Plan, settings: ScoringSettings, transform: Transform) -> dict[
         "choice_is_traced": bool(plan.selections) and plan.exposures[0].is_ruled_out,
         "chosen_elsewhere": settings.chosen_elsewhere,
         "recipe": recipe.to_json() if recipe else None,
+        "chance": {"accuracy": calls.plain_chance, "balanced_accuracy": calls.chance},
+        "priors": cohort.priors(settings.priors).tolist(),
+        "batches": batch_facts(dataset),
+        **({"parents": len(calls.by_parent.cohort.names)} if calls.by_parent else {}),
     }
 
 
 def mean_size(trials: Sequence[Trial]) -> int:
     return round(np.mean([len(trial.markers) for trial in trials]))
-
-
-def _curve_sizes(dataset: Dataset, selection: Selection | None, asked_for: Curve) -> list[int]:
-    asked = bool(asked_for.sizes) or asked_for.target is not None
-    if not selection or not (selection.recipe.ordered if selection.recipe else asked):
-        if asked:
-            raise SnpselectError(
-                "--sizes and --target need an ordered selection: "
-                "one from `panel`, `rank` or `cutoff`."
-            )
-        return []
-    whole = max(len(run.markers) for run in selection.runs)
-    ladder = dataset.loci.panel_sizes
-    if asked_for.sizes:
-        if max(asked_for.sizes) > whole:
-            raise SnpselectError(
-                f"--sizes goes up to {max(asked_for.sizes):,}, and {selection.name} has "
-                f"{whole:,} markers."
-            )
-        return sorted(set(asked_for.sizes))
-    finer = [size * 3 // 2 for size in ladder] if asked else []
-    return sorted({size for size in (*ladder, *finer, whole) if size <= min(whole, ladder[-1])})
-
-
-def _worst_class(calls: Calls) -> Estimate:
-    """The sensitivity of the class whose lower bound is lowest."""
-    rates = (calls.sensitivity(code) for code in np.unique(calls.truth))
-    return min(rates, key=lambda rate: rate.low or 0)
-
-
-def _smallest_size(curve: pa.Table, classifier: str, asked_for: Curve) -> dict[str, Any]:
-    metric = _TARGET_METRICS[asked_for.target_for]
-    points = Result("curve", curve).rows(markers="selected", classifier=classifier, metric=metric)
-    size = next((point["size"] for point in points if point["low"] >= asked_for.target), None)
-    return {
-        "accuracy": asked_for.target,
-        "for": asked_for.target_for,
-        "size": size,
-        "best_low": max(point["low"] for point in points),
-    }
-
-
-def _stability(trials: Sequence[Trial]) -> float:
-    """The mean Jaccard overlap between the folds' selections, run by run."""
-    by_run = defaultdict(list)
-    for trial in trials:
-        by_run[trial.run].append(trial.markers)
-
-    def overlap(first: np.ndarray, second: np.ndarray) -> float:
-        shared = np.isin(first, second, kind="table").sum() if len(first) and len(second) else 0
-        return float(shared / max(len(first) + len(second) - shared, 1))
-
-    pairs = (pair for sets in by_run.values() for pair in combinations(sets[:_MOST_OVERLAPPED], 2))
-    return round(float(np.mean([overlap(*pair) for pair in pairs])), 10)
-
-
-def _frequency_table(trials: Sequence[Trial], plan: Plan) -> pa.Table:
-    times = np.zeros(plan.dataset.n_markers)
-    final = np.zeros(plan.dataset.n_markers, bool)
-    for trial in trials:
-        times[trial.markers] += 1
-    for run in plan.selections[0].runs:
-        final[run.markers] = True
-    shown = np.flatnonzero(times + final)
-    shown = shown[best_first(times[shown] + final[shown] / 2)][:_MOST_STABLE_SHOWN]
-    return pa.table(
-        {
-            "marker": plan.dataset.markers["marker"].take(shown),
-            "frequency": times[shown] / len(trials),
-            "in_selection": final[shown],
-        }
-    )
-
-
-def _calls_table(arm: Arm, trials: Sequence[Trial], calls: Calls, plan: Plan) -> pa.Table:
-    names = pa.array(calls.cohort.names)
-    rows = calls.cohort.rows[calls.members]
-    repeat, fold, run = np.array(
-        [(trial.split.repeat, trial.split.fold, trial.run) for trial in trials]
-    )[calls.parts].T
-    table = pa.table(
-        {
-            "sample": pa.array(plan.dataset.samples, pa.string()).take(rows),
-            "label": names.take(calls.truth),
-            "call": names.take(calls.called),
-            "correct": calls.right,
-            "classifier": pa.repeat(arm.classifier, len(rows)),
-            "repeat": repeat,
-            "fold": fold,
-            "run": run,
-        }
-    )
-    if by_parent := calls.by_parent:
-        parents = pa.array(by_parent.cohort.names)
-        table = table.append_column("parent", parents.take(by_parent.truth))
-        table = table.append_column("parent_call", parents.take(by_parent.called))
-        table = table.append_column("parent_correct", pa.array(by_parent.right))
-    return table.take(np.lexsort((rows, run, repeat)))

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from snpselect.core.arrays import Floats, Ints, hash_texts, texts
+from snpselect.core.batches import CONFOUNDED
 from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.messages import counted, listing, remark, warn
 from snpselect.core.parents import Parents
@@ -27,7 +28,10 @@ def state_model_doubts(model: Model) -> None:
             "The model was calibrated without replaying its recipe "
             f"({model.calibration.protocol}), so its probabilities may be too sure."
         )
-    if at_chance(Estimate(*model.about.held_out.balanced_accuracy), len(model.classifier.classes)):
+    chance = model.about.chance or 1 / len(model.classifier.classes)
+    if model.about.confounded:
+        warn(f"When the model was made: {CONFOUNDED.lower()}. So its calls may be of the batch.")
+    elif at_chance(Estimate(*model.about.held_out.balanced_accuracy), chance):
         warn("The model was not clearly better than chance on its own held-out samples.")
 
 
@@ -48,7 +52,7 @@ def external_scores(
     A sample that is labelled as a cross has no class to be scored against, nor has one that is
     labelled by its parent, unless all are.
     """
-    _, model, judgement, statuses, claims, parent_claims = prediction
+    _, model, judgement, statuses, claims, parent_claims, reweighted = prediction
     scores = judgement.scores
     classes = model.classifier.classes
     parents = model.parents
@@ -76,7 +80,8 @@ def external_scores(
         "assigned": calls.rate(assigned[cohort.rows], np.ones(len(cohort))),
         "assigned_accuracy": calls.rate(calls.right, assigned[cohort.rows]),
     }
-    if len(cohort.sizes.nonzero()[0]) > 1 and at_chance(figures["balanced_accuracy"], len(classes)):
+    guessing = at_chance(figures["balanced_accuracy"], 1 / len(classes))
+    if guessing and np.count_nonzero(cohort.sizes) > 1 and not reweighted:
         warn(AT_CHANCE)
     lead = {
         "markers": "selected",

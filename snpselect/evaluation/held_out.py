@@ -9,7 +9,7 @@ from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, remark, warn
 from snpselect.core.selection import Selection
 from snpselect.evaluation.exposure import Exposure, Level
-from snpselect.evaluation.metrics import AT_CHANCE, Calls, at_chance
+from snpselect.evaluation.metrics import AT_CHANCE, Calls
 from snpselect.evaluation.protocols import make_plan, why_not_replayed
 from snpselect.evaluation.settings import FoldSettings
 from snpselect.evaluation.trials import Arm, Trial, run_trials
@@ -25,10 +25,13 @@ class HeldOutScores:
     calls: Calls
 
     def facts(self) -> dict[str, Any]:
-        cohort = self.calls.cohort
+        calls = self.calls
+        cohort = calls.cohort
         return {
             "class_sizes": dict(zip(cohort.names, cohort.sizes.tolist(), strict=True)),
-            "held_out": self.calls.overall(),
+            "held_out": (calls.unadjusted() if calls.is_confounded else calls).overall(),
+            "chance": calls.chance if calls.layout else None,
+            "confounded": calls.is_confounded,
             "doubtful_markers": self.exposure.level == Level.SUSPECTED,
         }
 
@@ -65,8 +68,7 @@ def score_held_out(
             f"{selections[0].name}: its recipe selects nothing in any fold, so it can't calibrate "
             "a model. Use --calibration fixed."
         )
-    cohort = plan.dataset.cohort()
-    calls = Calls.of(trials, cohort).with_parents(dataset.parents_of(cohort), classifier)
-    if at_chance(calls.overall()["balanced_accuracy"], len(calls.cohort.names)):
+    calls = Calls.on(plan.dataset, trials, classifier)
+    if calls.is_guessing and not calls.is_confounded:
         warn(AT_CHANCE)
     return HeldOutScores(plan.dataset, plan.exposures[0], arm, trials, calls)

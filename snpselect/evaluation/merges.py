@@ -24,9 +24,7 @@ def suggest_merges(calls: Calls) -> tuple[list[str], dict[str, Any]] | None:
     if len(set(groups)) == len(names):
         return None
     right = np.empty(len(calls.truth), bool)
-    first_part = np.full(len(calls.cohort), calls.parts.max())
-    np.minimum.at(first_part, calls.members, calls.parts)
-    fold_of = first_part[calls.members]
+    fold_of = calls.first_parts
     for fold in np.unique(fold_of):
         held_out = fold_of == fold
         own = _merged(calls, ~held_out)

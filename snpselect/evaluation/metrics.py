@@ -12,10 +12,12 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from snpselect.catalogue import CLASSIFIERS
-from snpselect.core.arrays import Bools, Floats, Ints
-from snpselect.core.dataset import Cohort
+from snpselect.core.arrays import Bools, Floats, Ints, ratio
+from snpselect.core.batches import BatchLayout, Design, cell_counts
+from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.messages import SnpselectError, suggestion
 from snpselect.core.parents import Parents
+from snpselect.evaluation.batches import independent_cohort
 from snpselect.evaluation.trials import Trial
 
 # The normal quantile of a 95% interval.
@@ -35,9 +37,9 @@ class Estimate(NamedTuple):
     high: float | None = None
 
 
-def at_chance(balanced_accuracy: Estimate, classes: int) -> bool:
+def at_chance(balanced_accuracy: Estimate, chance: float) -> bool:
     """Plain accuracy would not do: calling every sample the largest class can score 90%."""
-    return (balanced_accuracy.low or 0) <= 1 / classes
+    return (balanced_accuracy.low or 0) <= chance
 
 
 def _student(samples: int) -> float:
@@ -75,6 +77,8 @@ class Calls:
     inflation: float = 1.0
     # The same calls, made among the classes' parents.
     by_parent: "Calls | None" = None
+    # Where batches follow the labels: how the rates allow for them.
+    layout: BatchLayout | None = None
 
     @classmethod
     def of(cls, trials: Sequence[Trial], cohort: Cohort) -> Self:
@@ -85,6 +89,51 @@ class Calls:
         scores = np.concatenate([trial.scores for trial in trials])
         crossed = len({trial.split for trial in trials}) > 1
         return cls(cohort, members, scores, parts, _SHARED_TRAINING if crossed else 1.0)
+
+    @classmethod
+    def on(cls, dataset: Dataset, trials: Sequence[Trial], classifier: str) -> Self:
+        """Allowing for the dataset's batches, and with its parents."""
+        cohort = independent_cohort(dataset)
+        layout = dataset.layout(cohort)
+        related = layout if layout and layout.design != Design.UNRELATED else None
+        calls = replace(cls.of(trials, cohort), layout=related)
+        return calls.with_parents(dataset.parents_of(cohort), classifier)
+
+    def unadjusted(self) -> Self:
+        return replace(self, layout=None, by_parent=self.by_parent and self.by_parent.unadjusted())
+
+    @cached_property
+    def weights(self) -> Floats:
+        """By call: how much it counts."""
+        return self.layout.weights[self.members] if self.layout else np.ones(len(self.members))
+
+    @property
+    def balanced(self) -> Floats:
+        """By call: the further factor under which all classes count equally."""
+        return ratio(1, np.bincount(self.truth, self.weights))[self.truth]
+
+    @property
+    def chance(self) -> float:
+        """The balanced accuracy that needs no marker."""
+        return (
+            self.layout.chance(self.cohort.classes) if self.layout else 1 / len(self.cohort.names)
+        )
+
+    @property
+    def plain_chance(self) -> float:
+        """The accuracy that needs none: that of always calling the largest class."""
+        within = self.layout and self.layout.design == Design.WITHIN
+        strata = self.layout.batches[self.members] if self.layout and within else 0 * self.truth
+        counts = cell_counts(self.truth, strata, self.weights)
+        return float(ratio(counts.max(axis=1).sum(), counts.sum(), self.chance))
+
+    @property
+    def is_guessing(self) -> bool:
+        return at_chance(self.rate(self.right, self.balanced), self.chance)
+
+    @property
+    def is_confounded(self) -> bool:
+        return not self.weights.any()
 
     def with_parents(self, parents: Parents | None, classifier: str) -> Self:
         if not parents:
@@ -104,10 +153,18 @@ class Calls:
         return self.scores.argmax(axis=1)
 
     @property
+    def first_parts(self) -> Ints:
+        """By call: the first trial that held its sample out, which makes folds of any protocol."""
+        first = np.full(len(self.cohort), self.parts.max())
+        np.minimum.at(first, self.members, self.parts)
+        return first[self.members]
+
+    @property
     def right(self) -> Bools:
         return np.asarray(self.truth == self.called)
 
     def rate(self, hits: Bools, weights: Floats | Bools) -> Estimate:
+        weights = weights * self.weights
         if not weights.any():
             return Estimate()
         weights = weights / weights.sum()
@@ -131,7 +188,7 @@ class Calls:
         of_parents = self.by_parent.overall() if self.by_parent else {}
         return {
             "accuracy": self.rate(self.right, np.ones(len(self.truth))),
-            "balanced_accuracy": self.rate(self.right, 1 / np.bincount(self.truth)[self.truth]),
+            "balanced_accuracy": self.rate(self.right, self.balanced),
             **{f"parent_{metric}": estimate for metric, estimate in of_parents.items()},
         }
 
@@ -151,20 +208,30 @@ class Calls:
 
     def of_class(self, code: int) -> dict[str, Estimate]:
         rates = {metric: self.rate(*calls) for metric, calls in self._rates_of(code).items()}
-        return rates | {"roc_auc": self._area_with_interval(code)}
+        return rates | {"roc_auc": self.area(code)}
 
     @cached_property
     def _two_best(self) -> Floats:
         return np.partition(self.scores, -2, axis=1)[:, -2:]
 
+    @cached_property
+    def _strata(self) -> list[Ints]:
+        """Calls that can be compared: those of one trial, and of one batch if that matters."""
+        keys = self.parts
+        if self.layout and self.layout.design == Design.WITHIN:
+            keys = keys * (self.layout.batches.max() + 1) + self.layout.batches[self.members]
+        counted = np.flatnonzero(self.weights)
+        order = counted[np.argsort(keys[counted], kind="stable")]
+        return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+
     def _area_under_roc(self, code: int) -> float | None:
-        """Pairs are compared within a trial, since two trials' scores need not be on one scale."""
         actual = self.truth == code
         wins = 0.0
         pairs = 0
         margins = self.scores[:, code] - np.where(self.called == code, *self._two_best.T)
-        edges = np.flatnonzero(np.diff(self.parts)) + 1
-        for margin, own in zip(np.split(margins, edges), np.split(actual, edges), strict=True):
+        for stratum in self._strata:
+            margin = margins[stratum]
+            own = actual[stratum]
             others = np.sort(margin[~own])
             wins += (
                 np.searchsorted(others, margin[own]) + np.searchsorted(others, margin[own], "right")
@@ -172,24 +239,29 @@ class Calls:
             pairs += own.sum() * len(others)
         return round(float(wins / pairs), _DECIMALS) if pairs else None
 
-    def _area_with_interval(self, code: int) -> Estimate:
+    def area(self, code: int) -> Estimate:
         area = self._area_under_roc(code)
         if area is None:
             return Estimate()
         actual = self.truth == code
-        (positives, negatives) = (
-            len(np.unique(self.cohort.groups[self.members[side]])) for side in (actual, ~actual)
-        )
+        positives, negatives = (self._independent(side) for side in (actual, ~actual))
         # Hanley and McNeil's variance, with Newcombe's symmetric sample size.
         inflation = 1 + ((positives + negatives) / 2 - 1) * (
             (1 - area) / (2 - area) + area / (1 + area)
         )
         return wilson(area, positives * negatives / inflation / self.inflation)
 
+    def _independent(self, among: Bools) -> float:
+        """How many independent samples these calls are worth."""
+        weights = self.weights * among
+        kept = weights.sum() ** 2 / (weights**2).sum() / np.count_nonzero(weights)
+        return float(kept * len(np.unique(self.cohort.groups[self.members[weights > 0]])))
+
     def figures(self, positive: str | None) -> dict[str, Estimate]:
-        return self.overall() | (
-            self.of_class(self.cohort.names.index(positive)) if positive else {}
-        )
+        figures = self.overall()
+        if self.layout and self.layout.design != Design.ACROSS:
+            figures["unadjusted_accuracy"] = self.unadjusted().overall()["accuracy"]
+        return figures | (self.of_class(self.cohort.names.index(positive)) if positive else {})
 
     def tables(self, parents: Mapping[str, str]) -> dict[str, list[dict[str, Any]]]:
         """The rows of the companions that are by class and, if it has them, by parent."""
@@ -210,9 +282,9 @@ class Calls:
             row |= {"sensitivity": value, "low": low, "high": high}
             for metric, (hits, among) in self._rates_of(code).items():
                 if metric not in row:
-                    row[metric] = (
-                        round(float(hits[among].mean()), _DECIMALS) if among.any() else None
-                    )
+                    weights = self.weights[among]
+                    share = ratio(weights @ hits[among], weights.sum())
+                    row[metric] = round(float(share), _DECIMALS) if weights.any() else None
             rows.append(row | {"roc_auc": self._area_under_roc(code)})
         return rows
 

@@ -8,11 +8,13 @@ import numpy as np
 from snpselect.core.arrays import Array, Ints
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
+from snpselect.core.limits import check_limit
 from snpselect.core.messages import SnpselectError, counted, remark, warn
 from snpselect.core.recipe import Recipe
 from snpselect.core.selection import Run, Selection
 from snpselect.core.splits import assign_by_leaders, assign_folds
 from snpselect.core.version import code_digest
+from snpselect.evaluation.batches import independent_cohort, state_batches
 from snpselect.evaluation.confounds import state_confounds
 from snpselect.evaluation.exposure import AS_IT_STANDS, Exposure
 from snpselect.evaluation.settings import FoldSettings
@@ -22,6 +24,7 @@ from snpselect.selection.class_sizes import require_class_sizes
 from snpselect.selection.dependence import with_dependents_grouped
 from snpselect.selection.execute import generations_in, replay
 
+_MOST_BATCHES = 200
 _CHOICES = (
     "Use --protocol fixed to score the list as it stands, or choose the markers from the whole "
     "of this data."
@@ -46,6 +49,8 @@ class Plan:
     # One for each selection or, with none, for the file's own markers.
     exposures: list[Exposure]
     splits: list[Split]
+    # Markers that no arm may use, since they are covariates.
+    barred: tuple[int, ...] = ()
 
     @property
     def verdicts(self) -> list[str]:
@@ -104,7 +109,10 @@ def why_not_replayed(selection: Selection, dataset: Dataset, context: Context) -
     }
     if _lost_third_alleles(selection.recipe, dataset):
         differing -= {"data", "values"}
-    what = next((key for key in ("data", "values", "labels", "parents") if key in differing), None)
+    what = next(
+        (key for key in ("data", "values", "labels", "parents", "batches") if key in differing),
+        None,
+    )
     return what and f"{selection.name} was made from other {what} than these"
 
 
@@ -153,14 +161,16 @@ def make_plan(
             dataset, plan.recipes, settings.folds, small_classes or protocol == "loo"
         )
     plan = replace(plan, dataset=with_dependents_grouped(dataset, settings, context))
-    splits = (
-        _holdout_splits(plan)
-        if protocol == "holdout"
-        else fold_splits(plan.dataset, repeats, settings, even=protocol != "loo")
-    )
+    if settings.leave_batch_out:
+        splits = batch_splits(plan.dataset, protocol)
+    elif protocol == "holdout":
+        splits = _holdout_splits(plan)
+    else:
+        splits = fold_splits(plan.dataset, repeats, settings, even=protocol != "loo")
     for exposure in exposures:
         exposure.state()
     state_confounds(dataset, selections)
+    state_batches(dataset, protocol)
     if protocol == "nested":
         _check_older_recipes(plan, context)
     return replace(plan, splits=splits)
@@ -206,7 +216,7 @@ def _check_older_recipes(plan: Plan, context: Context) -> None:
 def fold_splits(
     dataset: Dataset, repeats: int, settings: FoldSettings, even: bool = True
 ) -> list[Split]:
-    cohort = dataset.cohort()
+    cohort = independent_cohort(dataset)
     folds = settings.folds
     if "folds" not in settings.model_fields_set:
         # With more folds than that, the class under test is always the scarcer one in training.
@@ -229,6 +239,33 @@ def fold_splits(
         ]
     for split in splits:
         dataset.restricted_to(split.train).require_classes()
+    return splits
+
+
+def batch_splits(dataset: Dataset, protocol: str) -> list[Split]:
+    """Each batch against the rest, less any of those whose group or twin is in it."""
+    cohort = dataset.cohort()
+    layout = dataset.layout(cohort)
+    if protocol in ("holdout", "loo"):
+        raise SnpselectError(
+            "--leave-batch-out makes its own folds: use --protocol nested or fixed."
+        )
+    if not layout:
+        raise SnpselectError(
+            f"--leave-batch-out needs several batches, and {dataset.name} gives none. Name their "
+            "column with --batch-column."
+        )
+    check_limit(layout.batches.max() + 1, _MOST_BATCHES, "batches to leave out", "Use --groups.")
+    splits = []
+    for batch in range(layout.batches.max() + 1):
+        tested = layout.batches == batch
+        trained = ~np.isin(cohort.groups, cohort.groups[tested])
+        if len(np.unique(cohort.classes[trained])) < 2:
+            raise SnpselectError(
+                f"Without one {dataset.batch_column!r} and its samples' groups, {dataset.name} has "
+                "fewer than two classes to learn from, so --leave-batch-out can't be done."
+            )
+        splits.append(Split(1, batch + 1, cohort.rows[trained], cohort.rows[tested]))
     return splits
 
 

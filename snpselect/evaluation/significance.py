@@ -1,14 +1,39 @@
-"""Tests between methods, from their accuracies on the same folds (methods × folds)."""
+"""Tests between methods on the same folds: from their calls, or accuracies (methods × folds)."""
 
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from snpselect.core.arrays import Floats
+from snpselect.evaluation.metrics import Calls
 
 # Less than this is rounding error.
 _NO_VARIANCE = 1e-20
+
+
+class Gain(NamedTuple):
+    value: float
+    low: float
+    high: float
+    # One-sided, that there is no gain.
+    p: float
+
+
+def paired_gain(calls: Calls, differences: Floats) -> Gain:
+    """The mean of a difference by call, with classes counted equally and each group as one."""
+    from scipy import stats
+
+    weights = calls.weights * calls.balanced
+    weights /= weights.sum()
+    mean = float(weights @ differences)
+    groups = calls.cohort.groups[calls.members]
+    freedom = max(int(np.count_nonzero(np.bincount(groups, weights))) - 1, 1)
+    squares = (np.bincount(groups, weights * (differences - mean)) ** 2).sum()
+    error = np.sqrt(calls.inflation * squares * (freedom + 1) / freedom + _NO_VARIANCE)
+    half = float(stats.t.isf(0.025, freedom) * error)
+    p = float(stats.t.sf(mean / error, freedom))
+    return Gain(round(mean, 10), round(mean - half, 10), round(mean + half, 10), p)
 
 
 def anova(accuracies: Floats) -> dict[str, Any]:

@@ -83,7 +83,8 @@ def run_trials(
     def on_split(split: Split) -> list[tuple[Arm, Trial]]:
         here = context.within(split.repeat, split.fold)
         training = plan.dataset.restricted_to(split.train)
-        wanted = list(_marker_sets(arms, plan.runs_in(split, here), pools, training, here))
+        sets = _marker_sets(arms, plan.runs_in(split, here), pools, training, here)
+        wanted = [(arm, run, rows[~np.isin(rows, plan.barred)]) for arm, run, rows in sets]
         # Arms that come to the same markers are trained once.
         keys = [
             (xxhash.xxh3_128_hexdigest(np.sort(markers).data), arm.classifier, arm.settings)

@@ -18,6 +18,8 @@ from snpselect.core.selection import Selection
 from snpselect.core.settings.steps import MAX_PANEL
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import View, view_of
+from snpselect.evaluation.effects import effect_columns
+from snpselect.explore.reference_genes import reference_columns
 
 _CORRELATION_SAMPLES = 1000
 
@@ -56,6 +58,10 @@ def assay_table(dataset: Dataset, selection: Selection, stand_ins: int, context:
         chosen = dataset.markers.take(pa.array(markers, mask=markers < 0))
         columns[f"stand_in_{number}"] = chosen["marker"]
         columns[f"stand_in_{number}_r2"] = pa.array(r2.round(4), mask=markers < 0)
+    if not dataset.loci.inherited:
+        if len(cohort.names) > 1:
+            columns |= effect_columns(view, cohort)
+        columns |= reference_columns(sample, np.flatnonzero(allowed))
     return Result("assay", pa.table(columns))
 
 

@@ -10,9 +10,10 @@ import pyarrow as pa
 from snpselect.core.arrays import Array, Texts, texts
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, collecting, listing
-from snpselect.core.sample_columns import dependence_columns
+from snpselect.core.sample_columns import batch_columns, dependence_columns
 from snpselect.core.settings.inputs import Kind
 from snpselect.io.arrays import from_array
+from snpselect.io.batch_column import with_batches, with_usual_batches
 from snpselect.io.label_checks import as_labels, without_missing_words, without_small_classes
 from snpselect.io.label_copies import without_label_copies
 from snpselect.io.parents import parents_in
@@ -70,10 +71,11 @@ def _numbers(given: Any) -> Array:
 
 
 def from_frame(frame: Frame, kind: Kind | None, kept: Set[str] | None) -> Dataset:
-    """A column that names a patient or the like is no marker, unless it is `kept`, or all are."""
+    """A column that names a patient or a batch is no marker, unless it is `kept`, or all are."""
     values = frame.values
     names = list(map(str, frame.markers))
-    tied = [] if kept is None else [name for name in dependence_columns(names) if name not in kept]
+    named = [*dependence_columns(names), *batch_columns(names)]
+    tied = [] if kept is None else [name for name in named if name not in kept]
     aside = [names.index(name) for name in tied]
     columns = {names[at]: list(map(_cell, values[:, at])) for at in aside}
     if aside:
@@ -100,6 +102,15 @@ def with_given_labels(
     return replace(data, caveats=caveats.ordered())
 
 
+def with_given_columns(data: Dataset, batches: Any, columns: Mapping[str, Any]) -> Dataset:
+    given = {str(name): _by_sample(cells, data) for name, cells in columns.items()}
+    data = replace(data, columns=data.columns | given)
+    if batches is None:
+        return with_usual_batches(data, None)
+    cells = _by_sample(batches, data)
+    return with_batches(replace(data, columns=data.columns | {"batch": cells}), "batch", cells)
+
+
 def with_given_parents(data: Dataset, parents: Mapping[Any, Any], kept: Sequence[str]) -> Dataset:
     named = {clean(str(label)): clean(str(parent)) for label, parent in parents.items()}
     if named.keys().isdisjoint(data.labels):
@@ -118,7 +129,7 @@ def _by_sample(given: Any, data: Dataset) -> Texts:
         given = [by_id.get(sample) for sample in data.samples]
     if len(given) != len(data.samples):
         raise SnpselectError(
-            f"{len(given)} labels or groups were given for {len(data.samples)} samples."
+            f"{len(given)} labels or other cells were given for {len(data.samples)} samples."
         )
     absent = ("None", "nan", "<NA>")
     return texts(

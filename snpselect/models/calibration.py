@@ -75,9 +75,10 @@ class Calibration:
         protocol: str,
         samples: int,
         mislabelled: float = 0.0,
+        most: int = _MOST_SCORES,
     ) -> Self:
         """The curve alone, under which no sample is unknown. `scores` are of so many `samples`."""
-        step = -(-scores.size // _MOST_SCORES)
+        step = -(-scores.size // most)
         # As in Platt's method: a run of right calls is not proof that none can be wrong.
         doubt = 1 / (min(samples, len(scores[::step])) + 2)
         gaps = _gaps(scores)[::step]

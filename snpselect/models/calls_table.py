@@ -1,5 +1,7 @@
 """The tables that `predict` writes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -80,10 +82,14 @@ def _candidates(
     return pc.binary_join(pa.ListArray.from_arrays(ends, names, mask=pa.array(~shown)), ";")
 
 
+def class_headers(classes: Sequence[str], taken: Sequence[str]) -> list[str]:
+    return [f"class {name}" if name in taken else name for name in classes]
+
+
 def probabilities_table(samples: Texts, classes: tuple[str, ...], judgement: Judgement) -> pa.Table:
     """A column for each class, then one for crosses and one for strangers. Rows sum to one."""
     own = ("sample", "(crossbred)", STRANGER)
-    headers = [f"class {name}" if name in own else name for name in classes]
+    headers = class_headers(classes, own)
     values = np.hstack([judgement.probabilities, judgement.sorts[:, 1:]]).round(6)
     columns = [pa.array(column, mask=judgement.call_rate == 0) for column in values.T]
     return pa.table([pa.array(samples, pa.string()), *columns], [own[0], *headers, *own[1:]])

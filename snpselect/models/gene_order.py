@@ -67,7 +67,8 @@ class GeneOrder:
         view, cohort, settings, _ = training
         n_classes = len(cohort.names)
         values = scaling.filled(view)
-        _, means, residuals = class_moments(values, cohort.classes, n_classes)
+        balance = view.dataset.balance(cohort)
+        _, means, residuals = class_moments(values, cohort.classes, n_classes, balance)
         variances = (residuals**2).sum(axis=1) / max(len(cohort) - n_classes, 1)
         typical = float(np.median(variances[variances > 0])) if variances.any() else 1.0
         platforms = Platforms.like(means.mean(axis=0), typical)
@@ -78,9 +79,9 @@ class GeneOrder:
         levels = means.mean(axis=0)
 
         each = max(_SIMULATED_SAMPLES // n_classes, _FEWEST_OF_A_CLASS)
-        drawn = cohort.evenly_drawn(each, view.dataset.balance(cohort))
+        drawn = cohort.evenly_drawn(each, balance)
         random = np.random.default_rng(cohort.seed(settings.seed, "platforms"))
-        samples = values[genes].T[drawn]
+        samples = values[genes].T.astype(np.float32)[drawn]
         pairs = pairs_near_in_level(levels)
         simulated = (
             platforms.measured(samples, np.zeros_like(levels), _JITTER, random),
@@ -99,6 +100,11 @@ class GeneOrder:
         plain = View(view.dataset, view.markers[self.genes], view.rows, Transform())
         parts = spans(len(view.rows), _BLOCK_SAMPLES)
         return joined([self._read(plain.of_rows(view.rows[part])) for part in parts])
+
+    def plain_scores(self, view: View) -> Floats:
+        """Samples × classes, of samples that are known to be of the training platform."""
+        values = view.of_markers(view.markers[self.genes]).values().T
+        return self.same_order.scores(pair_signs(values, self.pairs))[:, 0]
 
     def _read(self, view: View) -> Reading:
         return self._reading(*oriented(view, self.trained_on_cts))

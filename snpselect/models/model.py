@@ -15,7 +15,7 @@ from snpselect.core.messages import Caveat, caveats_from_json, caveats_to_json
 from snpselect.core.recipe import Recipe
 from snpselect.core.sample_prints import SamplePrints
 from snpselect.core.selection import Selection
-from snpselect.core.settings.base import Settings
+from snpselect.core.settings.base import Settings, Share
 from snpselect.core.settings.inputs import Kind
 from snpselect.core.stored import Plain, Section
 from snpselect.core.view import Transform
@@ -45,6 +45,14 @@ class Facts(Settings):
     settings: Plain
     # Its markers had no record, and looked chosen on the training samples.
     doubtful_markers: bool = False
+    # Where batches followed the labels: the balanced accuracy that they allow with no marker, and
+    # whether they could not be told from the classes at all.
+    chance: Share | None = None
+    confounded: bool = False
+
+    @property
+    def unused(self) -> set[str]:
+        return set() if self.chance else {"chance", "confounded"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +105,7 @@ class Model(Assigner):
             "classes": self.classifier.classes,
             "parents": self.parent_names,
             "holds_sample_values": self.holds_sample_values,
-            "about": self.about.model_dump(exclude={"held_out"})
+            "about": self.about.model_dump(exclude={"held_out", *self.about.unused})
             | {"held_out": self.about.held_out.model_dump(exclude_none=True)},
             "calibration": asdict(self.calibration),
             "crosses": {

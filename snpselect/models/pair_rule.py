@@ -26,9 +26,11 @@ def pairs_near_in_level(levels: Floats) -> Ints:
 
 def pair_signs(values: Floats, pairs: Ints) -> Floats:
     """Samples × pairs: 1 where the first gene is the higher, -1 where the second is, or else 0."""
-    first = values[:, pairs[:, 0]]
-    second = values[:, pairs[:, 1]]
-    return np.subtract(first > second, first < second, dtype=np.float32)
+    by_gene = np.ascontiguousarray(values.T)
+    first = by_gene[pairs[:, 0]]
+    second = by_gene[pairs[:, 1]]
+    signs = (first > second).view(np.int8) - (first < second).view(np.int8)
+    return np.ascontiguousarray(signs.T).astype(np.float32)
 
 
 class PairRule(NamedTuple):

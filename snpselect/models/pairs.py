@@ -56,7 +56,7 @@ class Pairs(Classifier):
         return cls(order, scale, levels, _order_factor(order, levels, sampled))
 
     def scores(self, view: View) -> Floats:
-        return self.read(view)[0]
+        return self._on_scale(view) if self.scale.compare(view)[0].all() else self.read(view)[0]
 
     def read(self, view: View) -> tuple[Floats, Bools, Bools, Reading]:
         """The scores, both of `TrainingScale.compare`, and what each sample's order says."""
@@ -72,10 +72,11 @@ class Pairs(Classifier):
         either_way = (either_rule * reading.direction[:, :, None]).sum(axis=1)
         scores = np.log(either_way + 1e-300)
         if on_scale.any():
-            by_values = self.levels.scores(view.of_rows(view.rows[on_scale]))
-            by_order = reading.same_order[on_scale, 0] - self.order.log_priors
-            scores[on_scale] = by_values + self.order_factor * by_order
+            scores[on_scale] = self._on_scale(view.of_rows(view.rows[on_scale]))
         return scores, on_scale, at_level, reading
+
+    def _on_scale(self, view: View) -> Floats:
+        return self.levels.scores(view) + self.order_factor * self.order.plain_scores(view)
 
     def to_json(self) -> Plain:
         return {
@@ -106,5 +107,5 @@ def _order_factor(order: GeneOrder, levels: Logistic, view: View) -> float:
 
     share = _ORDER_SHARE * max(1 - TOO_FEW_FOR_ORDER / len(view.markers), 0)
     by_values = levels.scores(view).std(axis=0).mean()
-    by_order = order.read(view).same_order[:, 0].std(axis=0).mean()
-    return float(share * min(ratio(by_values, by_order), 1))
+    by_order = order.plain_scores(view).std(axis=0).mean()
+    return share * min(float(ratio(by_values, by_order)), 1)

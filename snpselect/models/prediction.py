@@ -35,6 +35,8 @@ class Prediction(NamedTuple):
     # What the labels claim: a class or a cross, and a parent.
     claims: Pedigrees
     parent_claims: Ints
+    # Whether the priors are the user's, under which a rare class may rightly go uncalled.
+    reweighted: bool
 
     @classmethod
     def of(
@@ -65,7 +67,8 @@ class Prediction(NamedTuple):
             remark(f"Probabilities are for a prevalence of {', '.join(shares)}.")
         statuses = statuses_of(judgement, model.parents, settings)
         new.require_same_coding(model, best, statuses == "low_call_rate")
-        return cls(new, model, judgement, statuses, claims, parent_claims_of(dataset.labels, model))
+        of_parents = parent_claims_of(dataset.labels, model)
+        return cls(new, model, judgement, statuses, claims, of_parents, prevalence is not None)
 
     def verdicts(self, settings: PredictSettings) -> Array:
         given = self.judgement, self.statuses, self.model, settings

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from snpselect.core.arrays import Bools, Floats, ratio
+from snpselect.core.locus_type import TOO_FEW_FOR_ORDER
 from snpselect.core.moments import row_means
 from snpselect.core.stored import Plain, Section, arrays_to_json
 from snpselect.core.view import View
@@ -33,6 +34,8 @@ class TrainingScale:
         # New samples lie further from the classes' means than those that gave the means.
         freedom = max(len(cohort) - len(cohort.names), 1)
         wider = (len(cohort) + len(cohort.names)) / freedom * (1 + 2 / freedom)
+        # A very small panel has little order to fall back on.
+        wider *= 1 + (TOO_FEW_FOR_ORDER / len(view.markers)) ** 2
         # At least what independent normal genes would show: Wilson and Hilferty's cube root.
         least = np.sqrt(2 / (9 * len(view.markers)))
         roots = np.cbrt(misfit[~np.isnan(misfit)])

@@ -10,11 +10,13 @@ from snpselect.core.messages import Caveat, counted
 from snpselect.core.result import Result
 from snpselect.core.selection import Selection
 from snpselect.evaluation.metrics import Estimate, at_chance
+from snpselect.report.batch_words import batch_clause, batch_sentences, is_confounded, no_headline
 from snpselect.report.challenge_words import challenge_sentences
 from snpselect.report.contents import UNBIASED, Contents
 from snpselect.report.grids import merges_sentence, target_sentence, with_interval
 from snpselect.report.mixture_words import trial_sentences
 from snpselect.report.result_plots import confusion_counts
+from snpselect.report.significance_words import significance_sentences
 from snpselect.report.summaries import caveats_of, summarise
 
 _BASELINES = {
@@ -50,6 +52,8 @@ def opening(contents: Contents, metrics: Result | None, panel: Selection | None)
             f"No current accuracy: {name} is stale, since {changed[0]} changed after it was made.",
             explanation=["Measure it again, and then make this report again."],
         )
+    if metrics and is_confounded(metrics.about):
+        return Opening(no_headline(metrics), caveats_of(metrics))
     if metrics and (unbiased or not comparisons):
         return Opening(_headline(metrics), caveats_of(metrics), _explanation(metrics))
     if comparisons:
@@ -70,8 +74,15 @@ def _markers(size: int, about: dict[str, Any]) -> str:
     return counted(size, LOCUS_TYPES[loci].noun if loci else "marker")
 
 
-def _is_guessing(balanced: dict[str, Any], classes: int) -> bool:
-    return at_chance(Estimate(balanced["value"], balanced["low"], balanced["high"]), classes)
+def _is_guessing(balanced: dict[str, Any], chance: float) -> bool:
+    return at_chance(Estimate(balanced["value"], balanced["low"], balanced["high"]), chance)
+
+
+def _chance(about: dict[str, Any]) -> float:
+    """In balanced accuracy."""
+    return float(
+        about["chance"]["balanced_accuracy"] if "chance" in about else 1 / about["classes"]
+    )
 
 
 def _headline(metrics: Result) -> str:
@@ -80,14 +91,16 @@ def _headline(metrics: Result) -> str:
     balanced = metrics.rows(markers="selected", metric="balanced_accuracy")[0]
     markers = _markers(about["size"], about)
     classes = about["classes"]
-    if _is_guessing(balanced, classes) and balanced["value"] > (1 + 1 / classes) / 2:
+    chance = _chance(about)
+    if _is_guessing(balanced, chance) and balanced["value"] > (1 + chance) / 2:
         return (
             f"There are too few independent samples to show that {markers} do better than "
             f"chance, though they scored {_figure(accuracy)}."
         )
-    if _is_guessing(balanced, classes):
+    if _is_guessing(balanced, chance):
         return (
-            f"{markers} do not tell {classes} classes apart clearly better than chance: "
+            f"{markers} do not tell {classes} classes apart clearly better than chance"
+            f"{batch_clause(about)}: "
             f"{_figure(accuracy)}."
         )
     if about["protocol"].endswith("-biased"):
@@ -104,7 +117,8 @@ def _headline(metrics: Result) -> str:
         f", and their {about['parents']} parents with {_figure(row)}"
         for row in metrics.rows(markers="selected", metric="parent_accuracy")[:1]
     )
-    return f"{markers} tell {classes} classes apart with {_figure(accuracy)}{by_parent}."
+    figures = f"{_figure(accuracy)}{by_parent}{batch_clause(about)}"
+    return f"{markers} tell {classes} classes apart with {figures}."
 
 
 def _external(tests: dict[str, Result], metrics: Result | None) -> Opening:
@@ -115,7 +129,7 @@ def _external(tests: dict[str, Result], metrics: Result | None) -> Opening:
     sizes = [row["samples"] for row in calls.rows("classes")]
     [balanced] = calls.rows("metrics", metric="balanced_accuracy")
     classes = min(calls.about.get("model_classes", len(sizes)), len(sizes))
-    guessing = np.count_nonzero(sizes) > 1 and _is_guessing(balanced, classes)
+    guessing = np.count_nonzero(sizes) > 1 and _is_guessing(balanced, 1 / classes)
     test = "an external test" if len(tests) == 1 else f"the worst of {len(tests)} external tests"
     headline = (
         f"In {test}, on {counted(sum(sizes), 'new sample')}, a model of "
@@ -132,7 +146,7 @@ def _external(tests: dict[str, Result], metrics: Result | None) -> Opening:
     if np.count_nonzero(sizes[:classes]) < classes:
         lines[0] += f" It covers {np.count_nonzero(sizes[:classes])} of the {classes} classes."
     lines += [f"In {other}: {_figure(row)}." for other, row in scores.items() if other != name]
-    if metrics:
+    if metrics and not is_confounded(metrics.about):
         inside = metrics.rows(markers="selected", metric="accuracy")[0]
         line = (
             f"Within the training data, {_markers(metrics.about['size'], metrics.about)} "
@@ -185,12 +199,13 @@ def _independence(metrics: Result) -> str:
 def _explanation(metrics: Result) -> list[str]:
     about = metrics.about
     classifier = metrics.rows()[0]["classifier"]
-    selected, *baselines = metrics.rows(metric="accuracy", classifier=classifier)
+    selected, *others = metrics.rows(metric="accuracy", classifier=classifier)
+    baselines = [row for row in others if row["markers"] in _BASELINES]
     [balanced] = metrics.rows(markers="selected", metric="balanced_accuracy", classifier=classifier)
     lines = [
         f"That is on {counted(about['samples'], 'sample')}{_independence(metrics)}. With every "
         f"class counted equally it is {balanced['value']:.1%}; guessing would give "
-        f"{1 / about['classes']:.1%}."
+        f"{_chance(about):.1%}."
     ]
     if selected["size"] != about["size"]:
         lines[0] += (
@@ -206,6 +221,7 @@ def _explanation(metrics: Result) -> list[str]:
             lines[-1] += (
                 " The selection is not clearly better than a plain choice of the same size."
             )
+    lines += [*batch_sentences(metrics), *significance_sentences(metrics)]
     lines.append(_confused(metrics, "confusion", "classes"))
     if "parent_confusion" in metrics.extras:
         lines.append(_confused(metrics, "parent_confusion", "parents"))

@@ -11,6 +11,9 @@ MARKER_SETS = {
     "all": "all markers",
     "random": "random, same size",
     "top": "top by gain, same size",
+    "batch": "batch alone, unadjusted",
+    "covariates": "covariates alone",
+    "combined": "markers and covariates",
 }
 METRIC_NAMES = {
     "ppv": "PPV",
@@ -19,6 +22,7 @@ METRIC_NAMES = {
     "assigned_accuracy": "right if assigned",
 }
 _MERGES_NAMED = 6
+_MOST_COLUMNS = 4
 _TARGETS = {
     "overall": "accuracy",
     "balanced": "balanced accuracy",
@@ -64,7 +68,7 @@ def metrics_table(rows: list[dict[str, Any]]) -> TextTable:
     """A row per marker set and classifier; turned round when there are many metrics."""
     arms: dict[tuple[str, ...], dict[str, str]] = {}
     for row in rows:
-        if row["metric"] != "stability":
+        if row["metric"] not in ("stability", "permutation_p"):
             arms.setdefault(
                 (MARKER_SETS[row["markers"]], row["classifier"], f"{row['size']:,}"), {}
             )[row["metric"]] = with_interval(row)
@@ -76,9 +80,9 @@ def metrics_table(rows: list[dict[str, Any]]) -> TextTable:
             "size",
             *(METRIC_NAMES.get(name, name.replace("_", " ")) for name in metrics),
         ],
-        *([*arm, *figures.values()] for arm, figures in arms.items()),
+        *([*arm, *(figures.get(name, "") for name in metrics)] for arm, figures in arms.items()),
     ]
-    if len(metrics) > 2 and len(arms) <= 4:
+    if len(metrics) > 2 and len(arms) <= _MOST_COLUMNS:
         cells = [list(column) for column in zip(*cells, strict=True)]
     return TextTable(cells[0], cells[1:])
 

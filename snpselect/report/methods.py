@@ -10,6 +10,7 @@ from snpselect.core.recipe import ListSettings, Recipe
 from snpselect.core.result import Result
 from snpselect.core.settings.base import Settings
 from snpselect.core.settings.steps import MARKER_LIST_FIELDS, RunSettings
+from snpselect.report.batch_words import batch_clause
 
 _PROTOCOLS = {
     "nested": (
@@ -107,6 +108,7 @@ def paragraph(recipe: Recipe | None, metrics: Result | None) -> str:
         protocol = _PROTOCOLS[about["protocol"].split("-")[0]].format(
             folds=about.get("folds") or about["settings"].get("folds", 5)
         )
+        protocol += batch_clause(about)
         groups = (
             "; related or near-identical samples were kept in one fold" if about["grouped"] else ""
         )

@@ -21,13 +21,16 @@ from snpselect.core.selection import Selection
 from snpselect.core.version import VERSION
 from snpselect.io.files import check_outputs, writing
 from snpselect.report import answer, methods
+from snpselect.report.batch_words import batch_sentences, batch_table, is_confounded
 from snpselect.report.challenge_plot import challenge_plot
 from snpselect.report.challenge_words import RULED_OUT, challenges_table
 from snpselect.report.contents import Contents
 from snpselect.report.figures import save_figure
 from snpselect.report.grids import Summary, TextTable, metrics_table, percent, with_interval
+from snpselect.report.heatmap import heatmap_plot
 from snpselect.report.mixture_plots import trials_plot
 from snpselect.report.mixture_words import trials_table
+from snpselect.report.probability_plots import Scored, calibration_plot, calls_plot, roc_plot
 from snpselect.report.result_plots import accuracy_plot, comparison_plot, confusion_plot, pca_plot
 from snpselect.report.selection_plots import cut_plot, frequency_plot, genome_plot, history_plot
 from snpselect.report.summaries import caveats_of, summarise
@@ -69,6 +72,7 @@ def write_page(
         *_new_samples(contents.external_tests()),
         *_accuracy(contents, lead_name, metrics, opening.caveats),
         *_choice(contents, metrics),
+        *_genes(metrics),
         *_panel(panel),
         *_others(contents),
         *_methods(panel, metrics),
@@ -111,7 +115,7 @@ def _embedded(figure: Figure) -> dict[str, Any]:
 def _accuracy(
     contents: Contents, lead_name: str | None, metrics: Result | None, shown: list[Caveat]
 ) -> Iterator[Section]:
-    if metrics:
+    if metrics and not is_confounded(metrics.about):
         caveats = caveats_of(metrics)
         yield Section(
             "Accuracy by size" if "curve" in metrics.extras else "Accuracy",
@@ -127,6 +131,11 @@ def _accuracy(
             figure = confusion_plot(metrics, "parent_confusion")
             yield Section(
                 "Confusion between parents", figure, [_rates(metrics, "parents", "parent")]
+            )
+        yield from _probabilities(metrics)
+        if "batches" in metrics.extras:
+            yield Section(
+                "Accuracy by batch", None, [*batch_sentences(metrics), batch_table(metrics)]
             )
         yield from _challenges(metrics)
     for name, other in contents.of_kind("metrics").items():
@@ -172,6 +181,32 @@ def _rates(metrics: Result, table: str, noun: str) -> TextTable:
             for row in rows
         ],
     )
+
+
+def _probabilities(metrics: Result) -> Iterator[Section]:
+    if scored := Scored.of(metrics):
+        yield Section(
+            "ROC",
+            roc_plot(metrics, scored),
+            ["The curves pool all held-out calls. An AUC compares samples of the same fold."],
+        )
+        method = (
+            "Each held-out probability is from a curve that was fitted without its sample. On the "
+            "diagonal, probabilities mean what they say, for classes as common as the priors."
+        )
+        yield Section("Calibration", calibration_plot(metrics, scored), [method])
+
+
+def _genes(metrics: Result | None) -> Iterator[Section]:
+    if metrics and "effects" in metrics.extras:
+        method = (
+            "The difference is between a gene's highest and lowest class, in log2 units if the "
+            "values are logged to that base. The effect is that over the standard deviation within "
+            "classes. Genes that were chosen on these samples look stronger here than they will in "
+            "new ones."
+        )
+        parts = [method, *_grid(metrics.extras["effects"])]
+        yield Section("The genes' directions and effects", heatmap_plot(metrics), parts)
 
 
 def _challenges(metrics: Result) -> Iterator[Section]:
@@ -284,7 +319,7 @@ def _others(contents: Contents) -> Iterator[Section]:
 
 def _new_samples(batches: dict[str, Result]) -> Iterator[Section]:
     for name, calls in batches.items():
-        yield Section(f"New samples: {name}", None, summarise(calls))
+        yield Section(f"New samples: {name}", calls_plot(calls), summarise(calls))
 
 
 def _methods(panel: Selection | None, metrics: Result | None) -> Iterator[Section]:

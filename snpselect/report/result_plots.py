@@ -11,6 +11,7 @@ from snpselect.core.markers import numbers
 from snpselect.core.messages import counted
 from snpselect.core.parents import Parents
 from snpselect.core.result import Result
+from snpselect.report.batch_words import batch_clause, is_confounded, no_headline
 from snpselect.report.figures import (
     BLACK,
     BLUE,
@@ -27,6 +28,7 @@ from snpselect.report.grids import MARKER_SETS
 _LOOKS = {"selected": (BLUE, "o", "-"), "top": (ORANGE, "s", "--"), "random": (GREEN, "^", ":")}
 _MOST_NUMBERED_CLASSES = 45
 _GUIDE_EVERY = 5
+_CHANCE_LINE: dict[str, Any] = {"color": GREY, "ls": (0, (2, 3)), "lw": 1}
 
 
 @styled
@@ -35,6 +37,8 @@ def accuracy_plot(result: Result) -> Figure:
     levels = {"accuracy": ""}
     if "parents" in result.about:
         levels = {"accuracy": ", by class", "parent_accuracy": ", by parent"}
+    if is_confounded(result.about):
+        return _message(no_headline(result))
     if "curve" not in result.extras:
         rows = [row for metric in levels for row in result.rows(metric=metric)]
         names = [
@@ -42,14 +46,14 @@ def accuracy_plot(result: Result) -> Figure:
             for row in rows
         ]
         chosen = [row["markers"] == "selected" for row in rows]
-        return _intervals(names, rows, "value", chosen, result.about["protocol"])
-    figure = Figure(figsize=(4.5 + 3 * len(levels), 4.2))
+        return _intervals(names, rows, "value", chosen, result.about)
+    figure = Figure(figsize=(4.5 + 3 * len(levels), 4.7))
     panels = figure.subplots(1, len(levels), squeeze=False, sharey=True)[0]
     for axes, (metric, level) in zip(panels, levels.items(), strict=True):
         _curve(axes, result, metric, level)
     panels[0].set_ylim(top=min(panels[0].get_ylim()[1], 1.01))
-    panels[0].set_ylabel(f"{result.about['protocol']} accuracy")
-    panels[-1].legend(loc="lower right")
+    panels[0].set_ylabel(f"{result.about['protocol']} accuracy{batch_clause(result.about)}")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 
@@ -71,6 +75,8 @@ def _curve(axes: Axes, result: Result, metric: str, level: str) -> None:
                 axes.set_xticks(size, [f"{each:,.0f}" for each in size])
     for row in result.rows(metric=metric, markers="all", classifier=classifier):
         axes.axhline(row["value"], color=BLACK, ls="-.", lw=1, label=f"all {row['size']:,} markers")
+    if metric == "accuracy":
+        axes.axhline(_chance(result.about), **_CHANCE_LINE, label="chance (largest class)")
     target = result.about.get("target")
     if target and (target["for"] == "parent") == (metric == "parent_accuracy"):
         axes.axhline(target["accuracy"], color=RED, lw=0.8, label="target")
@@ -88,12 +94,16 @@ def comparison_plot(result: Result) -> Figure:
         rows,
         "accuracy",
         [not row["method"].endswith(" markers") for row in rows],
-        result.about["protocol"],
+        result.about,
     )
 
 
 def _intervals(
-    names: list[str], rows: list[dict[str, Any]], key: str, chosen: list[bool], protocol: str
+    names: list[str],
+    rows: list[dict[str, Any]],
+    key: str,
+    chosen: list[bool],
+    about: dict[str, Any],
 ) -> Figure:
     figure = Figure(figsize=(7.5, 1.2 + 0.3 * len(rows)))
     axes = figure.subplots()
@@ -105,7 +115,28 @@ def _intervals(
     axes.set_yticks(range(len(rows)), names)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(axis="x", color="#eeeeee")
-    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=f"{protocol} accuracy, with its 95% interval")
+    axes.axvline(_chance(about), **_CHANCE_LINE)
+    axes.annotate(
+        "chance",
+        (_chance(about), 1),
+        xycoords=("data", "axes fraction"),
+        ha="center",
+        va="bottom",
+        color=GREY,
+    )
+    label = f"{about['protocol']} accuracy{batch_clause(about)}, with its 95% interval"
+    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel=label)
+    return figure
+
+
+def _chance(about: dict[str, Any]) -> float:
+    """The accuracy of always calling the largest class. Older results give only their classes."""
+    return float(about["chance"]["accuracy"] if "chance" in about else 1 / about["classes"])
+
+
+def _message(text: str) -> Figure:
+    figure = Figure(figsize=(7.5, 1))
+    figure.text(0.5, 0.5, text, ha="center", va="center", wrap=True)
     return figure
 
 

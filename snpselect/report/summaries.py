@@ -69,6 +69,8 @@ def _dataset(dataset: Dataset, details: bool) -> Summary:
     )
     if words := dataset.loci.transform_in_words(transform):
         summary.append(f"By default its values are taken as {words}.")
+    if batches := len(dataset.batch_rows()):
+        summary.append(f"{counted(batches, 'batch')}, from column {dataset.batch_column!r}.")
     if details:
         summary += _as_read(dataset)
     if dataset.columns:
@@ -163,11 +165,13 @@ def _model(model: Any) -> Summary:
     )
     parents = f" of {len(model.parents.names)} parents" if model.parents else ""
     by_parent = model.about.held_out.parent_accuracy
+    accuracy = f"an accuracy of {interval(*model.about.held_out.accuracy)}"
+    accuracy += f", or {interval(*by_parent)} by parent" if by_parent else ""
+    if model.about.confounded:
+        accuracy = "no accuracy that the batch can't explain"
     return [
         f"A {model.classifier.name} model: {counted(len(model.markers), 'marker')}, "
         f"{counted(len(model.classifier.classes), 'class')}{parents}, "
         f"{counted(sum(model.about.class_sizes.values()), 'sample')}. {holds}",
-        f"Calibrated on {model.calibration.protocol} scores, with an accuracy of "
-        f"{interval(*model.about.held_out.accuracy)}"
-        + (f", or {interval(*by_parent)} by parent." if by_parent else "."),
+        f"Calibrated on {model.calibration.protocol} scores, with {accuracy}.",
     ]

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from snpselect.core.batches import Design, confounded_in_words
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
-from snpselect.core.messages import SnpselectError, collecting
+from snpselect.core.messages import SnpselectError, collecting, remark, warn
 from snpselect.core.recipe import LIST, ListSettings, Origin, Recipe
 from snpselect.core.sample_prints import Choosers, SamplePrints
 from snpselect.core.selection import Selection
@@ -78,13 +79,14 @@ def _on_data(
         del sources["labels"]
         dataset = dataset.all_labelled()
 
-    settings = settings.settled(dataset)
+    settings = _with_batches_settled(settings.settled(dataset), dataset)
+    own_sources = {key: sources[key] for key in sources if key != "batches" or settings.by_batch}
     names = {role: tuple(each.marker_ids()) for role, each in lists.items()}
     recipe = Recipe(
         step,
         settings.model_copy(update=names),
         tuple(_as_input(source, dataset, sources) for source in upstream),
-        sources,
+        own_sources,
         {role: _origin(each, dataset) for role, each in lists.items()},
         code_digest(),
     )
@@ -95,12 +97,42 @@ def _on_data(
     return _with_samples(selection, dataset, upstream, lists.values())
 
 
+def _with_batches_settled(settings: RunSettings, dataset: Dataset) -> RunSettings:
+    if settings.by_batch and (dataset.batches is None or not settings.needs_labels):
+        raise SnpselectError(
+            f"--by-batch needs a step that uses labels, and batches in {dataset.name}. Name "
+            "their column with --batch-column."
+        )
+    if settings.by_batch is False or not settings.needs_labels:
+        return settings
+    layout = dataset.layout(dataset.cohort())
+    if not layout:
+        return settings
+    if layout.design == Design.CONFOUNDED:
+        warn(confounded_in_words(dataset.batch_column))
+    else:
+        remark(
+            f"Markers whose differences do not hold in every {dataset.batch_column!r} were passed "
+            "over (--no-by-batch to allow them)."
+        )
+    return settings.model_copy(update={"by_batch": True})
+
+
+def _select(
+    step: Recipe, dataset: Any, upstream: Sequence[Selection], context: Context
+) -> Selection:
+    """A step sees batches only if its recipe says so."""
+    if dataset and dataset.batches is not None and not getattr(step.settings, "by_batch", None):
+        dataset = replace(dataset, batches=None)
+    return step.settings.select(dataset, upstream, context.within(step.key()))
+
+
 def _run(
     recipe: Recipe, dataset: Any, upstream: Sequence[Selection], context: Context
 ) -> Selection:
     runs = recipe.runs if context.only_run is None else 1
     with context.progress.track(recipe.step, runs * recipe.settings.rounds):
-        selection = recipe.settings.select(dataset, upstream, context.within(recipe.key()))
+        selection = _select(recipe, dataset, upstream, context)
     if not any(len(run.markers) for run in selection.runs) and context.only_run is None:
         reason = selection.runs[0].details.get("why_empty", "no marker is left.")
         source = upstream[0].name if upstream else dataset and dataset.name
@@ -175,7 +207,7 @@ def replay(recipes: Sequence[Recipe], dataset: Dataset, context: Context) -> lis
     def run(key: str) -> Selection:
         step = waiting[key]
         upstream = [done[source.key()] for source in step.inputs]
-        return replace(step.settings.select(dataset, upstream, context.within(key)), recipe=step)
+        return replace(_select(step, dataset, upstream, context), recipe=step)
 
     while ready := [
         key

@@ -13,6 +13,7 @@ from snpselect.core.messages import SnpselectError
 from snpselect.core.selection import NO_SAMPLES, Run, Selection
 from snpselect.core.settings.steps import RunSettings
 from snpselect.core.splits import subsample
+from snpselect.selection.batch_effects import hold_in_every_batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +52,11 @@ def start_runs(
             if context.only_run in (None, number):
                 kept = subsample(cohort, settings.share, cohort.seed(settings.seed, "run", number))
                 part = dataset.cohort(cohort.rows[kept])
+                sound = hold_in_every_batch(dataset, part, source.markers, settings, context)
+                sound |= not sound.any()
+                seen = source.seen if upstream else NO_SAMPLES
                 starts.append(
-                    RunInput(
-                        number,
-                        part,
-                        source.markers,
-                        source.scores,
-                        source.seen if upstream else NO_SAMPLES,
-                    )
+                    RunInput(number, part, source.markers[sound], source.scores[sound], seen)
                 )
     if not starts:
         raise SnpselectError(f"there is no run {context.only_run}. Check --run against --runs.")

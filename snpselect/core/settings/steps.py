@@ -95,6 +95,10 @@ class RunSettings(GroupingSettings, StepSettings):
         le=1,
         description="Share of samples in a run [default: 0.8 with --runs].",
     )
+    by_batch: bool | None = Field(
+        default=None,
+        description="Pass over markers that don't hold in every batch [default: on, with batches].",
+    )
     seed: Seed = 0
 
     @property

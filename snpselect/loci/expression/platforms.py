@@ -41,4 +41,4 @@ class Platforms(NamedTuple):
         """Samples × genes, each sample on a simulated platform of its own."""
         lost = random.integers(2, size=(len(values), 1))
         shifts = random.standard_normal(values.shape, np.float32) * (self.shift * roughness)
-        return np.asarray(values - lost * levels + shifts)
+        return np.asarray(values - lost * levels + shifts, np.float32)

@@ -141,6 +141,7 @@ class ExpressionSpace:
     def __init__(self, view: View, cohort: Cohort) -> None:
         self.view = view
         self.cohort = cohort
+        self.weights = view.dataset.balance(cohort)
         self.block = min(BLOCK_POINTS // len(cohort.names), next(view.dataset.blocks()).stop)
         self.efficiency: Floats = np.ones((len(cohort.names), len(cohort.names)))
         _, means, variances, _, floors = self._moments(view.markers)
@@ -178,7 +179,8 @@ class ExpressionSpace:
         floors = np.nan_to_num(np.fmin.reduce(values, axis=1))
         values -= floors[:, None]
         cohort = self.cohort
-        called, means, residuals = class_moments(values, cohort.classes, len(cohort.names))
+        classes = cohort.classes, len(cohort.names)
+        called, means, residuals = class_moments(values, *classes, self.weights)
         freedom = called.sum(axis=0) - np.count_nonzero(called, axis=0)
         variances = ratio(np.einsum("ij,ij->i", residuals, residuals), freedom)
         return _GeneMoments(called, means, variances, freedom, floors)
