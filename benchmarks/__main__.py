@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import (
     ancestry,
     chains,
+    cohorts,
     commands,
     crosses,
     intervals,
@@ -29,6 +30,9 @@ SUITES = {
     "grid": panels.grid,
     "panels": panels.panels,
     "gene-panels": panels.gene_panels,
+    "cohorts": cohorts.other_cohorts,
+    "own-cohort": cohorts.own_cohort,
+    "batches": cohorts.batches,
     "chain": chains.default_chain,
     "search-quality": chains.searches_and_greedy,
     "calibration": quality.calibration,
@@ -54,7 +58,9 @@ parser.add_argument(
     help="of the simulated inputs; fresh by default",
 )
 parser.add_argument(
-    "--public", type=Path, help="a folder with the public sets, in genotypes/ and expression/"
+    "--public",
+    type=Path,
+    help="a folder with the public sets, in genotypes/, expression/ and cohorts/",
 )
 arguments = parser.parse_args()
 

@@ -55,8 +55,13 @@ def _code_of(name: str, classes: Sequence[str]) -> int | None:
 def _read(path: Path, classes: Sequence[str]) -> list[tuple[str, float]]:
     with reading(path):
         rows = [list(filter(None, row)) for row in read_rows(small_text(path))]
+    rows = list(filter(None, rows))
+    names, shares = [[], [], *rows][-2:]
+    in_columns = len(names) == len(shares) and all(map(_SHARE.fullmatch, shares))
+    if in_columns and all(_code_of(name, classes) is not None for name in names):
+        rows = [list(pair) for pair in zip(names, shares, strict=True)]
     named: list[tuple[str, float]] = []
-    for row in filter(None, rows):
+    for row in rows:
         if len(row) == 2 and _code_of(row[0], classes) is None and _SHARE.fullmatch(row[0]):
             row.reverse()
         match = _SHARE.fullmatch(row[1]) if len(row) == 2 else None

@@ -15,7 +15,7 @@ from snpselect.models.model_checks import check_calibration
 SCALES = ("training", "same_order", "other_platform", "reversed", "adjusted")
 # Before a sample's order is seen: that it is the training platform's, and that it says nothing.
 _SAME_ORDER = 0.2
-_NO_ORDER = 0.1
+_NO_ORDER = 0.3
 # Between the classes and a random order: odds that settle which explains a sample.
 _CLEAR_ODDS = 3
 _HIGHEST_LIKENESS = 0.999

@@ -188,7 +188,7 @@ def _probabilities(metrics: Result) -> Iterator[Section]:
         yield Section(
             "ROC",
             roc_plot(metrics, scored),
-            ["The curves pool all held-out calls. An AUC compares samples of the same fold."],
+            ["A curve is the mean of the folds' curves, and the AUC compares samples of one fold."],
         )
         method = (
             "Each held-out probability is from a curve that was fitted without its sample. On the "

@@ -14,6 +14,7 @@ from snpselect.evaluation.call_tables import BESIDE_CLASSES
 from snpselect.evaluation.metrics import wilson
 from snpselect.report.figures import BLUE, COLOURS, GREY, short, styled
 
+_CURVE_POINTS = 1001
 _MOST_BINS = 8
 _FEWEST_IN_A_BIN = 12
 _LINE_STYLES = ("-", "--", "-.", ":")
@@ -27,6 +28,8 @@ class Scored(NamedTuple):
     probabilities: Floats
     truth: Ints
     weights: Floats
+    # By call: its fold, within which calls can be compared.
+    folds: Ints
     # How many calls each sample has.
     repeats: float
 
@@ -39,9 +42,12 @@ class Scored(NamedTuple):
         if result.kind == "metrics":
             table = table.filter(numbers(table["classifier"]) == result.rows()[0]["classifier"])
             labels = numbers(table["label"])
+            places = [numbers(table[name]) for name in ("repeat", "fold", "run")]
+            folds = np.unique(places, axis=1, return_inverse=True)[1].ravel()
             columns = [name for name in table.column_names if name not in BESIDE_CLASSES]
         else:
             labels = numbers(result.table["claim"].fill_null(""))
+            folds = np.zeros(len(labels), int)
             columns = table.column_names[1:-2]
         names = [row["class"] for row in result.rows("classes")][: len(columns)]
         if [column.removeprefix("class ") for column in columns] != [
@@ -59,7 +65,7 @@ class Scored(NamedTuple):
         if len(set(truth[kept])) < 2:
             return None
         repeats = len(table) / len(table["sample"].unique())
-        return cls(names, values[kept], truth[kept], weights[kept], repeats)
+        return cls(names, values[kept], truth[kept], weights[kept], folds[kept], repeats)
 
 
 def roc_curve(scores: Floats, actual: Bools, weights: Floats) -> tuple[Floats, Floats]:
@@ -68,6 +74,20 @@ def roc_curve(scores: Floats, actual: Bools, weights: Floats) -> tuple[Floats, F
     sums = (np.bincount(levels, weights * side).cumsum() for side in (~actual, actual))
     false, true = (np.append(0, each / each[-1]) for each in sums)
     return false, true
+
+
+def mean_roc_curve(scored: Scored, code: int) -> tuple[Floats, Floats]:
+    """The folds' curves, each counting by its pairs of samples, as in the AUC."""
+    false = np.linspace(0, 1, _CURVE_POINTS)
+    total = np.zeros(_CURVE_POINTS)
+    for fold in np.unique(scored.folds):
+        own = scored.folds == fold
+        actual = scored.truth[own] == code
+        weights = scored.weights[own]
+        if pairs := (weights @ actual) * (weights @ ~actual):
+            curve = roc_curve(scored.probabilities[own, code], actual, weights)
+            total += pairs * np.interp(false, *curve)
+    return np.append(0, false), np.append(0, ratio(total, total[-1], np.nan))
 
 
 @styled
@@ -131,7 +151,7 @@ def _roc(axes: Axes, result: Result, scored: Scored) -> None:
     present = [code for code in np.unique(scored.truth).tolist() if positive in (None, code)]
     present.sort(key=lambda code: areas[code] or 1)
     for at, code in enumerate(present):
-        curve = roc_curve(scored.probabilities[:, code], scored.truth == code, scored.weights)
+        curve = mean_roc_curve(scored, code)
         if at >= len(COLOURS):
             axes.plot(*curve, color="#cccccc", lw=0.6, zorder=1)
             continue

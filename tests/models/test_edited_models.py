@@ -40,6 +40,13 @@ OUT_OF_RANGE = {
     "power": [0, -1, 1000],
     "trust": [0, 1.5],
     "slope": [0, -1],
+    "midpoints": [2],
+    "correlations": [2],
+    "genes": [-1, 99],
+    "pairs": [-1, 99],
+    "shift": [-1],
+    "order_factor": [-1],
+    "most_misfit": [-1],
     "neighbors": [0, 1.5, 10**9],
     "class_weights": [0, -1],
     "sample_classes": [-1, 0.5, 99],
@@ -59,7 +66,7 @@ OUT_OF_RANGE = {
     params=[
         *(("genotypes", name) for name in ("bayes", "svm-rbf", "knn")),
         ("alleles", "bayes"),
-        *(("expression", name) for name in ("logistic", "ann", "svm-linear", "svm")),
+        *(("expression", name) for name in ("pairs", "logistic", "ann", "svm-linear", "svm")),
     ],
     ids="-".join,
 )
@@ -115,6 +122,8 @@ def is_still_a_model(stored, place, value):
         return value is REMOVED and place[1] in ("chromosome", "position")
     if place[0] == "markers" and len(place) == 3:
         return value is None and place[1] in OPTIONAL
+    if place == ("transfer", "slope"):
+        return value == 0
     if place[-1] == "gamma":
         return stored["classifier"] == "svm" and value in (None, 7)
     return place[-1] == "log_knee" and stored["kind"] == "expression" and value == 7

@@ -235,11 +235,10 @@ def test_labels_score_the_frozen_model(train, new, model):
     assert snpselect.predict(train, model).rows("metrics")[0]["protocol"] == "external-biased"
 
 
-def test_expression_on_another_scale_is_refused():
+def test_a_model_of_values_refuses_another_scale():
     data = expression(samples=160)
-    model = snpselect.fit(
-        subset(data, slice(100)), snpselect.panel(subset(data, slice(100)), size=12)
-    )
+    training = subset(data, slice(100))
+    model = snpselect.fit(training, snpselect.panel(training, size=12), classifier="logistic")
     new = subset(data, slice(100, None))
     expected, values = calls(new, model), matrix(new)
     assert calls(subset(new, [3]), model) == expected[3:4]
@@ -253,7 +252,7 @@ def test_counts_are_normalised_per_sample_at_prediction():
     data = expression(samples=90)
     counts = np.random.default_rng(0).poisson(2 ** matrix(data))
     train = snpselect.dataset(counts[:60], data.labels[:60])
-    model = snpselect.fit(train, snpselect.panel(train, size=10))
+    model = snpselect.fit(train, snpselect.panel(train, size=10), classifier="logistic")
     assert calls(snpselect.dataset(counts[60:] * 7), model) == calls(
         snpselect.dataset(counts[60:]), model
     )

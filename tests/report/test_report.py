@@ -58,7 +58,7 @@ def test_the_page_leads_with_the_honest_figure_and_keeps_names_as_text(cli, resu
         for target in re.findall(r'<\w+ [^>]*?(?:src|href)="([^"]*)', page)
     )
     assert "snpselect ffs ga.csv --min-frequency 0.6" in page
-    assert len(list(Path("figures").glob("*.svg"))) == 8
+    assert len(list(Path("figures").glob("*.svg"))) == 10
     assert all(
         name in Path("figures/principal-components.svg").read_text() for name in HOSTILE[2:4]
     )
