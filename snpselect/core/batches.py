@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from snpselect.core.arrays import Bools, ClassCodes, Floats, Ints, ratio
+from snpselect.core.arrays import Bools, ClassCodes, Floats, Ints, Texts, ratio
 from snpselect.core.association import chi_square_deviate
 
-# The normal deviate of p = 0.05. Imbalance that chance made confounds as well as any.
-_RELATED = 1.645
+# The normal deviate of p = 0.1. Imbalance that chance made confounds as well as any.
+_RELATED = 1.282
 # In balanced accuracy. Less is real in large studies, but harmless.
 _LEAST_LEAD = 0.02
 # A class can lose any one batch if its largest holds no more than this share of it.
@@ -35,28 +35,32 @@ class Design(StrEnum):
 
 class BatchLayout(NamedTuple):
     design: Design
-    # By sample: its batch, and how much it counts in an accuracy.
+    # By sample: its batch, whether that is known, and how much it counts in an accuracy.
     batches: Ints
+    known: Bools
     weights: Floats
     # By class: whether it can be told from its batches.
     checked: Bools
 
     @classmethod
-    def of(cls, classes: ClassCodes, batches: Ints) -> Self:
-        counts = cell_counts(classes, batches)
-        even = np.ones(len(classes))
-        if relatedness(counts) <= _RELATED:
-            return cls(Design.UNRELATED, batches, even, np.ones(counts.shape[1], bool))
+    def of(cls, classes: ClassCodes, names: Texts) -> Self:
+        """A sample whose batch has no name may be of any, and so vouches for nothing."""
+        batches = np.unique(names.astype(str), return_inverse=True)[1]
+        known = np.asarray(names != "")
+        counts = cell_counts(classes, batches, known.astype(float))
+        if max(relatedness(counts), relatedness(cell_counts(classes, batches))) <= _RELATED:
+            every = np.ones(counts.shape[1], bool)
+            return cls(Design.UNRELATED, batches, known, np.ones(len(classes)), every)
         mixed = np.count_nonzero(counts, axis=1) > 1
         shared = counts[mixed].sum(axis=0) >= _FEWEST_SHARED
         weights = _balancing(counts * shared)[batches, classes]
         shared &= np.bincount(classes, weights) > 0
         kept = ratio(weights.sum() ** 2, (weights**2).sum()) / len(classes)
-        spread = counts.max(axis=0) <= _LARGEST_BATCH * counts.sum(axis=0)
-        within = cls(Design.WITHIN, batches, weights, shared)
-        across = cls(Design.ACROSS, batches, even * spread[classes], spread)
+        spread = ratio(counts.max(axis=0), counts.sum(axis=0), 1) <= _LARGEST_BATCH
+        within = cls(Design.WITHIN, batches, known, weights, shared)
+        across = cls(Design.ACROSS, batches, known, 1.0 * known * spread[classes], spread)
         if max(shared.sum(), spread.sum()) < 2:
-            return cls(Design.CONFOUNDED, batches, 0 * even, np.zeros_like(shared))
+            return cls(Design.CONFOUNDED, batches, known, 0 * weights, np.zeros_like(shared))
         if shared.sum() != spread.sum():
             return within if shared.sum() > spread.sum() else across
         says_little = within.chance(classes) <= across.chance(classes) + _LITTLE_LEFT
@@ -91,9 +95,10 @@ def best_from_batch(counts: Floats) -> float:
 
 def relatedness(counts: Floats) -> float:
     """Pearson's chi-square as a normal deviate, or zero where the batch hardly tells the class."""
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
     total = counts.sum()
     freedom = (len(counts) - 1) * (counts.shape[1] - 1)
-    if not freedom or best_from_batch(counts) < 1 / counts.shape[1] + _LEAST_LEAD:
+    if not total or not freedom or best_from_batch(counts) < 1 / counts.shape[1] + _LEAST_LEAD:
         return 0.0
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / total
     squares = ratio((counts - expected) ** 2, expected).sum() * (total - 1) / total

@@ -80,6 +80,8 @@ class Dataset:
     # Each sample's batch, if any is known, and the column that it came from or `none`.
     batches: Texts | None = None
     batch_column: str | None = None
+    # The same of further columns that are named like a batch.
+    other_batches: dict[str, Texts] = field(default_factory=dict, repr=False)
     # Set once small classes are left out, so that doing so doesn't change the fingerprint.
     labels_as_given: Texts | None = None
     # Of an exported panel: the samples that chose its markers.
@@ -191,10 +193,9 @@ class Dataset:
 
     def layout(self, cohort: "Cohort") -> BatchLayout | None:
         """None unless these samples are in several batches."""
-        if self.batches is None:
+        if self.batches is None or len(set(self.batches[cohort.rows])) < 2:
             return None
-        batches = np.unique(self.batches[cohort.rows].astype(str), return_inverse=True)[1]
-        return BatchLayout.of(cohort.classes, batches) if batches.any() else None
+        return BatchLayout.of(cohort.classes, self.batches[cohort.rows])
 
     def balance(self, cohort: "Cohort") -> Floats:
         """By sample: its weight in training."""

@@ -20,10 +20,12 @@ _TIES = (*_INDIVIDUALS, *_LITTERS, *_PARENTS)
 _BEFORE = "characteristics|source|study|submitted|original|unique|bcr"
 _AFTER = "s|id|identifier|no|nr|num|number|code|name|barcode|tag|submitter|ch1"
 _NAME = re.compile(f"(?:{_BEFORE})*(?:{'|'.join(f'({tie})' for tie in _TIES)})(?:{_AFTER})*")
-_STAGES = (
-    "characteristics|source|sample|study|seq|sequencing|genotyping|processing|extraction|dna|rna"
-)
-_BATCH_NAME = re.compile(f"(?:{_STAGES})*(?:batch|plate|site|cohort|study)(?:{_AFTER})*")
+_BATCHES = (
+    "batch[0-9xy]?", "plate", "site", "cohort", "study", "center", "centre", "lab", "dataset",
+    "platform", "flowcell", "sentrix", "lot", "(?:seq|sequencing)run", "scandate",
+)  # fmt: skip
+_STAGES = "characteristics|tissue|source|sample|study|seq|sequencing|genotyping|extraction|dna|rna"
+_BATCH_NAME = re.compile(f"(?:{_STAGES})*(?:{'|'.join(_BATCHES)})(?:{_AFTER}|accession)*")
 # The first fields of these projects' sample IDs name the donor.
 _BARCODE = re.compile(r"(TCGA[-._]\w\w[-._]\w{4}|TARGET[-._]\d\d[-._]\w{6}|GTEX[-._]\w{4,5})[-._]")
 # Merged cells leave at least this share of a column empty; a few gaps are only gaps.

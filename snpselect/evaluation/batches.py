@@ -10,30 +10,43 @@ from snpselect.core.batches import BatchLayout, Design, cell_counts, confounded_
 from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.messages import SnpselectError, counted, listing, remark, warn
 from snpselect.popgen import families
+from snpselect.selection.dependence import joined_by_column, with_groups
 
-# In samples: what the classes' overall shares count for within a batch.
-_BATCH_PRIOR = 0.5
+# In samples: enough of the classes' overall shares to break ties within a batch.
+_BATCH_PRIOR = 0.01
 
 
 def independent_cohort(dataset: Dataset) -> Cohort:
-    """Where batches are the classes' only replicates, each is one more group."""
+    """Where batches are the classes' only replicates, they are its groups."""
     cohort = dataset.cohort()
     layout = dataset.layout(cohort)
     if not layout or layout.design != Design.ACROSS:
         return cohort
-    everyone = np.arange(len(cohort))
-    counted_batches = np.where(layout.weights > 0, layout.batches, -1 - everyone)
-    leaders = families.leaders_of(cohort.groups.astype(str))
-    joined = families.joined(leaders, everyone, families.leaders_of(counted_batches.astype(str)))
-    return replace(cohort, groups=codes_of(joined))
+    groups = np.where(layout.weights > 0, layout.batches, -1 - cohort.groups)
+    return replace(cohort, groups=codes_of(groups))
+
+
+def with_other_batches(dataset: Dataset) -> Dataset:
+    """Further columns of batches that follow the labels are kept in one fold, where they can be."""
+    cohort = dataset.cohort()
+    leaders = given = families.leaders_of(dataset.groups[cohort.rows])
+    for name, cells in dataset.other_batches.items():
+        design = BatchLayout.of(cohort.classes, cells[cohort.rows]).design
+        if design == Design.ACROSS:
+            leaders = joined_by_column(leaders, name, cells[cohort.rows], cohort)
+        elif design != Design.UNRELATED:
+            warn(
+                f"The labels also follow {name!r}, which may explain some of the accuracy. To "
+                f"allow for it in place of {dataset.batch_column!r}, name it with --batch-column."
+            )
+    return dataset if leaders is given else with_groups(dataset, leaders)
 
 
 def scores_from_batch(layout: BatchLayout, cohort: Cohort, priors: str) -> Floats:
-    """Samples × classes: from the labels of the other samples in its batch, and nothing else."""
-    others = cell_counts(cohort.classes, layout.batches)[layout.batches]
-    others[np.arange(len(cohort)), cohort.classes] -= 1
+    """Samples × classes: from the classes' shares of its batch, and nothing else."""
+    counts = cell_counts(cohort.classes, layout.batches)[layout.batches]
     shares = cohort.sizes / len(cohort)
-    return np.log((others + _BATCH_PRIOR * shares) * cohort.weights(priors))
+    return np.log((counts + _BATCH_PRIOR * shares) * cohort.weights(priors))
 
 
 def batch_facts(dataset: Dataset) -> dict[str, Any] | None:
@@ -53,6 +66,8 @@ def state_batches(dataset: Dataset, protocol: str) -> None:
     if layout.design == Design.UNRELATED:
         remark(f"The labels are not clearly related to {column}, so every call counts alike.")
         return
+    if unknown := int((~layout.known).sum()):
+        warn(f"{counted(unknown, 'sample')} with no {column}: they have no part in the accuracy.")
     if layout.design == Design.CONFOUNDED:
         warn(confounded_in_words(dataset.batch_column))
         return
@@ -73,7 +88,7 @@ def state_batches(dataset: Dataset, protocol: str) -> None:
             f"{listing(np.array(cohort.names)[~layout.checked])} can't be told from their "
             f"{column}, and have no part in the accuracy."
         )
-    elif uncounted := int((layout.weights == 0).sum()):
+    elif uncounted := int(((layout.weights == 0) & layout.known).sum()):
         remark(
             f"{counted(uncounted, 'sample')} in a {column} of only one class: they have no part "
             "in the accuracy."

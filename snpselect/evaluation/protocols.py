@@ -5,16 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from snpselect.core.arrays import Array, Ints
+from snpselect.core.arrays import Array, Bools, Ints
+from snpselect.core.batches import Design
 from snpselect.core.context import Context
-from snpselect.core.dataset import Dataset
+from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.limits import check_limit
 from snpselect.core.messages import SnpselectError, counted, remark, warn
 from snpselect.core.recipe import Recipe
 from snpselect.core.selection import Run, Selection
 from snpselect.core.splits import assign_by_leaders, assign_folds
 from snpselect.core.version import code_digest
-from snpselect.evaluation.batches import independent_cohort, state_batches
+from snpselect.evaluation.batches import independent_cohort, state_batches, with_other_batches
 from snpselect.evaluation.confounds import state_confounds
 from snpselect.evaluation.exposure import AS_IT_STANDS, Exposure
 from snpselect.evaluation.settings import FoldSettings
@@ -113,7 +114,8 @@ def why_not_replayed(selection: Selection, dataset: Dataset, context: Context) -
         (key for key in ("data", "values", "labels", "parents", "batches") if key in differing),
         None,
     )
-    return what and f"{selection.name} was made from other {what} than these"
+    hint = " (give every step the same --batch-column)" * (what == "batches")
+    return what and f"{selection.name} was made from other {what} than these{hint}"
 
 
 def _lost_third_alleles(recipe: Recipe, dataset: Dataset) -> bool:
@@ -160,7 +162,8 @@ def make_plan(
         require_class_sizes(
             dataset, plan.recipes, settings.folds, small_classes or protocol == "loo"
         )
-    plan = replace(plan, dataset=with_dependents_grouped(dataset, settings, context))
+    grouped = with_dependents_grouped(dataset, settings, context)
+    plan = replace(plan, dataset=with_other_batches(grouped))
     if settings.leave_batch_out:
         splits = batch_splits(plan.dataset, protocol)
     elif protocol == "holdout":
@@ -228,18 +231,26 @@ def fold_splits(
         )
     if folds < settings.folds:
         warn(f"No class has more than {folds} independent groups, so there are {folds} folds.")
+    layout = dataset.layout(cohort)
+    usable = layout.known if layout and layout.design == Design.ACROSS else cohort.rows >= 0
     splits = []
     for repeat in range(repeats):
         fold_of = (assign_folds if even else assign_by_leaders)(
             cohort, folds, settings.seed + repeat
         )
         splits += [
-            Split(repeat + 1, number, cohort.rows[fold_of != fold], cohort.rows[fold_of == fold])
+            _split(dataset.cohort(), fold_of == fold, usable, repeat + 1, number)
             for number, fold in enumerate(np.unique(fold_of), 1)
         ]
     for split in splits:
         dataset.restricted_to(split.train).require_classes()
     return splits
+
+
+def _split(cohort: Cohort, tested: Bools, usable: Bools, repeat: int, fold: int) -> Split:
+    """A group that spans batches is not trained on while any of it is tested."""
+    trained = usable & ~np.isin(cohort.groups, cohort.groups[tested])
+    return Split(repeat, fold, cohort.rows[trained], cohort.rows[tested])
 
 
 def batch_splits(dataset: Dataset, protocol: str) -> list[Split]:
@@ -257,15 +268,13 @@ def batch_splits(dataset: Dataset, protocol: str) -> list[Split]:
         )
     check_limit(layout.batches.max() + 1, _MOST_BATCHES, "batches to leave out", "Use --groups.")
     splits = []
-    for batch in range(layout.batches.max() + 1):
-        tested = layout.batches == batch
-        trained = ~np.isin(cohort.groups, cohort.groups[tested])
-        if len(np.unique(cohort.classes[trained])) < 2:
+    for fold, batch in enumerate(np.unique(layout.batches[layout.known]), 1):
+        splits.append(_split(cohort, layout.batches == batch, layout.known, 1, fold))
+        if len(set(dataset.labels[splits[-1].train])) < 2:
             raise SnpselectError(
                 f"Without one {dataset.batch_column!r} and its samples' groups, {dataset.name} has "
                 "fewer than two classes to learn from, so --leave-batch-out can't be done."
             )
-        splits.append(Split(1, batch + 1, cohort.rows[trained], cohort.rows[tested]))
     return splits
 
 

@@ -82,7 +82,9 @@ def _read_file(path: Path, settings: InputSettings, known: KnownNames) -> Datase
         if is_pipe(path) and (typed_lines(path) or (name and not FORMATS[name].streamed)):
             raise SnpselectError(f"{path} is a pipe, and only text can come from one. Give a file.")
         with unpacked(path.open("rb")) as stream:
-            request = Request(path, stream, settings, known)
+            # What a table holds is not left to whichever samples happen to be in it.
+            told = {"kind": known.kind} if known.kind and not settings.kind else {}
+            request = Request(path, stream, settings.model_copy(update=told), known)
             name = name or _by_contents(request)
             dataset = replace(FORMATS[name].read(request), format=name)
     if settings.kind not in (None, dataset.kind):

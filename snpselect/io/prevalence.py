@@ -14,6 +14,10 @@ from snpselect.io.request import small_text
 from snpselect.io.tables.sheet import read_rows
 
 _SHARE = re.compile(r"(\d*[.,]?\d+(?:[eE][-+]?\d+)?)\s*(%?)")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_PERCENT = re.compile(r"%|per ?cent|pct", re.IGNORECASE)
+# Rounded fractions may miss one by this much.
+_ROUNDING = 0.05
 
 
 def prevalence_of(given: Path | Mapping[str, float], classes: Sequence[str]) -> Floats:
@@ -39,6 +43,8 @@ def prevalence_of(given: Path | Mapping[str, float], classes: Sequence[str]) -> 
             f"{source} gives no share for {listing(np.array(classes)[unnamed])}. Name every "
             "class, or give fractions that leave some over."
         )
+    if not unnamed.any() and shares.max() < 1 and abs(total - 1) > _ROUNDING:
+        raise SnpselectError(f"{source}: the shares add up to {total:.0%}. Make that 100%.")
     shares[unnamed] = (1 - total) / max(unnamed.sum(), 1)
     if np.count_nonzero(shares) < 2:
         raise SnpselectError(f"{source}: two classes need a share above zero.")
@@ -61,17 +67,26 @@ def _read(path: Path, classes: Sequence[str]) -> list[tuple[str, float]]:
     if in_columns and all(_code_of(name, classes) is not None for name in names):
         rows = [list(pair) for pair in zip(names, shares, strict=True)]
     named: list[tuple[str, float]] = []
+    in_percent = False
     for row in rows:
         if len(row) == 2 and _code_of(row[0], classes) is None and _SHARE.fullmatch(row[0]):
             row.reverse()
         match = _SHARE.fullmatch(row[1]) if len(row) == 2 else None
+        if match and _THOUSANDS.fullmatch(row[1]):
+            raise SnpselectError(
+                f"{path}: {row[1]!r} may have a decimal mark or a thousands separator. Write a "
+                "count without one, or a share with more or fewer decimals."
+            )
         if match:
-            named.append((row[0], float(match[1].replace(",", ".")) / (100 if match[2] else 1)))
+            unit = 100 if match[2] or in_percent else 1
+            named.append((row[0], float(match[1].replace(",", ".")) / unit))
         elif named or _code_of(row[0], classes) is not None:
             raise SnpselectError(
                 f"{path}: the row {listing(row)} is not a class and its share, such as "
                 f"{classes[0]},0.2"
             )
+        else:
+            in_percent = bool(_PERCENT.search(row[-1]))
     if not named:
         raise SnpselectError(f"{path} needs a row for each class: its name, and then its share.")
     return named

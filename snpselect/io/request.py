@@ -26,6 +26,8 @@ class KnownNames:
     # Of a model: every key that it knows, and the table of the markers that it calls with.
     markers: Set[str] = frozenset()
     sites: pa.Table | None = None
+    # Of a model whose values a table could pass off as another kind's: its kind.
+    kind: str | None = None
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, SampleRows, log_sum_exp, ratio
+from snpselect.core.arrays import Bools, Floats, SampleRows, log_sum_exp, ratio
 from snpselect.core.context import Context
+from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, counted, remark
 from snpselect.core.moments import row_means
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import Transform, View
+from snpselect.io.batch_column import NO_BATCHES
 from snpselect.loci.expression.cts import DIRECTION, oriented
 from snpselect.loci.expression.patterns import (
     direction_and_evidence,
@@ -45,6 +47,19 @@ class _Cohort(NamedTuple):
     standardised: Floats
     # By class: its share of the calls that the samples get one at a time.
     called: Floats
+
+
+def cohorts_in(dataset: Dataset) -> dict[str, SampleRows]:
+    """Its batches; or else its files, unless some are too small to be a cohort by themselves."""
+    if batches := dataset.batch_rows():
+        return {f"{dataset.batch_column} {name!r}": rows for name, rows in batches.items()}
+    files = dataset.files()
+    sizes = np.array([len(file.samples) for file in files])
+    everyone = np.arange(sizes.sum())
+    if sizes.min() < FEWEST_IN_A_COHORT or dataset.batch_column == NO_BATCHES:
+        return {dataset.name: everyone}
+    names = (file.name for file in files)
+    return dict(zip(names, np.split(everyone, sizes.cumsum()[:-1]), strict=True))
 
 
 def judge_adjusted(
@@ -91,14 +106,18 @@ def _with_doubt(judgement: Judgement, view: View, model: Model) -> Judgement:
         return judgement
     doubtful = model.transfer.other_platform.probabilities(order.read(view).other_platform[:, 0])
     probabilities = (judgement.if_purebred + doubtful) / 2
-    return judgement._replace(scores=logs_of(probabilities), if_purebred=probabilities)
+    # What is still off the training scale is like no class.
+    fits = judgement.fits_class & (judgement.scale == SCALES.index("training"))
+    return judgement._replace(
+        scores=logs_of(probabilities), if_purebred=probabilities, fits_class=fits, fits_cross=fits
+    )
 
 
 def _order_of(model: Model) -> "GeneOrder | None":
     return cast("Pairs", model.classifier.engine).order if model.transfer else None
 
 
-def _standardised(view: View, model: Model, sound: np.ndarray) -> _Cohort:
+def _standardised(view: View, model: Model, sound: Bools) -> _Cohort:
     means = cast(ExpressionProfile, model.profile).means
     order = _order_of(model)
     plain = replace(view, transform=Transform())
@@ -122,7 +141,7 @@ def _standardised(view: View, model: Model, sound: np.ndarray) -> _Cohort:
     return _Cohort(standardised, np.bincount(calls, minlength=len(means)) / len(calls))
 
 
-def _logged(view: View, values: Floats, sound: np.ndarray) -> Floats:
+def _logged(view: View, values: Floats, sound: Bools) -> Floats:
     """Genes × samples: by library size if all have one, and else logged if they look unlogged."""
     if view.transform.cpm and not np.isnan(view.dataset.library_sizes[view.rows]).any():
         return view.values()

@@ -1,13 +1,24 @@
 """What a batch's calls say as a whole. It qualifies them, and changes none."""
 
+from typing import TYPE_CHECKING, cast
+
 import numpy as np
 
+from snpselect.core.arrays import Array, Bools, SampleRows, spread
 from snpselect.core.locus_type import FEWEST_IN_A_BATCH
 from snpselect.core.messages import counted, remark, warn
+from snpselect.loci.expression.cts import DIRECTION
+from snpselect.loci.expression.profile import ExpressionProfile
 from snpselect.models.adjustment import FEWEST_IN_A_COHORT
 from snpselect.models.prediction import Prediction
 from snpselect.models.transfer import SCALES
 
+if TYPE_CHECKING:
+    from snpselect.models.pairs import Pairs
+
+_SAMPLES_INSPECTED = 2000
+# In log odds, of the median sample: a direction that its order shows.
+_CLEAR_SUPPORT = 1.0
 # A platform's shifts can push a whole cohort into one class. So many calls of one are suspect.
 _LOPSIDED = 0.9
 
@@ -30,19 +41,57 @@ def state_batch_doubts(prediction: Prediction) -> None:
             f"{by_order:,} of {counted(len(scales), 'sample')} were not on the training scale, and "
             "were called by the order of their genes alone (see the column `scale`)."
         )
-    if turned := int((scales == "reversed").sum()):
-        say = remark if turned == len(scales) else warn
-        say(
-            f"{turned:,} of {counted(len(scales), 'sample')} were taken to run against the "
-            "training values, as Cts do against expression. If you know which way all of them "
-            "run, say so with --direction."
-        )
+    if prediction.model.transfer and len(scales):
+        _state_direction(prediction, heard, scales)
+        _state_shared_shift(prediction, np.flatnonzero(heard)[scales == "training"])
     foreign = np.isin(scales, ("other_platform", "reversed", "adjusted"))
     if 2 * foreign.sum() > len(scales):
         _state_transfer(prediction, heard, adjusted="adjusted" in scales)
 
 
-def _state_transfer(prediction: Prediction, heard: np.ndarray, adjusted: bool) -> None:
+def _state_direction(prediction: Prediction, heard: Bools, scales: Array) -> None:
+    view = prediction.new.view
+    rows = np.flatnonzero(heard)[scales != "training"]
+    if 2 * len(rows) <= len(scales):
+        return
+    order = cast("Pairs", prediction.model.classifier.engine).order
+    reading = order.read(view.of_rows(rows[spread(len(rows), _SAMPLES_INSPECTED)]))
+    turned = reading.direction[:, 1] > 0.5
+    way = "against" if turned.mean() > 0.5 else "with"
+    support = float(np.median(reading.forward)) * (-1 if way == "against" else 1)
+    if DIRECTION in view.dataset.memo:
+        if support < -_CLEAR_SUPPORT:
+            warn("The genes' usual order says that --direction is the wrong way round.")
+    elif support < _CLEAR_SUPPORT:
+        warn(
+            "The genes' order can't show which way these values run, and they were taken to run "
+            f"{way} the training values. If they do not, every call is the opposite of the truth. "
+            "Cts, ΔCt and ΔΔCt run against expression: give --direction same or reversed."
+        )
+    elif 0 < turned.mean() < 1:
+        warn(
+            f"Most samples were taken to run {way} the training values, and some the other way. If "
+            "all are alike, say --direction same or --direction reversed."
+        )
+    elif way == "against":
+        remark("The values run against the training values, as Cts do against expression.")
+
+
+def _state_shared_shift(prediction: Prediction, rows: SampleRows) -> None:
+    """Many samples can show what each alone does not."""
+    if len(rows) < FEWEST_IN_A_BATCH:
+        return
+    rows = rows[spread(len(rows), _SAMPLES_INSPECTED)]
+    best = prediction.judgement.if_purebred[rows].argmax(axis=1)
+    profile = cast(ExpressionProfile, prediction.model.profile)
+    if fault := profile.scale_fault(prediction.new.view.of_rows(rows), best):
+        warn(
+            f"The samples that passed for the training scale seem, together, not to be on it: "
+            f"{fault}. Their calls may be wrong: for a whole cohort, use --adjust cohort."
+        )
+
+
+def _state_transfer(prediction: Prediction, heard: Bools, adjusted: bool) -> None:
     statuses = prediction.statuses[heard]
     doubtful = int(np.isin(statuses, ("uncertain", "unknown")).sum())
     is_cohort = len(statuses) >= FEWEST_IN_A_COHORT

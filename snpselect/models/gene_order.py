@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, Ints, best_first, joined, spans
+from snpselect.core.arrays import Floats, Ints, best_first, joined, log_sum_exp, spans
 from snpselect.core.moments import class_moments, unit_rows
 from snpselect.core.stored import Plain, Section, arrays_to_json
 from snpselect.core.view import Transform, View
@@ -42,6 +42,8 @@ class Reading(NamedTuple):
     likeness: Floats
     # By sample: the log odds that it is of some class, against a random order.
     evidence: Floats
+    # By sample: the log odds of the given direction against the reverse, from its order alone.
+    forward: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +127,9 @@ class GeneOrder:
         correlations = pattern_correlations(values, self.means)
         factors = log_bayes_factors(values, correlations)
         direction, evidence = direction_and_evidence(factors, reversed_prior)
-        return Reading(same, other, direction, correlations[:, :, 0].max(axis=2), evidence)
+        each_way = log_sum_exp(factors.reshape(len(values), 2, -1))
+        likeness = correlations[:, :, 0].max(axis=2)
+        return Reading(same, other, direction, likeness, evidence, each_way[:, 0] - each_way[:, 1])
 
     def to_json(self) -> Plain:
         rules = {"same_order": self.same_order, "other_platform": self.other_platform}

@@ -52,7 +52,8 @@ def known_names(model: Model) -> KnownNames:
     """With the markers by which it knows its own training samples."""
     keys = {*model.markers["marker"].to_pylist()}
     keys.update(key for prints in model.prints for key in prints.markers)
-    return KnownNames(markers=keys, sites=model.markers)
+    kind = None if type_for(model.kind).inherited else model.kind
+    return KnownNames(markers=keys, sites=model.markers, kind=kind)
 
 
 def align(

@@ -10,7 +10,7 @@ from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, remark
 from snpselect.io.prevalence import prevalence_of
-from snpselect.models.adjustment import judge_adjusted
+from snpselect.models.adjustment import cohorts_in, judge_adjusted
 from snpselect.models.judgement import Judgement, judge
 from snpselect.models.model import Model
 from snpselect.models.new_samples import NewSamples
@@ -51,8 +51,7 @@ class Prediction(NamedTuple):
         new = NewSamples.of(dataset, model, settings, batches)
         claims = claims_of(dataset.labels, model)
         if settings.adjust == "cohort":
-            cohorts = {f"{dataset.batch_column} {name!r}": rows for name, rows in batches.items()}
-            cohorts = cohorts or {dataset.name: new.view.rows}
+            cohorts = cohorts_in(dataset)
             rate = settings.min_call_rate
             judgement = judge_adjusted(new.view, model, cohorts, prevalence, rate, context)
         else:

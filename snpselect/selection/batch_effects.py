@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from snpselect.core.arrays import Bools, Floats, MarkerRows, ratio, spans
-from snpselect.core.association import f_deviate
 from snpselect.core.batches import BatchLayout, Design
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
@@ -20,8 +19,6 @@ _SURE = 2.5
 _BEYOND_THE_BATCHES = 1.5
 # A difference does not hold in a batch that has less than this share of it.
 _LEAST_SHARE = 1 / 3
-# With no class in two batches together: classes must differ this many times as much as batches.
-_TIMES_THE_BATCHES = 10
 # A batch's variance is averaged with this many degrees of freedom of all batches'.
 _PRIOR_FREEDOM = 10
 _BLOCK_CELLS = 2**22
@@ -51,8 +48,7 @@ def hold_in_every_batch(
 
     def holding(part: slice) -> Bools:
         cells = _cells(view.of_markers(markers[part]), cohort, layout, context)
-        fails = _fails_within(cells, layout.design != Design.UNRELATED, by_chance)
-        return ~(fails | _fails_across(cells) if layout.design == Design.ACROSS else fails)
+        return ~_fails(cells, layout.design != Design.UNRELATED, by_chance)
 
     step = _BLOCK_CELLS // ((layout.batches.max() + 1) * len(cohort.names))
     return np.concatenate([holding(part) for part in spans(len(markers), int(step))])
@@ -63,7 +59,7 @@ def _cells(view: View, cohort: Cohort, layout: BatchLayout, context: Context) ->
     batches = layout.batches.max() + 1
     called, means = np.zeros((2, batches, len(cohort.names), markers.total))
     within = np.zeros((batches, markers.total))
-    for batch in range(batches):
+    for batch in np.unique(layout.batches[layout.known]):
         own = view.dataset.cohort(cohort.rows[layout.batches == batch])
         present = np.isin(cohort.names, own.names)
         moments = features.dataset.loci.moments(features.of_rows(own.rows), own, context)
@@ -72,7 +68,7 @@ def _cells(view: View, cohort: Cohort, layout: BatchLayout, context: Context) ->
     return _Cells(called, means, markers.sum(within), markers.sum(freedom), markers)
 
 
-def _fails_within(cells: _Cells, related: bool, by_chance: float) -> Bools:
+def _fails(cells: _Cells, related: bool, by_chance: float) -> Bools:
     """Each batch's class means are regressed on those of all samples, so a true slope is one."""
     called, means, within, freedom, markers = cells
     sizes = called.sum(axis=0)
@@ -103,19 +99,3 @@ def _fails_within(cells: _Cells, related: bool, by_chance: float) -> Bools:
     inflated = 1 - slope > _SURE * error + 1e-6
     by_itself = usual * np.sqrt(pooled) > by_chance
     return np.asarray(lacking.any(axis=0) | (inflated & ~by_itself))
-
-
-def _fails_across(cells: _Cells) -> Bools:
-    """Where a class's batches surely differ, they are its replicates, and not its samples."""
-    called, means, within, freedom, markers = cells
-    sizes = called.sum(axis=0)
-    by_class = ratio((called * means).sum(axis=0), sizes)
-    centre = ratio((sizes * by_class).sum(axis=0), sizes.sum(axis=0))
-    class_freedom = len(sizes) - 1
-    batch_freedom = max(np.count_nonzero(called.any(axis=2)) - len(sizes), 1)
-    of_classes = markers.sum((sizes * (by_class - centre) ** 2).sum(axis=0)) / class_freedom
-    of_batches = markers.sum((called * (means - by_class) ** 2).sum(axis=(0, 1))) / batch_freedom
-    left = np.maximum(freedom.sum(axis=0) / markers.sizes, 1)
-    f = of_batches / (within.sum(axis=0) / left + 1e-12)
-    differ = f_deviate(f, batch_freedom, left) > _SURE
-    return np.asarray(differ & (of_classes < _TIMES_THE_BATCHES * of_batches))

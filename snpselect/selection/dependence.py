@@ -33,15 +33,19 @@ def with_dependents_grouped(
         remark(f"{counted(grouped, 'sample')} are in the given groups, each kept in one fold.")
     if settings.group_relatives:
         for name, keys in dataset.ties.items():
-            leaders = _joined_by_column(leaders, name, keys[cohort.rows], cohort)
+            leaders = joined_by_column(leaders, name, keys[cohort.rows], cohort)
     else:
         warn("Relatives and repeated samples were not kept in one fold (--no-group-relatives).")
     if not settings.group_twins:
         warn("Near-identical samples were not kept in one fold (--no-group-twins).")
     if settings.group_twins or settings.group_relatives:
         leaders = _joined_by_values(leaders, dataset, cohort, settings, context)
-    if np.array_equal(leaders, given):
-        return dataset
+    return dataset if np.array_equal(leaders, given) else with_groups(dataset, leaders)
+
+
+def with_groups(dataset: Dataset, leaders: Ints) -> Dataset:
+    """`leaders` gives, for each labelled sample, the position of its group's first."""
+    cohort = dataset.cohort()
     groups = dataset.groups.copy()
     groups[cohort.rows] = texts(dataset.samples[cohort.rows[leaders]])
     return replace(dataset, groups=groups)
@@ -83,7 +87,7 @@ def _class_names(cohort: Cohort, codes: Ints) -> str:
     return listing(cohort.names[code] for code in np.unique(codes))
 
 
-def _joined_by_column(leaders: Ints, name: str, keys: Texts, cohort: Cohort) -> Ints:
+def joined_by_column(leaders: Ints, name: str, keys: Texts, cohort: Cohort) -> Ints:
     everyone = np.arange(len(cohort))
     own = families.leaders_of(keys)
     sizes = cohort.sizes[cohort.classes]

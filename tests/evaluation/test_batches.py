@@ -9,6 +9,8 @@ from sklearn.metrics import recall_score
 
 import snpselect
 from snpselect.core.batches import BatchLayout, relatedness
+from snpselect.evaluation.protocols import fold_splits
+from snpselect.evaluation.settings import FoldSettings
 
 UNEVEN = [[50, 10], [10, 50]]
 NESTED = [[15, 0]] * 4 + [[0, 15]] * 4
@@ -43,9 +45,8 @@ def test_labels_that_follow_the_batch_alone_are_at_chance(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_batches_of_one_class_are_held_out_whole(kind):
-    results = [nested(simulated(NESTED, kind, seed)) for seed in range(3)]
-    assert all(each.rows(metric="accuracy")[0]["low"] < 0.5 for each in results)
-    assert np.mean([figure(each) for each in results]) < 0.62
+    results = [nested(simulated(NESTED, kind, seed)) for seed in range(4)]
+    assert_chance(results)
     batches = in_batches(NESTED, kind)[2]
     folds = results[0].extras["calls"]["fold"].to_numpy()
     assert all(len(set(folds[batches == name])) == 1 for name in set(batches))
@@ -111,7 +112,7 @@ def test_relatedness_is_pearsons_test():
 def test_designs(counts, design, checked):
     counts = np.array(counts)
     batches, classes = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), counts.shape[1])
-    layout = BatchLayout.of(classes, batches)
+    layout = BatchLayout.of(classes, batches.astype(str))
     assert (layout.design, layout.checked.tolist()) == (design, checked)
 
 
@@ -178,3 +179,36 @@ def test_leaving_one_batch_out():
     assert "not clearly related" in said(result)
     with pytest.raises(snpselect.SnpselectError, match="needs several batches"):
         nested(snpselect.dataset(values, labels), leave_batch_out=True)
+
+
+def test_relatives_in_other_batches_neither_chain_them_nor_train():
+    values, labels, batches = in_batches(NESTED, "genotypes")
+    groups = np.array([f"{label}{at % 20}" if at < 80 else "" for at, label in enumerate(labels)])
+    data = snpselect.dataset(values, labels, batches=batches, groups=groups)
+    splits = fold_splits(data, 1, FoldSettings())
+    assert len(splits) == 4
+    for split in splits:
+        assert set(batches[split.train]).isdisjoint(batches[split.test])
+        assert set(groups[split.train]) & set(groups[split.test]) <= {""}
+
+
+@pytest.mark.parametrize("counts", [[[30, 0], [0, 30]], NESTED])
+def test_samples_with_no_batch_vouch_for_nothing(counts):
+    values, labels, batches = in_batches(counts, "expression")
+    batches[::5] = ""
+    result = nested(snpselect.dataset(values, labels, batches=batches))
+    assert (figure(result) or 0) < 0.7 and "with no 'batch'" in said(result)
+
+
+@pytest.mark.parametrize("shifted", ["site", "plate"])
+def test_two_columns_of_batches_are_both_allowed_for(shifted):
+    _, labels, sites = in_batches(UNEVEN, "expression")
+    random = np.random.default_rng(0)
+    columns = {
+        "plate": np.char.add(labels, random.integers(5, size=120).astype(str)),
+        "site": sites,
+    }
+    codes = np.unique(columns[shifted], return_inverse=True)[1]
+    values = random.normal(8, 1, (120, 300)) + random.normal(0, 2, (10, 300))[codes]
+    result = nested(snpselect.dataset(values, labels, columns=columns))
+    assert result.about["batches"]["column"] == "site" and figure(result) < 0.7

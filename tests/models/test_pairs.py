@@ -125,7 +125,7 @@ def test_a_sample_with_no_order_is_never_assigned(model, new):
     _, genes, _ = new
     flat = np.array([[0.0], [40], [1e6], [np.nan]]).repeat(len(genes), axis=1)
     statuses = column(called(flat, genes, model), "status")
-    assert statuses[3] == "low_call_rate" and set(statuses[:3]) <= {"unknown", "uncertain"}
+    assert set(statuses) == {"low_call_rate"}
 
 
 @pytest.mark.parametrize("sizes", [(30, 30), (54, 6), (0, 40)])
@@ -167,6 +167,7 @@ def test_each_batch_is_adjusted_by_itself_and_a_small_one_is_refused(study, mode
         "a,0.2\nb,0.8\n",
         "class\tshare\nA\t20%\nB\t80%\n",
         "Our clinic\n\nb;0,8\n",
+        "class,percent\na,20\n",
         "a,50\nb,200\n",
         "a,b\n0.2,0.8\n",
     ],
@@ -255,3 +256,44 @@ def test_real_cohorts(shared, name, least, right, share):
         correct += list(column(result, "best") == other.labels)
     assert np.mean(balanced) >= least
     assert np.mean(sure) >= share and np.mean(np.array(correct)[sure]) >= right
+
+
+def test_a_direction_that_the_order_can_not_show_is_warned_of(study, model, new):
+    values, genes, _ = new
+    assert "which way" in said(called(values.mean(axis=0) - values, genes, model))
+    assert "which way" not in said(called(35 - values, genes, model))
+    assert "wrong way round" in said(called(35 - values, genes, model, direction="same"))
+
+
+@pytest.mark.parametrize("cell", ["Undetermined", "0", "", "1"])
+def test_a_failed_sample_alone_gets_its_row(model, new, cell, tmp_path):
+    _, genes, _ = new
+    path = write_csv(tmp_path / "one.csv", [["sample", *genes], ["s", *[cell] * len(genes)]])
+    result = snpselect.predict(snpselect.read(path, model=model), model)
+    assert column(result, "status").tolist() == ["low_call_rate"]
+
+
+@pytest.mark.parametrize("cell", ["ND", "n.d.", ">40", "Undetermined"])
+def test_one_sample_of_cts_with_three_decimals(cell, tmp_path):
+    rows = [
+        ["sample", *"abcdefg"],
+        ["s", "34.707", "21.003", cell, cell, "30.500", "25.125", "19.010"],
+    ]
+    data = snpselect.read(write_csv(tmp_path / "one.csv", rows))
+    assert data.cts and data.values(slice(3)).ravel().tolist() == [34.707, 21.003, 40]
+
+
+def test_each_file_is_adjusted_by_itself(study, model, tmp_path):
+    values, labels = study.values((15, 15))
+    for name, changed in (("x", values), ("y", 0.3 * (values - study.means.mean(axis=0)))):
+        snpselect.save(study.data(changed), tmp_path / f"{name}.parquet")
+    both = snpselect.read(sorted(tmp_path.glob("*.parquet")), model=model)
+    calls = column(snpselect.predict(both, model, adjust="cohort"), "best")
+    assert (calls == np.tile(labels, 2)).mean() > 0.95
+
+
+@pytest.mark.parametrize("text", ["a\t1,800\nb\t200\n", "a,0.9\nb,0.9\n"])
+def test_a_doubtful_prevalence_file_is_refused(model, new, text, tmp_path):
+    (tmp_path / "p.csv").write_text(text)
+    with pytest.raises(snpselect.SnpselectError, match=r"thousands|add up"):
+        called(*new[:2], model, prevalence=tmp_path / "p.csv")

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,6 @@ from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_shape
 from snpselect.core.markers import numbers
 from snpselect.core.messages import SnpselectError, counted, notice, remark
-from snpselect.core.settings.inputs import InputSettings
 from snpselect.io.assembly import assemble_grid, assemble_parsed
 from snpselect.io.format import Format
 from snpselect.io.formats.table import judged_grid
@@ -24,12 +22,17 @@ from snpselect.io.tables.column_names import column_keys, find_column
 from snpselect.io.tables.faults import cell_fault
 from snpselect.io.tables.lines import Text
 from snpselect.io.tables.matrices import ParsedMatrix
-from snpselect.io.tables.numbers import spelled
+from snpselect.io.tables.numbers import matching, spelled
 from snpselect.io.tables.sheet import Cells, Sheet
 from snpselect.io.wells import SAMPLE_COLUMNS, controls, header_of, results_sheet
 from snpselect.loci.expression.cts import USUAL_CYCLES
 
-_NON_DETECTS = ("Undetermined", "Undet", "Undet.", "No Ct", "No Cq", "ND", "Not detected")
+_NON_DETECTS = (
+    "Undetermined", "Undet", "Undet.", "No Ct", "No Cq", "ND", "Not detected", "N/D", "n.d.", "UND",
+    "Neg", "Negative",
+)  # fmt: skip
+# Such as >40.
+_BEYOND = r"^[>≥]=? ?[2-5]\d([.,]\d+)?$"
 # What Bio-Rad's software writes for one, in a line to a well.
 _BIO_RAD_NON_DETECTS = ("NaN", "N/A")
 # Fluidigm's code for one, and ours until the ceiling is known.
@@ -39,6 +42,8 @@ _LOWEST_USUAL_CT = 10
 _CONDITIONS = "group|biogroupname|biologicalset|condition|treat|time|day|dose|tissue|label|class"
 _GENE_COLUMNS = ("targetname", "target", "detectorname", "detector", "gene", "assay")
 _CT_COLUMNS = ("ct", "cт", "cq", "crt", "cp", "ct1", "cq1", "ctmean", "cqmean")
+_WEAK_SIGNS = r"[,;\t](n[./]?d\.?|und|not detected|[>≥]=? ?[34]\d)(?=[,;\t]|$)"
+_ALL_FAILED = r"(?i)[^,;\t]*([,;\t](undet\w*|no c[tq]))+|"
 _HINT = r"\bc[tqp]_?1?\b|cт|\bcrt\b|rConc"
 
 
@@ -49,24 +54,29 @@ class _Cts(Numbers):
 
     def _undetected(self, words: pa.StringArray) -> Bools:
         trimmed = pc.utf8_trim_whitespace(words)
-        return spelled(trimmed, self.non_detects) & ~spelled(trimmed, self.settings.missing)
+        undetected = spelled(trimmed, self.non_detects) | matching(trimmed, _BEYOND)
+        return undetected & ~spelled(trimmed, self.settings.missing)
 
     def fits(self, words: pa.StringArray) -> Bools:
         return super().fits(words) | self._undetected(words)
 
     def decode(self, cells: Cells) -> tuple[Array, Bools]:
-        flat = pc.if_else(self._undetected(cells.flat), str(_NON_DETECT), cells.flat)
+        flat = pc.if_else(self._undetected(cells.flat), f"{_NON_DETECT}e0", cells.flat)
         return super().decode(replace(cells, flat=flat))
 
 
-def _with_ceiling(cts: Floats, settings: InputSettings, path: Path) -> ParsedMatrix:
+def _with_ceiling(cts: Floats, request: Request) -> ParsedMatrix:
+    settings = request.settings
+    path = request.path
     undetected = cts == _NON_DETECT
     # Some instruments write 0 or -1.
     if (cts >= _LOWEST_USUAL_CT).sum() > (cts > 0).sum() / 2:
         undetected |= (cts == 0) | (cts == -1)
     detected = cts[~undetected & ~np.isnan(cts)]
     if undetected.any():
-        if settings.max_ct is None and len(detected) and np.median(detected) < _LOWEST_USUAL_CT:
+        # A model needs only that a non-detect comes last.
+        in_doubt = settings.max_ct is None and not request.known.kind
+        if in_doubt and len(detected) and np.median(detected) < _LOWEST_USUAL_CT:
             raise SnpselectError(
                 f"{path} has genes that were not detected, but its values are too low for plain "
                 "Cts. Say what value such a gene should get, with --max-ct."
@@ -109,7 +119,7 @@ def _has_wells(opening: list[str]) -> bool:
 def read_qpcr(request: Request) -> Dataset:
     if not _has_wells(request.text.opening()):
         grid = judged_grid(request, _Cts)
-        grid.parsed = _with_ceiling(grid.parsed.matrix, request.settings, request.path)
+        grid.parsed = _with_ceiling(grid.parsed.matrix, request)
         return replace(assemble_grid(request.path, grid), cts=True)
     found = results_sheet(request.text, _HINT, _well_columns)
     if found is None:
@@ -143,7 +153,7 @@ def _read_wells(request: Request, sheet: Sheet, columns: LongColumns) -> Dataset
     means = _replicate_means(cts[named], places, shape[0] * shape[1]).reshape(shape)
     if repeats := len(places) - len(np.unique(places)):
         notice(f"{request.path}: {counted(repeats, 'replicate well')} averaged with the first.")
-    parsed = _with_ceiling(means, request.settings, request.path)
+    parsed = _with_ceiling(means, request)
     dataset = assemble_parsed(
         request.path, parsed, samples.dictionary.to_pylist(), genes.dictionary, {}
     )
@@ -191,9 +201,16 @@ def _is_qpcr(opening: list[str], text: Text) -> bool:
     """A table shows itself by non-detects among numbers that could be Cts."""
     body = "\n".join(opening[1:])
     if re.search(r"\b(undet|no c[tq]\b)", body, re.IGNORECASE):
+        if all(re.fullmatch(_ALL_FAILED, line.strip()) for line in opening[1:]):
+            return True
         found = re.findall(r"(?<![\w.-])(?:\d+\.\d+|\d\d,\d+(?![.\d])|\d+)", body)
         cts = [each for each in found if re.fullmatch(r"[1-4]?\d[.,]\d+", each)]
         if 2 * len(cts) > len(found):
+            return True
+    # Other assays write these too, so the numbers have to be plain Cts.
+    if re.search(_WEAK_SIGNS, body, re.IGNORECASE | re.MULTILINE):
+        found = re.findall(r"(?<![\w.])-?\d+\.\d+", body)
+        if found and all(re.fullmatch(r"[1-4]\d\.\d+", each) for each in found):
             return True
     return _has_wells(opening)
 

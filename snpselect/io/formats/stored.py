@@ -47,7 +47,7 @@ def write_stored(outputs: Outputs, path: Path, dataset: Dataset) -> None:
         groups=dataset.groups.tolist(),
         parents=dataset.parents,
         columns=columns,
-        batch_column=dataset.batch_column or "",
+        batch_column=None if dataset.other_batches else dataset.batch_column,
         cts=dataset.cts,
         chosen_by=dataset.chosen_by.to_json() if dataset.chosen_by else None,
         caveats=caveats_to_json(dataset.caveats),

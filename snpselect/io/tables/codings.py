@@ -1,5 +1,6 @@
 """What a table's cells can stand for: numbers, dosages or allele letters."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
@@ -110,6 +111,8 @@ class Numbers(Coding):
     def problem(self, cell: str) -> str | None:
         if cell.casefold().startswith("undet"):
             return "is a qPCR non-detect, which is no missing value. Add --input-format qpcr"
+        if re.fullmatch(r"(?i)n[./]?d\.?|und|neg(ative)?|>.*", cell) and self.takes_any_number:
+            return "is no number. For Cts, add --input-format qpcr; or name it in --missing"
         if self.parser and self.parser.decimal == "comma" and "," in cell and "." not in cell:
             return "is text among stored numbers. Correct it, or add --decimal comma"
         return self.parser.problem(cell) if self.parser else None

@@ -21,6 +21,7 @@ from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.limits import check_shape
 from snpselect.core.locus_type import (
     FEWEST_FOR_TWINS,
+    TOO_FEW_FOR_ORDER,
     Alignment,
     ClassSpace,
     Comparer,
@@ -174,6 +175,8 @@ class ExpressedGenes(LocusType):
             whole = _whole_counts(dataset, alignment)
             memo["library_sizes"] = np.where(whole, dataset.library_sizes, np.nan)
         matrix = np.where(alignment.usable[:, None], dataset.values(alignment.rows), np.nan)
+        if alignment.usable.sum() > TOO_FEW_FOR_ORDER:
+            matrix[:, ~row_varies(matrix.T)] = np.nan  # Nothing was detected in such a sample.
         return replace(dataset, markers=alignment.markers, matrix=matrix, memo=memo), False
 
 

@@ -65,17 +65,21 @@ class ExpressionProfile:
         """The logarithm of the mean squared standardised residual."""
         return np.log(row_means(self._residuals(view, classes).T ** 2) + _LEAST_RESIDUAL)
 
-    def require_same_coding(self, view: View, classes: ClassCodes) -> None:
+    def scale_fault(self, view: View, classes: ClassCodes) -> str | None:
+        """In words: how a batch as a whole is off the training scale, if it is."""
         values = view.values()
         usable = ~np.isnan(values).all(axis=1) & (self.spread > 0)
         if not usable.any():
-            return
+            return None
         known = ExpressionProfile(self.means[:, usable], self.spread[usable])
         fault = known._out_of_range(values[usable])
         if not fault and len(classes) >= FEWEST_IN_A_BATCH:
             residuals = self._residuals(view, classes)[usable]
             fault = known._wrong_width(values[usable]) or _common_shift(residuals)
-        if fault:
+        return fault
+
+    def require_same_coding(self, view: View, classes: ClassCodes) -> None:
+        if fault := self.scale_fault(view, classes):
             raise SnpselectError(
                 f"{view.dataset.name} seems to be on another scale than the training data: "
                 f"{fault}. Give values prepared the same way (logged or not, the same units). "
