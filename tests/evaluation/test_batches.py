@@ -9,8 +9,10 @@ from sklearn.metrics import recall_score
 
 import snpselect
 from snpselect.core.batches import BatchLayout, relatedness
+from snpselect.core.settings.values import TransformSettings
 from snpselect.evaluation.protocols import fold_splits
 from snpselect.evaluation.settings import FoldSettings
+from snpselect.selection.panel.greedy import space_of
 
 UNEVEN = [[50, 10], [10, 50]]
 NESTED = [[15, 0]] * 4 + [[0, 15]] * 4
@@ -212,3 +214,14 @@ def test_two_columns_of_batches_are_both_allowed_for(shifted):
     values = random.normal(8, 1, (120, 300)) + random.normal(0, 2, (10, 300))[codes]
     result = nested(snpselect.dataset(values, labels, columns=columns))
     assert result.about["batches"]["column"] == "site" and figure(result) < 0.7
+
+
+def test_learners_see_classes_as_if_the_batches_were_even():
+    _, labels, batches = in_batches(UNEVEN, "expression")
+    values = np.random.default_rng(0).normal(8, 0.1, (120, 2))
+    values[:, 0] += batches == "p1"
+    data = snpselect.dataset(values, labels, batches=batches)
+    model = snpselect.fit(data, classifier="logistic")
+    assert np.abs(model.classifier.engine.weights[:, 0]).max() < 0.1
+    space = space_of(data, data.cohort(), TransformSettings())
+    assert np.abs(space.points(np.array([0])).places).max() < 0.03

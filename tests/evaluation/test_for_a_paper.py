@@ -35,7 +35,9 @@ def clinical(seed, genes="noise"):
 
 
 def with_age(data):
-    return snpselect.evaluate(data, snpselect.panel(data, size=6), covariates=["age"], **QUICK)
+    return snpselect.evaluate(
+        data, snpselect.panel(data, size=6), covariates=["age"], positive="1", **QUICK
+    )
 
 
 def test_covariates_alone_are_scikit_learns_on_the_same_folds():
@@ -52,12 +54,17 @@ def test_covariates_alone_are_scikit_learns_on_the_same_folds():
     assert result.rows("gain", added="markers")[0]["p"] < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("genes", ["noise", "age"])
 def test_genes_that_know_no_more_than_the_covariates_add_nothing_and_cost_little(genes):
     results = [with_age(clinical(seed, genes)[0]) for seed in range(3)]
     gains = [result.rows("gain", added="markers")[0] for result in results]
     assert min(gain["p"] for gain in gains) > 0.05
     assert np.mean([gain["balanced_accuracy_gain"] for gain in gains]) > -0.04
+    combined = np.mean([figure(result, "combined", "roc_auc") for result in results])
+    assert (
+        combined > np.mean([figure(result, "covariates", "roc_auc") for result in results]) - 0.02
+    )
 
 
 def test_a_covariate_among_the_genes_is_no_gene(tmp_path):
@@ -99,6 +106,19 @@ def test_permutations_replay_the_recipe():
     assert abs(null.mean() - 0.5) < 0.06 and len(set(null)) > 5
     as_good = (null >= figure(noise, metric="balanced_accuracy")).sum()
     assert figure(noise, metric="permutation_p") == (as_good + 1) / 20
+
+
+def test_a_shuffle_is_scored_as_its_own_study_would_be():
+    values, labels, _ = in_batches([[30, 30]], "genotypes", effect=1.5)
+    data = snpselect.dataset(values, labels)
+    alone = {"group_relatives": False, "group_twins": False}
+    result = snpselect.evaluate(
+        data, snpselect.panel(data, size=6), permutations=2, **alone, **QUICK
+    )
+    for number, row in enumerate(result.rows("permutations")):
+        again = shuffled(data, data.cohort().seed(0, "shuffle", number))
+        own = snpselect.evaluate(again, snpselect.panel(again, size=6), **alone, **QUICK)
+        assert row["balanced_accuracy"] == figure(own, metric="balanced_accuracy")
 
 
 def test_a_list_that_these_samples_chose_gets_no_p_value():

@@ -297,3 +297,38 @@ def test_a_doubtful_prevalence_file_is_refused(model, new, text, tmp_path):
     (tmp_path / "p.csv").write_text(text)
     with pytest.raises(snpselect.SnpselectError, match=r"thousands|add up"):
         called(*new[:2], model, prevalence=tmp_path / "p.csv")
+
+
+def test_the_second_rule_bears_shifts_that_the_first_does_not():
+    study = Study(7)
+    study.means[1] = study.means[0]
+    study.means[1, 2:4] += [4, -4]
+    values, labels = study.values((60, 60))
+    values[:, :2] = (
+        8 + np.outer(labels == "b", [0.4, -0.4]) + study.random.normal(0, 0.02, (120, 2))
+    )
+    genes = snpselect.marker_list([f"x{at}" for at in range(8)])
+    model = snpselect.fit(study.data(values, labels), genes, chosen_elsewhere=True)
+    order = model.classifier.engine.order
+    [small] = np.flatnonzero((np.sort(order.pairs) == [0, 1]).all(axis=1))
+    weights = np.abs(order.other_platform.weights[0])
+    assert weights[small] < 0.3 * weights.max()
+
+
+def test_other_platforms_are_calibrated_with_more_doubt(model):
+    gap = np.array([[0.0, 2.0]])
+    assert 0.5 < model.transfer.other_platform.probabilities(gap)[0, 1] < 0.8
+
+
+def test_a_small_common_offset_is_off_the_training_scale(model, new):
+    values, genes, _ = new
+    assert (column(called(values + 0.7, genes, model), "scale") == "training").mean() < 0.15
+
+
+def test_a_portable_panel_takes_no_noise_while_real_genes_are_needed():
+    random = np.random.default_rng(0)
+    labels = np.arange(300) % 2
+    values = random.normal(8, 1, (300, 300))
+    values[:, :40] += 0.8 * labels[:, None]
+    chosen = snpselect.panel(snpselect.dataset(values, labels), size=16).marker_ids()
+    assert all(int(gene[1:]) < 40 for gene in chosen)
