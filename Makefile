@@ -1,4 +1,7 @@
-PYTHON ?= python3
+# The version in .python-version, where it is installed.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
+# One peer of the benchmarks, the lasso, needs NumPy 1 and so an older Python.
+LASSO_PYTHON ?= python3.11
 BIN = .venv/bin
 
 .PHONY: demo test test-slow lint bench
@@ -23,7 +26,7 @@ lint: .venv/.lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The peers get environments of their own: the lasso needs an older NumPy.
+# The peers get environments of their own.
 # ARGS="--only commands --sizes usual" narrows the run.
 bench: .venv/.test .venv-peers/.installed .venv-selectors/.installed
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -43,6 +46,6 @@ bench: .venv/.test .venv-peers/.installed .venv-selectors/.installed
 	touch $@
 
 .venv-selectors/.installed: benchmarks/peers/selectors.txt
-	$(PYTHON) -m venv .venv-selectors
+	$(LASSO_PYTHON) -m venv .venv-selectors
 	.venv-selectors/bin/pip install -q -r $<
 	touch $@

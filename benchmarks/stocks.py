@@ -123,7 +123,9 @@ def _trials(data, model, held_out, likelihoods, concentrations, random):
         # As many as the held-out samples allow, since one that is drawn twice says nothing new.
         size = int(np.clip((available / np.maximum(truth, 1e-9)).min(), 40, 300))
         counts = random.multinomial(size, truth)
-        rows = np.concatenate(list(map(np.resize, map(random.permutation, held_out), counts)))
+        rows = np.concatenate(
+            list(map(np.resize, map(random.permutation, held_out), counts, strict=True))
+        )
         draws = rubias_model.draws_of_proportions(likelihoods[rows], seed)
         peer = [
             (each.mean(axis=0), *np.quantile(each, [0.025, 0.975], axis=0))
@@ -134,7 +136,9 @@ def _trials(data, model, held_out, likelihoods, concentrations, random):
             pd.DataFrame(result.rows(level=level))[["proportion", "low", "high"]].T.to_numpy()
             for level in ("label", "parent")
         ]
-        found.append([list(map(_errors, (truth, among), each)) for each in (peer, ours)])
+        found.append(
+            [list(map(_errors, (truth, among), each, strict=True)) for each in (peer, ours)]
+        )
     return found
 
 

@@ -1,7 +1,7 @@
 # The public names for type checkers, which can't follow the catalogue.
 
 from collections.abc import Mapping
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from snpselect.api import dataset as dataset
 from snpselect.api import load as load
@@ -41,17 +41,14 @@ from snpselect.models.settings import PredictSettings as PredictSettings
 
 __version__: str
 
-_Settings = TypeVar("_Settings")
-_Made = TypeVar("_Made")
-
-class _OnData(Generic[_Settings, _Made]):
+class _OnData[Settings, Made]:
     def __call__(
         self,
         data: Dataset,
-        source: Selection | _Settings | None = None,
-        settings: _Settings | None = None,
+        source: Selection | Settings | None = None,
+        settings: Settings | None = None,
         **options: Any,
-    ) -> _Made: ...
+    ) -> Made: ...
 
 qc: _OnData[QcSettings, Selection]
 panel: _OnData[PanelSettings, Selection]

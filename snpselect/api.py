@@ -4,6 +4,8 @@ Settings are the command's flags, as keywords (`size=96`) or as a settings objec
 `threads` and the cluster's flags are keywords too.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -109,7 +111,7 @@ def save(made: Made, path: File, *, threads: int | None = None) -> None:
         save_alone(Path(path), made, context)
 
 
-def plot(made: Selection | Result) -> "Figure":
+def plot(made: Selection | Result) -> Figure:
     """The figure that --plot draws."""
     from snpselect.report.plots import plot_of
 

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,6 @@ ClassCodes = Ints
 # Genotypes × classes × markers. A SNP's genotypes are 0, 1 and 2 copies of `alt`.
 GenotypeCounts = Ints
 
-Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
 _STRIP = 512
 
@@ -59,7 +58,7 @@ def spread(total: int, most: int) -> Ints:
     return np.arange(count) * total // max(count, 1)
 
 
-def joined(parts: Sequence[Columns]) -> Columns:
+def joined[Columns: tuple[Any, ...]](parts: Sequence[Columns]) -> Columns:
     """Named tuples of arrays, as one: each field's arrays end to end."""
     return type(parts[0])(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -5,14 +5,12 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 # Named arrays: all that a checkpoint can hold.
 State = dict[str, Any]
 # Called as task(dataset, item, context). It must pickle, to run on a cluster.
-Task = Callable[[Any, Item, "Context"], Outcome]
+type Task[Item, Outcome] = Callable[[Any, Item, Context], Outcome]
 
 
 def digest_of(value: object) -> str:
@@ -26,11 +24,13 @@ class Workers:
 
     threads = 1
 
-    def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    def map[Item, Outcome](
+        self, function: Callable[[Item], Outcome], items: Iterable[Item]
+    ) -> list[Outcome]:
         return [function(item) for item in items]
 
-    def run(
-        self, task: Task[Item, Outcome], dataset: Any, item: Item, context: "Context"
+    def run[Item, Outcome](
+        self, task: Task[Item, Outcome], dataset: Any, item: Item, context: Context
     ) -> Outcome:
         return task(dataset, item, context)
 
@@ -79,11 +79,13 @@ class Context:
     def within(self, *names: object) -> Self:
         return replace(self, place=(*self.place, *names))
 
-    def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    def map[Item, Outcome](
+        self, function: Callable[[Item], Outcome], items: Iterable[Item]
+    ) -> list[Outcome]:
         """Apply `function` on this machine's threads; results keep the items' order."""
         return self.workers.map(function, items)
 
-    def run(self, task: Task[Item, Outcome], dataset: Any, item: Item) -> Outcome:
+    def run[Item, Outcome](self, task: Task[Item, Outcome], dataset: Any, item: Item) -> Outcome:
         """Run a long task, on the cluster if there is one."""
         return self.workers.run(task, dataset, item, self)
 

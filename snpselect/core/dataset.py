@@ -1,9 +1,11 @@
 """Samples by markers, read in blocks."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Protocol, Self, cast
 
 import numpy as np
 import pyarrow as pa
@@ -45,7 +47,6 @@ BLOCK_VALUES = 2**21
 _REPRESENTATIVES = 1500
 _FEWEST_REPRESENTATIVES = 20
 Markers = slice | Ints
-Learned = TypeVar("Learned")
 
 
 class Matrix(Protocol):
@@ -65,7 +66,7 @@ class Dataset:
     fold hides its held-out samples.
     """
 
-    loci: "LocusType"
+    loci: LocusType
     samples: Texts
     markers: pa.Table
     matrix: Matrix
@@ -97,7 +98,7 @@ class Dataset:
     # The settings for reading it that were not the default, for a report's methods.
     read_with: dict[str, Any] = field(default_factory=dict)
     # Of several files that were read for a model: each one's. It then has no markers of its own.
-    parts: tuple["Dataset", ...] = field(default=(), repr=False)
+    parts: tuple[Dataset, ...] = field(default=(), repr=False)
     # What has been worked out from the matrix, shared by every relabelled copy.
     memo: dict[object, Any] = field(default_factory=dict, repr=False)
 
@@ -127,7 +128,7 @@ class Dataset:
             self.memo["library_sizes"] = sum(totals)
         return np.asarray(self.memo["library_sizes"])
 
-    def learned(
+    def learned[Learned](
         self, what: object, arrays: Iterable[Ints], learn: Callable[[], Learned]
     ) -> Learned:
         """Learn something once for these very rows (and classes), however many steps ask."""
@@ -136,7 +137,7 @@ class Dataset:
             self.memo[key] = learn()
         return cast(Learned, self.memo[key])
 
-    def files(self) -> list["Dataset"]:
+    def files(self) -> list[Dataset]:
         """Its parts, with the labels that it has for them; or else itself."""
         if not self.parts:
             return [self]
@@ -158,7 +159,7 @@ class Dataset:
             else replace(self, labels=np.full(len(self.samples), "all", object))
         )
 
-    def cohort(self, rows: SampleRows | None = None) -> "Cohort":
+    def cohort(self, rows: SampleRows | None = None) -> Cohort:
         """The labelled samples, or those among `rows`."""
         if rows is None:
             return self._whole_cohort
@@ -171,7 +172,7 @@ class Dataset:
         )
 
     @cached_property
-    def _whole_cohort(self) -> "Cohort":
+    def _whole_cohort(self) -> Cohort:
         return self.cohort(self.labelled)
 
     @property
@@ -183,7 +184,7 @@ class Dataset:
             columns = {"donor barcode": texts(donors)} | columns
         return {name: texts(tie_keys(name, cells)) for name, cells in columns.items()}
 
-    def parents_of(self, cohort: "Cohort") -> Parents | None:
+    def parents_of(self, cohort: Cohort) -> Parents | None:
         return Parents.of(cohort.names, self.parents)
 
     def batch_rows(self) -> dict[str, SampleRows]:
@@ -191,13 +192,13 @@ class Dataset:
         rows = {} if self.batches is None else rows_by_name(self.batches, self.sample_hashes)
         return rows if len(rows) > 1 else {}
 
-    def layout(self, cohort: "Cohort") -> BatchLayout | None:
+    def layout(self, cohort: Cohort) -> BatchLayout | None:
         """None unless these samples are in several batches."""
         if self.batches is None or len(set(self.batches[cohort.rows])) < 2:
             return None
         return BatchLayout.of(cohort.classes, self.batches[cohort.rows])
 
-    def balance(self, cohort: "Cohort") -> Floats:
+    def balance(self, cohort: Cohort) -> Floats:
         """By sample: its weight in training."""
         layout = self.layout(cohort)
         return layout.training_weights(cohort.classes) if layout else np.ones(len(cohort))

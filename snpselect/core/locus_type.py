@@ -239,7 +239,7 @@ class LocusType(ABC):
     @abstractmethod
     def empty_matrix(self, markers: pa.Table, samples: int) -> Any: ...
 
-    def subset(self, dataset: Dataset, markers: MarkerRows) -> tuple["LocusType", Any]:
+    def subset(self, dataset: Dataset, markers: MarkerRows) -> tuple[LocusType, Any]:
         """The type and the matrix of a file that held only these markers."""
         return self, dataset.matrix[markers]
 

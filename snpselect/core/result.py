@@ -3,15 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, cast
 
 import pyarrow as pa
 
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import Caveat, collecting
-
-Arguments = ParamSpec("Arguments")
-Made = TypeVar("Made")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +27,7 @@ class Result:
         return [row for row in table.to_pylist() if all(row[k] == v for k, v in wanted.items())]
 
 
-def with_caveats(
+def with_caveats[**Arguments, Made](
     analysis: Callable[Concatenate[Dataset, Arguments], Made],
 ) -> Callable[Concatenate[Dataset, Arguments], Made]:
     """Store the data's caveats, and all that the analysis raises, in what it returns."""

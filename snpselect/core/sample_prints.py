@@ -37,7 +37,7 @@ class SamplePrints:
     hashes: str
 
     @classmethod
-    def of(cls, dataset: "Dataset", rows: SampleRows, panel: Ints) -> tuple[Self, ...]:
+    def of(cls, dataset: Dataset, rows: SampleRows, panel: Ints) -> tuple[Self, ...]:
         """At markers across the file, and at the panel's first, which a later file may keep."""
         prints = []
         for markers in (spread(dataset.n_markers, _MOST_MARKERS), np.sort(panel[:_FEWEST_MARKERS])):
@@ -51,7 +51,7 @@ class SamplePrints:
                 prints.append(cls(names, counted, hashes_to_text(hashes)))
         return tuple(prints)
 
-    def found_in(self, dataset: "Dataset") -> Bools:
+    def found_in(self, dataset: Dataset) -> Bools:
         """Which of its samples are among these."""
         nobody = np.zeros(len(dataset.samples), bool)
         markers = positions_in(dataset.markers, self.markers)
@@ -66,7 +66,7 @@ class SamplePrints:
         known, times = np.unique(hashes_from_text(self.hashes), return_counts=True)
         found = np.isin(hashes, known)
         # Where known samples share a print, as on fixed differences, new ones will share it too.
-        by_chance = len(found) * times[times > 1].sum() / max(times.sum(), 1)
+        by_chance = len(found) * times[times > 1].sum() / max(int(times.sum()), 1)
         return found if found.sum() > by_chance + 3 * np.sqrt(by_chance) else nobody
 
     def to_json(self) -> dict[str, Any]:
@@ -89,7 +89,7 @@ def _as_one(hashes: Array) -> Array:
     return np.array([xxhash.xxh3_64_intdigest(np.sort(hashes).data)], np.uint64)
 
 
-def _hashes(dataset: "Dataset", markers: MarkerRows, counted: Sequence[str | None]) -> Array:
+def _hashes(dataset: Dataset, markers: MarkerRows, counted: Sequence[str | None]) -> Array:
     codes = dataset.loci.identity_codes(dataset, markers, counted)
     return np.array([xxhash.xxh3_64_intdigest(sample.data) for sample in codes], np.uint64)
 
@@ -106,7 +106,7 @@ class Choosers:
     # Hashes of the IDs of samples on which such a list looked chosen.
     suspects: Array = field(default_factory=lambda: np.empty(0, np.uint64))
 
-    def among(self, dataset: "Dataset") -> Bools:
+    def among(self, dataset: Dataset) -> Bools:
         """Which of its samples are these, by ID or by value."""
         found = np.isin(dataset.sample_hashes, self.ids)
         if not found.all():
@@ -115,7 +115,7 @@ class Choosers:
         return found
 
     @classmethod
-    def together(cls, parts: Iterable["Choosers"]) -> "Choosers":
+    def together(cls, parts: Iterable[Choosers]) -> Choosers:
         parts = list(parts)
         return cls(
             _union(part.ids for part in parts),

@@ -17,13 +17,13 @@ class Segments:
         self.several: Bools = sizes > 1
 
     @classmethod
-    def single(cls, count: int) -> "Segments":
+    def single(cls, count: int) -> Segments:
         return cls(np.ones(count, int))
 
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def __getitem__(self, chosen: Ints | Bools | slice) -> "Segments":
+    def __getitem__(self, chosen: Ints | Bools | slice) -> Segments:
         return Segments(self.sizes[chosen])
 
     @cached_property

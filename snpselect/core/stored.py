@@ -48,7 +48,7 @@ class Section:
         self.require(key, type(self.value(key)) in types, wanted)
         return self.stored[key]
 
-    def section(self, key: str) -> "Section":
+    def section(self, key: str) -> Section:
         return Section(self.typed(key, "an object", dict), f"{self.prefix}{key}.")
 
     def choice(self, key: str, choices: tuple[str, ...]) -> str:

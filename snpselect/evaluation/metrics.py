@@ -76,7 +76,7 @@ class Calls:
     # How many times the variance of independent calls these have.
     inflation: float = 1.0
     # The same calls, made among the classes' parents.
-    by_parent: "Calls | None" = None
+    by_parent: Calls | None = None
     # Where batches follow the labels: how the rates allow for them.
     layout: BatchLayout | None = None
 

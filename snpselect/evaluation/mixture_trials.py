@@ -79,7 +79,7 @@ def _mixed(members: Sequence[Ints], parents: Parents, random: np.random.Generato
     truth /= truth.sum()
     size = int(np.clip(_MOST_OF_THE_SAMPLES * held.sum(), 1, _MOST_SAMPLES))
     counts = random.multinomial(size, truth)
-    drawn = map(np.resize, map(random.permutation, members), counts)
+    drawn = map(np.resize, map(random.permutation, members), counts, strict=True)
     return _Trial(np.concatenate(list(drawn)), truth)
 
 

@@ -83,7 +83,7 @@ def sites_of(dataset: Dataset, markers: MarkerRows) -> list[Site]:
     names = safe_names(table["marker"].to_pylist(), "marker names")
     chromosomes = (name or "0" for name in column_or_none(table, "chromosome"))
     positions = (place or 0 for place in column_or_none(table, "position"))
-    return list(map(Site, names, chromosomes, positions, alleles))
+    return list(map(Site, names, chromosomes, positions, alleles, strict=True))
 
 
 def _require_named_alleles(

@@ -26,7 +26,7 @@ class Frame(NamedTuple):
     samples: Any
     markers: Any
 
-    def renamed(self, samples: Any, markers: Any) -> "Frame":
+    def renamed(self, samples: Any, markers: Any) -> Frame:
         samples = self.samples if samples is None else samples
         markers = self.markers if markers is None else markers
         if (len(samples), len(markers)) != self.values.shape:
@@ -49,7 +49,7 @@ def as_frame(given: Any) -> Frame:
             given = given.to_pandas()  # Which also gives a table from pandas its index back.
         values = _numbers(given)
         rows, columns = values.shape
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SnpselectError("the values must be a table of numbers, samples × markers.") from None
     samples = row_names(given)
     return Frame(

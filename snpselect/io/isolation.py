@@ -7,9 +7,8 @@ import resource
 import signal
 import warnings
 from collections.abc import Callable
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
-Outcome = TypeVar("Outcome")
 _STDERR = 2
 
 
@@ -17,7 +16,7 @@ class CrashError(Exception):
     """The call crashed, or used up its time."""
 
 
-def isolated(function: Callable[[], Outcome], cpu_seconds: float) -> Outcome:
+def isolated[Outcome](function: Callable[[], Outcome], cpu_seconds: float) -> Outcome:
     """`function()`, in a forked process. What it returns or raises must pickle.
 
     The limit is on the processor's time, so that a slow disk or a busy machine can't reach it.
@@ -34,7 +33,7 @@ def isolated(function: Callable[[], Outcome], cpu_seconds: float) -> Outcome:
     try:
         with os.fdopen(reader, "rb") as stream:
             answer = pickle.load(stream)
-    except (EOFError, pickle.UnpicklingError):
+    except EOFError, pickle.UnpicklingError:
         pass  # The child's status says why.
     except BaseException:
         os.kill(child, signal.SIGKILL)

@@ -26,7 +26,7 @@ class Locus(NamedTuple):
     haploid: bool
 
     @classmethod
-    def of(cls, row: int, pairs: Ints, names: Sequence[str], kept: Sequence[int]) -> "Locus":
+    def of(cls, row: int, pairs: Ints, names: Sequence[str], kept: Sequence[int]) -> Locus:
         """`pairs` are samples × 2: places among `names`, or -1. A lone allele is the first.
 
         The alleles that are `kept` are numbered in that order, and any other is no call.

@@ -63,7 +63,7 @@ def parse_record(text: bytes, path: Path) -> Record:
     try:
         record = json.loads(text)
         version, kind = int(record["format_version"]), str(record["format"])
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+    except ValueError, KeyError, TypeError, OverflowError, RecursionError:
         raise SnpselectError(f"{path} is damaged, or was not written by snpselect.") from None
     if version > FORMAT_VERSION:
         raise SnpselectError(

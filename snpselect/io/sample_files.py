@@ -50,7 +50,7 @@ class SampleFile:
     rows: list[list[str]]
 
     @classmethod
-    def read(cls, path: Path, encoding: str | None = None) -> "SampleFile":
+    def read(cls, path: Path, encoding: str | None = None) -> SampleFile:
         with reading(path):
             text = small_text(path, encoding)
             is_cls = plain_suffix(path) == ".cls"

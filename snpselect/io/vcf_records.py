@@ -99,7 +99,7 @@ class RecordReader:
         facts = [starts, stops, numbers(formats.indices), counted, alleles, failed, unread[rows]]
         records = np.stack([*facts, slots], axis=1).astype(np.int64)
         dosages, pairs, phred, tally = self._calls(cells, records, roles, lines.numbers[rows])
-        loci = list(map(vcf_locus, whole, pairs, whole.values()))
+        loci = list(map(vcf_locus, whole, pairs, whole.values(), strict=True))
         spelled_out = sum(int((locus.genotypes >= 0).sum()) for locus in loci)
         tally[vcf_calls.OTHER_ALLELE] += int((pairs[:, :, 0] >= 0).sum()) - spelled_out
         sites = {

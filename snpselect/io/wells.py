@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,7 +11,6 @@ from snpselect.io.tables.lines import Lines, Text, up_to
 from snpselect.io.tables.numbers import matching
 from snpselect.io.tables.sheet import Cells, Sheet, find_separator, split_line
 
-Columns = TypeVar("Columns")
 SAMPLE_COLUMNS = (
     "subjectid", "sampleid", "samplename", "sample", "individual", "indiv", "animalid", "animal",
 )  # fmt: skip
@@ -35,7 +33,7 @@ def header_of(line: str) -> list[str]:
     return header if sum(map(bool, header)) <= _MOST_COLUMNS else []
 
 
-def results_sheet(
+def results_sheet[Columns](
     text: Text, hint: str, find: Callable[[list[str]], Columns | None]
 ) -> tuple[Sheet, Columns] | None:
     """The table under the first header in which `find` finds its columns. It matches `hint`."""

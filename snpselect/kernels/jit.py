@@ -10,14 +10,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from snpselect.core.atomic import replacing
 from snpselect.kernels.numba_internals import BARE, cache_in, serialised
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 _CHECKSUM_BYTES = 32
 # What the kernels of any module may call.
 _SHARED_SOURCES = [Path(__file__).with_name(name) for name in ("vectors.py", "draws.py")]
@@ -55,13 +54,13 @@ class _CacheFiles:
             draft.write_bytes(hashlib.sha256(body).digest() + body)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call: those of its module, unless that is shared."""
     compiler = numba.njit(error_model="numpy", no_cpython_wrapper=True, forceinline=True, **BARE)
     return cast(Function, compiler(function))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, and may not allocate."""
     compiled = numba.njit(error_model="numpy", nogil=True, **BARE)(function)
     cache_in(compiled, lambda folder: _CacheFiles(folder, function))

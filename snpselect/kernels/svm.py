@@ -64,10 +64,10 @@ class Solver:
             aligned_zeros((folds, pair_slots.sum())),
             np.zeros((folds, count, count)),
             np.zeros((folds, count, count)),
-            aligned_zeros((slots.sum(),)),
-            aligned_zeros((slots.sum(),)),
-            aligned_zeros((slots.sum(),)),
-            aligned_zeros((slots.sum(),)),
+            aligned_zeros((int(slots.sum()),)),
+            aligned_zeros((int(slots.sum()),)),
+            aligned_zeros((int(slots.sum()),)),
+            aligned_zeros((int(slots.sum()),)),
             np.empty(slots.sum() // LANES, np.int64),
         )
 

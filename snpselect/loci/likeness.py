@@ -48,11 +48,11 @@ class Links:
     twins: Bools
     kinship: Floats
 
-    def __getitem__(self, kept: Bools) -> "Links":
+    def __getitem__(self, kept: Bools) -> Links:
         return Links(*(column[kept] for column in vars(self).values()))
 
-    def __add__(self, other: "Links") -> "Links":
-        return Links(*map(np.append, vars(self).values(), vars(other).values()))
+    def __add__(self, other: Links) -> Links:
+        return Links(*map(np.append, vars(self).values(), vars(other).values(), strict=True))
 
 
 class Likeness:

@@ -113,7 +113,7 @@ def _with_doubt(judgement: Judgement, view: View, model: Model) -> Judgement:
     )
 
 
-def _order_of(model: Model) -> "GeneOrder | None":
+def _order_of(model: Model) -> GeneOrder | None:
     return cast("Pairs", model.classifier.engine).order if model.transfer else None
 
 

@@ -43,14 +43,14 @@ class Judgement(NamedTuple):
     # How its values were taken, as a position in SCALES.
     scale: Ints
 
-    def of_samples(self, rows: Ints | slice) -> "Judgement":
+    def of_samples(self, rows: Ints | slice) -> Judgement:
         return Judgement._make(field[rows] for field in self)
 
     def of_parents(self, parents: Parents) -> Floats:
         """Samples × parents: the probability of being wholly of each."""
         return parents.sum(self.probabilities) + self.sorts[:, 1:2] * self.within_parents
 
-    def reweighted(self, factors: Floats) -> "Judgement":
+    def reweighted(self, factors: Floats) -> Judgement:
         """With each class's odds multiplied by its factor."""
         scores = logs_of(self.if_purebred) + logs_of(factors)
         return self._replace(scores=scores, if_purebred=softmax(scores))

@@ -103,7 +103,7 @@ class Svm(Classifier):
         blocks = []
         for linear in self.reference.distances_from(view, LINEAR_SCALE):
             similarities = np.split(kernel_matrix(linear, self.gamma), starts, axis=1)
-            support = np.stack(list(map(np.matmul, similarities, weights)), axis=1)
+            support = np.stack(list(map(np.matmul, similarities, weights, strict=True)), axis=1)
             duels = support - support.transpose(0, 2, 1) + self.bias
             first_wins = np.triu(duels > 0, 1)
             votes = first_wins.sum(axis=2) + np.triu(~first_wins, 1).sum(axis=1)

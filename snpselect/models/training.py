@@ -1,7 +1,7 @@
 """Choosing and training a classifier, the same way for `evaluate` and `fit`."""
 
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import Transform, View, view_of
 from snpselect.models.classifier import Classifier, TrainingSet
 from snpselect.models.settings import ClassifierSettings, LearnerSettings
-
-Chosen = TypeVar("Chosen", bound=ClassifierSettings)
 
 
 def family(name: str) -> str:
@@ -34,7 +32,9 @@ def default_classifier(recipe: Recipe | None, dataset: Dataset) -> str:
     return family(names[-1]) if len(siblings) > 1 else names[-1]
 
 
-def inherit_settings(settings: Chosen, name: str, recipe: Recipe | None) -> Chosen:
+def inherit_settings[Chosen: ClassifierSettings](
+    settings: Chosen, name: str, recipe: Recipe | None
+) -> Chosen:
     """What the user left unsaid is as in the recipe, so the scored model is the searched one."""
     if not recipe:
         return settings

@@ -24,7 +24,7 @@ class AlleleFrequencies:
     inbreeding: Floats
 
     @classmethod
-    def none(cls, classes: int) -> "AlleleFrequencies":
+    def none(cls, classes: int) -> AlleleFrequencies:
         return cls(np.empty((classes, 0)), Segments.single(0), np.empty(0))
 
     def outbred(self, inbreeding: Floats) -> Floats:

@@ -22,7 +22,7 @@ class LinkageMap:
     haploid: MarkerRows
 
     @classmethod
-    def of(cls, chromosomes: Ints, positions: Ints, haploid: MarkerRows = _NONE) -> "LinkageMap":
+    def of(cls, chromosomes: Ints, positions: Ints, haploid: MarkerRows = _NONE) -> LinkageMap:
         """By Haldane's function. A marker at position 0 is unplaced, and linked to nothing."""
         order = np.lexsort((positions, chromosomes))
         chromosomes = chromosomes[order]

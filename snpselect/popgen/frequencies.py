@@ -180,7 +180,7 @@ class FrequencyPrior:
         marker_inbreeding = noise.marker_inbreeding(counts, self.inbreeding)
         at_scale, outlying = self._likelihoods(*self._trusted(counts), marker_inbreeding)
         likelihoods = np.vstack([at_scale, outlying.sum(axis=0)])
-        weights = self.weights.astype(np.float32)
+        weights: Floats = self.weights.astype(np.float32)
         for _ in range(_MIXTURE_ROUNDS):
             markers = weights * (likelihoods @ (1 / (weights @ likelihoods))) + _UNSEEN_MARKERS
             weights = markers / markers.sum()

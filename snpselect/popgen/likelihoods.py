@@ -22,7 +22,7 @@ class Deficit(NamedTuple):
     surprise: Floats
     variance: Floats
 
-    def plus(self, other: "Deficit") -> "Deficit":
+    def plus(self, other: Deficit) -> Deficit:
         return Deficit(self.surprise + other.surprise, self.variance + other.variance)
 
     @property

@@ -233,7 +233,7 @@ class GenePool:
         """Samples × 1: the class that best gives one allele of each call, whichever it needs."""
         _, slope, curve = samples.terms[:, :, : self.snps].transpose(1, 0, 2)
         sides = (slope < 0, curve < 0, slope > 0)
-        scores = np.sum(list(map(np.matmul, sides, self._allele_logs)), axis=0)
+        scores = np.sum(list(map(np.matmul, sides, self._allele_logs, strict=True)), axis=0)
         for sample, pairs in enumerate(samples.alleles.pairs if self.alleles.loci else ()):
             either = self._by_allele[pairs[pairs[:, 0] >= 0], : self.classes].max(axis=1)
             scores[sample] += np.log(either).sum(axis=0)

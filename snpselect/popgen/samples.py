@@ -20,7 +20,7 @@ class Genotypes(NamedTuple):
     def of_snps(cls, reads: Floats) -> Self:
         return cls(reads, np.empty((reads.shape[2], 0, 2), np.int32))
 
-    def of_samples(self, kept: Bools) -> "Genotypes":
+    def of_samples(self, kept: Bools) -> Genotypes:
         return Genotypes(self.reads[..., kept], self.pairs[kept])
 
 

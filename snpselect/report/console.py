@@ -36,7 +36,7 @@ def _one_screen() -> bool:
     """Then a caveat is printed once, with its result, and not on standard error as well."""
     try:
         return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

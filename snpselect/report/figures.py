@@ -4,12 +4,10 @@ import warnings
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import IO, Any, ParamSpec
+from typing import IO, Any
 
 import matplotlib
 from matplotlib.figure import Figure
-
-Parameters = ParamSpec("Parameters")
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers. Shapes differ as well.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY, BLACK = COLOURS = (
@@ -40,7 +38,7 @@ _NO_DATES: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None
 _LONGEST_NAME = 30
 
 
-def styled(draw: Callable[Parameters, Figure]) -> Callable[Parameters, Figure]:
+def styled[**Parameters](draw: Callable[Parameters, Figure]) -> Callable[Parameters, Figure]:
     @wraps(draw)
     def drawn(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Figure:
         with matplotlib.rc_context(_STYLE):

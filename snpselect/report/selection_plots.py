@@ -84,13 +84,8 @@ def history_plot(searches: Mapping[str, Details]) -> Figure:
         ):
             for curve in curves if len(searches) <= 2 else ():
                 axes.plot(curve, color=style["color"], alpha=0.25, lw=0.8)
-            mean = (
-                np.mean(
-                    [np.pad(curve, (0, length - len(curve)), "edge") for curve in curves], axis=0
-                )
-                if curves
-                else []
-            )
+            padded = [np.pad(curve, (0, length - len(curve)), "edge") for curve in curves]
+            mean = np.mean(padded, axis=0) if curves else np.empty(0)
             [line] = axes.plot(mean, lw=2, markevery=max(1, length // 8), ms=5, **style)
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         lines.append(line)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from inspect import Parameter, Signature
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from snpselect.catalogue import COMMANDS
 from snpselect.core.context import Context
@@ -20,11 +20,9 @@ from snpselect.runtime.command import Analysis, Inputs, Options
 from snpselect.runtime.options import take
 from snpselect.runtime.session import session
 
-Chosen = TypeVar("Chosen", bound=Settings)
-
 
 @contextmanager
-def calling(
+def calling[Chosen: Settings](
     model: type[Chosen], settings: Chosen | None, options: Options
 ) -> Iterator[tuple[Chosen, Context]]:
     """The settings, with the keywords over them, and a context to work in."""

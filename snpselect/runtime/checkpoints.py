@@ -36,7 +36,7 @@ class FolderCheckpoints(Checkpoints):
         try:
             with (self.folder / f"{key}.npz").open("rb") as stream, np.load(stream) as stored:
                 return dict(stored)
-        except (OSError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile):
+        except OSError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile:
             return None
 
     def save(self, key: str, state: State) -> None:

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-from snpselect.core.context import Context, Item, Outcome, Task
+from snpselect.core.context import Context, Task
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, alert
 from snpselect.core.settings.execution import LOOPBACK, ExecutionSettings
@@ -46,7 +46,7 @@ class Cluster(Threads):
         self._pause = _FIRST_PAUSE_SECONDS
         self._next_check = 0.0
 
-    def run(
+    def run[Item, Outcome](
         self, task: Task[Item, Outcome], dataset: Dataset, item: Item, context: Context
     ) -> Outcome:
         from distributed import KilledWorker

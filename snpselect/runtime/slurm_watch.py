@@ -113,7 +113,7 @@ def _queue(ids: list[str]) -> dict[str, tuple[str, str]] | None:
         answer = subprocess.run(
             command, capture_output=True, text=True, errors="replace", timeout=_SQUEUE_SECONDS
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return None
     if answer.returncode:
         return {} if "Invalid job id" in answer.stderr else None

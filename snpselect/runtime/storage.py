@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 def save(
     outputs: Outputs,
     path: Path,
-    made: "Dataset | Selection | Result | Model",
+    made: Dataset | Selection | Result | Model,
     context: Context,
     stamps: Stamps | None = None,
 ) -> None:
@@ -57,7 +57,7 @@ def save(
         write_json(outputs, model_file(path), record)
 
 
-def save_alone(path: Path, made: "Dataset | Selection | Result | Model", context: Context) -> None:
+def save_alone(path: Path, made: Dataset | Selection | Result | Model, context: Context) -> None:
     """Outside a job, with a job's care for other files."""
     kind, keys = (made.kind, list(made.extras)) if isinstance(made, Result) else ("", [])
     require_unclaimed([path])
@@ -85,7 +85,7 @@ def model_file(path: Path) -> Path:
     return path
 
 
-def load_model(path: Path) -> "Model":
+def load_model(path: Path) -> Model:
     from snpselect.models.model import Model
 
     record = read_record(model_file(path))

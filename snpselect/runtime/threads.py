@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from snpselect.core.context import Item, Outcome, Workers
+from snpselect.core.context import Workers
 from snpselect.runtime.native_threads import usable_cpus
 
 _GRANTS = ("SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "NSLOTS", "PBS_NUM_PPN", "LSB_DJOB_NUMPROC")
@@ -76,7 +76,9 @@ class Threads(Workers):
         self._pool = ThreadPoolExecutor(threads + _MOST_WAITING)
         self._failure: BaseException | None = None
 
-    def map(self, function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    def map[Item, Outcome](
+        self, function: Callable[[Item], Outcome], items: Iterable[Item]
+    ) -> list[Outcome]:
         batch = _Batch(function, list(items))
         if batch.items:
             with self._lock:

@@ -95,7 +95,7 @@ def _consensus(order: Ints, frequency: Floats, runs: Sequence[Ints], size: int |
 
     def typicality(run: Ints) -> tuple[float, list[int]]:
         """Places break ties, so the order of the files does not matter."""
-        return round(frequency[run].mean(), 9), (-np.sort(places[run])).tolist()
+        return float(round(frequency[run].mean(), 9)), (-np.sort(places[run])).tolist()
 
     typical = np.isin(order, max((run for run in runs if len(run) >= usual), key=typicality))
     if not size:

@@ -27,7 +27,7 @@ def chances(first, second, inbreeding):
 
 def test_likelihoods_are_those_of_two_draws_with_inbreeding():
     inbreeding = np.array([0.0, 0.3])
-    expected = np.array(list(map(chances, FREQUENCIES, FREQUENCIES, inbreeding))).T
+    expected = np.array(list(map(chances, FREQUENCIES, FREQUENCIES, inbreeding, strict=True))).T
     assert np.exp(MODEL.log_likelihoods(PAIRS, inbreeding)) == pytest.approx(expected)
     assert np.exp(MODEL.logs_by_locus(PAIRS, inbreeding)[0]) == pytest.approx(expected, rel=1e-5)
     assert not MODEL.log_likelihoods(np.full((1, 1, 2), -1), inbreeding).any()

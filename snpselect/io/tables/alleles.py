@@ -71,7 +71,7 @@ class AlleleCodes:
         self.respelled = respelled or {}
         self.lone_sizes = lone_sizes
 
-    def blank_copy(self) -> "AlleleCodes":
+    def blank_copy(self) -> AlleleCodes:
         other = copy(self)
         other.symbols = {"": 0}
         return other
@@ -131,7 +131,7 @@ class AlleleCodes:
             shown = presumed or (is_symbol[:, loci] & (others[..., ::-1] > 0)).any()
             shown |= symbol == "0" and self.are_binary()
             in_place = symbol != "0" or not any(map(str.isalpha, self.symbols))
-            is_third = beside_two.sum() > _MOST_BESIDE_TWO * len(loci)
+            is_third = int(beside_two.sum()) > _MOST_BESIDE_TWO * len(loci)
             if is_third and symbol == "0" and {"1", "2"} <= self.symbols.keys():
                 is_third = not _is_among_many(is_symbol[:, loci], others)
             if not (shown and in_place) or is_third:

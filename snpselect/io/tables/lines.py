@@ -40,12 +40,12 @@ class Lines:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def __getitem__(self, part: slice | Ints) -> "Lines":
+    def __getitem__(self, part: slice | Ints) -> Lines:
         text = self.text[part] if isinstance(part, slice) else self.text.take(part)
         typed = None if self.typed is None else self.typed[part]
         return Lines(text, self.numbers[part], typed, self.open_ended)
 
-    def without(self, pattern: str, starts: str = "") -> "Lines":
+    def without(self, pattern: str, starts: str = "") -> Lines:
         """`starts` are the characters that a match can open with, which spares most lines."""
         rows = np.arange(len(self))
         if starts and len(self):
@@ -58,7 +58,7 @@ class Lines:
         dropped = rows[numbers(pc.match_substring_regex(suspects, pattern))]
         return self[np.delete(np.arange(len(self)), dropped)] if len(dropped) else self
 
-    def filled(self) -> "Lines":
+    def filled(self) -> Lines:
         return self.without(f"^[{_BLANK}]*$", _BLANK)
 
 
@@ -146,14 +146,14 @@ class Text:
         while lines := next(self._coming, None):
             yield lines
 
-    def rewritten(self, rewrite: Callable[[Iterator[Lines]], Iterator[Lines]]) -> "Text":
+    def rewritten(self, rewrite: Callable[[Iterator[Lines]], Iterator[Lines]]) -> Text:
         """The remaining lines, passed through `rewrite`."""
         return Text(self.path, rewrite(iter(self)))
 
-    def without(self, pattern: str, starts: str = "") -> "Text":
+    def without(self, pattern: str, starts: str = "") -> Text:
         return Text(self.path, (lines.without(pattern, starts) for lines in self))
 
-    def uncommented(self) -> "Text":
+    def uncommented(self) -> Text:
         return self.without(r"^\s*#", "# \t")
 
     def numbered(self) -> Iterator[tuple[int, str]]:

@@ -25,7 +25,7 @@ class ParsedMatrix:
     # By marker.
     half_calls: Ints | None = None
 
-    def of_markers(self, kept: Ints) -> "ParsedMatrix":
+    def of_markers(self, kept: Ints) -> ParsedMatrix:
         return ParsedMatrix(
             self.kind,
             self.matrix[kept],
@@ -34,7 +34,7 @@ class ParsedMatrix:
             None if self.half_calls is None else self.half_calls[kept],
         )
 
-    def counting(self, ref: pa.StringArray, alt: pa.StringArray, samples: int) -> "ParsedMatrix":
+    def counting(self, ref: pa.StringArray, alt: pa.StringArray, samples: int) -> ParsedMatrix:
         """With the alleles that a table names, at each marker whose letters fit them."""
         own = [self.alleles[side] for side in ("ref", "alt")]
 
@@ -54,7 +54,7 @@ class ParsedMatrix:
         }
         return replace(self, alleles=alleles)
 
-    def of_samples(self, kept: Ints, samples: int) -> "ParsedMatrix":
+    def of_samples(self, kept: Ints, samples: int) -> ParsedMatrix:
         if self.kind == "expression":
             return replace(self, matrix=self.matrix.take(kept, axis=1))
         parts = spans(len(self.matrix), _BLOCK_CALLS // samples)

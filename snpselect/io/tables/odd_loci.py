@@ -29,11 +29,11 @@ class OddLoci(NamedTuple):
     pairs: Array
     symbols: Sequence[str]
 
-    def of_markers(self, kept: Ints) -> "OddLoci":
+    def of_markers(self, kept: Ints) -> OddLoci:
         present = np.isin(self.rows, kept)
         return OddLoci(np.searchsorted(kept, self.rows[present]), self.pairs[present], self.symbols)
 
-    def of_samples(self, kept: Ints) -> "OddLoci":
+    def of_samples(self, kept: Ints) -> OddLoci:
         return self._replace(pairs=self.pairs[:, kept])
 
     def _ranks(self) -> Ints:

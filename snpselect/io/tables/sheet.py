@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +19,6 @@ from snpselect.core.messages import SnpselectError, suggestion
 from snpselect.io.tables.column_names import MARKER_NAMES, SAMPLE_NAMES, find_column
 from snpselect.io.tables.lines import CELL_BREAK, Lines, Text
 
-Outcome = TypeVar("Outcome")
 SPACES = " "
 NO_QUOTE = "\0"
 PREVIEW_LINES = 30
@@ -106,7 +104,7 @@ class Cells:
         return len(self.line_numbers)
 
     @staticmethod
-    def joined(blocks: "list[Cells]") -> "Cells":
+    def joined(blocks: list[Cells]) -> Cells:
         if len(blocks) == 1:
             return blocks[0]
         stored = [block.typed for block in blocks if block.typed is not None]
@@ -126,7 +124,7 @@ class Cells:
         trimmed = pc.utf8_trim_whitespace(encoded.dictionary)
         return encoded if trimmed == encoded.dictionary else self.column(index).dictionary_encode()
 
-    def columns(self, indices: Ints) -> "Cells":
+    def columns(self, indices: Ints) -> Cells:
         """`indices` rise."""
         wanted = np.zeros(self.width, bool)
         wanted[indices] = True
@@ -134,7 +132,7 @@ class Cells:
         typed = None if self.typed is None else self.typed[:, indices]
         return Cells(flat, len(indices), self.line_numbers, typed)
 
-    def rows(self, indices: Ints) -> "Cells":
+    def rows(self, indices: Ints) -> Cells:
         if len(indices) == len(self):
             return self
         flat = self.flat.take((indices[:, None] * self.width + np.arange(self.width)).ravel())
@@ -281,7 +279,7 @@ class Sheet:
     def __iter__(self) -> Iterator[Cells]:
         return self.decoded(lambda cells: cells)
 
-    def decoded(self, decode: Callable[[Cells], Outcome]) -> Iterator[Outcome]:
+    def decoded[Outcome](self, decode: Callable[[Cells], Outcome]) -> Iterator[Outcome]:
         """In order, the head first and alone, on Arrow's share of the threads."""
         yield decode(self.head)
         del self.head
@@ -297,7 +295,9 @@ def whole_columns(blocks: list[list[pa.StringArray]]) -> list[pa.StringArray]:
     return [pa.concat_arrays(parts) for parts in zip(*blocks, strict=True)]
 
 
-def in_order(work: Callable[[Lines], Outcome], blocks: Iterable[Lines]) -> Iterator[Outcome]:
+def in_order[Outcome](
+    work: Callable[[Lines], Outcome], blocks: Iterable[Lines]
+) -> Iterator[Outcome]:
     """A few blocks ahead, on Arrow's share of the threads."""
     threads = min(pa.cpu_count(), 8)
     if threads == 1:

@@ -37,12 +37,12 @@ class Survey:
         self.calls[~plain] = matching(words.filter(~plain), CALL)
 
     @classmethod
-    def of(cls, cells: Cells, missing: Sequence[str]) -> "Survey":
+    def of(cls, cells: Cells, missing: Sequence[str]) -> Survey:
         places = spread(len(cells), max(_FEWEST_ROWS, _SURVEYED_CELLS // cells.width))
         return cls(cells.rows(places).flat, places, missing)
 
     @classmethod
-    def of_column(cls, column: pa.StringArray, missing: Sequence[str]) -> "Survey":
+    def of_column(cls, column: pa.StringArray, missing: Sequence[str]) -> Survey:
         """Of rows that have something, from the first to the last."""
         present = np.flatnonzero(~spelled(column, missing))
         places = present[spread(len(present), _SURVEYED_CELLS // 2)] if len(present) else [0]

@@ -77,7 +77,7 @@ def score_counts(
     counter = GenotypeCounter(dataset, cohorts)
 
     def score_block(part: slice) -> list[Floats]:
-        return list(map(score, counter(markers[part]), cohorts))
+        return list(map(score, counter(markers[part]), cohorts, strict=True))
 
     parts = context.map(score_block, list(counter.blocks(len(markers))) or [slice(0)])
     return [np.concatenate(pieces, axis=-1) for pieces in zip(*parts, strict=True)]

@@ -63,7 +63,7 @@ def _best_cuts(
     starts = ends - sizes
     range_of = np.repeat(np.arange(len(sizes)), sizes)
     cells = labels.astype(np.int64) * len(sizes) + range_of
-    counts = np.bincount(cells, minlength=n_classes * len(sizes))
+    counts: Ints = np.bincount(cells, minlength=n_classes * len(sizes))
     # How many of its own class come before each sample in its range, and how many after.
     before = np.empty(len(labels), np.int64)
     before[np.argsort(labels, kind="stable")] = np.arange(len(labels))

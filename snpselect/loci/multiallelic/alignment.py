@@ -51,10 +51,10 @@ class _Locus(NamedTuple):
         codes = [own.index(name) if name and name in own else other for name in self.names]
         return genotypes_of(*np.array([*codes, MISSING])[self.alleles])
 
-    def of_samples(self, rows: Ints) -> "_Locus":
+    def of_samples(self, rows: Ints) -> _Locus:
         return self._replace(alleles=self.alleles[:, rows])
 
-    def flipped(self) -> "_Locus":
+    def flipped(self) -> _Locus:
         return self._replace(names=[name and _flipped(name) for name in self.names])
 
 
@@ -108,7 +108,9 @@ def align_loci(dataset: Dataset, alignment: Alignment) -> tuple[Dataset, bool]:
 
 
 def _loci(markers: pa.Table, genotypes: Ints) -> list[_Locus]:
-    return list(map(_Locus, allele_lists(markers), np.stack(alleles_of(genotypes), axis=1)))
+    return list(
+        map(_Locus, allele_lists(markers), np.stack(alleles_of(genotypes), axis=1), strict=True)
+    )
 
 
 def _flipped(allele: str) -> str:

@@ -32,7 +32,7 @@ def spaced_loci(layout: Segments, among: Bools, most_rows: int) -> MarkerRows:
     """Evenly spaced ones, with about so many rows at most."""
     loci = np.flatnonzero(among)
     return loci[
-        spread(len(loci), max(1, most_rows * len(loci) // max(layout.sizes[loci].sum(), 1)))
+        spread(len(loci), max(1, most_rows * len(loci) // max(int(layout.sizes[loci].sum()), 1)))
     ]
 
 

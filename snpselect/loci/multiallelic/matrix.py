@@ -45,10 +45,10 @@ class AlleleMatrix:
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         return self.packed
 
-    def __getitem__(self, markers: Markers) -> "AlleleMatrix":
+    def __getitem__(self, markers: Markers) -> AlleleMatrix:
         return AlleleMatrix(self.packed[self.layout.rows(markers)], self.layout[markers])
 
-    def __setitem__(self, markers: Markers, block: "AlleleMatrix") -> None:
+    def __setitem__(self, markers: Markers, block: AlleleMatrix) -> None:
         self.packed[self.layout.rows(markers)] = block.packed
 
     def first_rows(self, samples: int) -> Ints:

@@ -59,7 +59,8 @@ class SvmFitness:
             add_distances(
                 self.values, self.values, markers, self.needed, LINEAR_SCALE, True, True, linear
             )
-            for gamma in gamma_grid(settings.gamma, settings.kernel, self.variance[markers].sum()):
+            variance = float(self.variance[markers].sum())
+            for gamma in gamma_grid(settings.gamma, settings.kernel, variance):
                 yield solver.held_out_calls(kernel_matrix(linear, gamma, scratch), self.grid)
 
     def _buffers(self) -> Any:
