@@ -37,6 +37,7 @@ TINY = {"population": 4, "generations": 1}
     ],
     ids=lambda estimator: type(estimator).__name__,
 )
+@pytest.mark.slow
 def test_check_estimator(estimator):
     results = check_estimator(estimator, on_fail=None)
     assert len(results) > 40 and not [
@@ -52,6 +53,7 @@ def frame(data):
     return pd.DataFrame(matrix(data), data.samples, names(data))
 
 
+@pytest.mark.slow
 def test_any_recipe_scores_the_same_in_cross_val_score_and_evaluate(herd):
     cut = snpselect.cutoff(snpselect.rank(herd, runs=3), size=40)
     for selection in (

@@ -17,6 +17,7 @@ PADDING = "\n" * 70_000
 
 
 @pytest.mark.parametrize("redirection", ["", "2>&1", ">&- <&-", "2>&-", ">/dev/full 2>&1"])
+@pytest.mark.slow
 def test_the_work_finishes_whoever_listens(redirection, herd_stem, tmp_path):
     (tmp_path / "c.yaml").write_text(
         f"data: {herd_stem}.bed\nlabels: {herd_stem}_labels.csv\nout: .\nreport: false\n"

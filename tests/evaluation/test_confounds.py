@@ -90,6 +90,7 @@ def test_row_numbers_under_any_name(kind, index, tmp_path):
 
 @pytest.mark.parametrize("classifier", ["logistic", "svm-rbf"])
 @pytest.mark.parametrize("zeros", [True, False])
+@pytest.mark.slow
 def test_estimated_counts_at_two_depths_score_at_chance(classifier, zeros):
     def counts(seed, **shape):
         values, codes = estimated_counts(seed, **shape)
@@ -161,6 +162,7 @@ def test_sexes_do_not_pass_for_classes_even_in_the_baselines():
 
 @pytest.mark.parametrize("scattered", [False, True], ids=["two chips", "poor samples"])
 @pytest.mark.parametrize("classifier", ["svm-rbf", "knn", "ann", "bayes"])
+@pytest.mark.slow
 def test_a_filled_value_does_not_carry_the_class(classifier, scattered):
     def scored(seed, fst=0.0):
         data = snpselect.dataset(*two_chips(seed, fst, scattered))

@@ -144,6 +144,7 @@ def test_a_plain_list_chosen_elsewhere_is_scored_as_it_stands(cli, refused, file
 @pytest.mark.parametrize(
     ("kind", "name"), [("plink", "x.bed"), ("vcf", "x.vcf"), ("csv", "x.csv"), ("genepop", "x.gen")]
 )
+@pytest.mark.slow
 def test_an_exported_panel_is_known_by_its_record_or_its_values(cli, refused, files, kind, name):
     cli(f"export d.csv --from top.csv --format {kind} -o {name}")
     data = f"{name} --labels d.csv"

@@ -33,6 +33,7 @@ CHAINS = {
 
 
 @pytest.mark.parametrize("chain", CHAINS)
+@pytest.mark.slow
 def test_on_noise_nested_is_chance_and_fixed_says_that_it_is_biased(chain):
     nested, fixed = [], []
     for seed in range(3):

@@ -15,6 +15,7 @@ def loo(data, selection=None):
 
 
 @pytest.mark.parametrize("size", [2, 3, 12])
+@pytest.mark.slow
 def test_noise_is_at_chance_at_many_alleles(size, tmp_path):
     def run(seed):
         stocks = Stocks(seed, 4, 24 // size, loci=100, between=0, within=0, alleles=20)

@@ -22,6 +22,7 @@ def written(path, layout=np.asarray):
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix, sparse.csc_matrix])
+@pytest.mark.slow
 def test_random_damage_gives_one_clear_message(layout, tmp_path, monkeypatch):
     path = written(tmp_path / "d.h5ad", layout)
     assert (snpselect.read(path).values(slice(None)) == COUNTS.T).all()

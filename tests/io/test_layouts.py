@@ -99,6 +99,7 @@ def added_columns(rows, random):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.slow
 def test_an_added_column_changes_no_value(layout, tmp_path, seed=0):
     truth, table = drawn(layout, seed)
     random = np.random.default_rng([seed, LAYOUTS.index(layout)])
@@ -113,6 +114,7 @@ def test_an_added_column_changes_no_value(layout, tmp_path, seed=0):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.slow
 def test_a_column_that_starts_blank_changes_no_other_value(layout, tmp_path, seed=0):
     truth, table = drawn(layout, seed)
     random = np.random.default_rng([seed, LAYOUTS.index(layout)])

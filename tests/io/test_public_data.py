@@ -44,6 +44,7 @@ def genotype_set(shared, name):
 
 
 @pytest.mark.parametrize("name", GENOTYPE_SETS)
+@pytest.mark.slow
 def test_the_chain_runs_on_each_genotype_set(shared, name):
     data = genotype_set(shared, name)
     assert (len(data.labelled), data.n_markers, len(data.cohort().names)) == GENOTYPE_SETS[name]
@@ -164,6 +165,7 @@ def converted(herd_stem, tmp_path_factory):
 
 
 @pytest.mark.parametrize("suffix", ["pgen", "ped", "raw", "vcf", "vcf.gz", "bcf"])
+@pytest.mark.slow
 def test_each_format_gives_the_same_ranking_and_calls(herd, herd_stem, converted, suffix):
     data = snpselect.read(f"{converted}.{suffix}", labels=f"{herd_stem}_labels.csv")
     for method in ("ig", "fst"):

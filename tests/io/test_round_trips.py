@@ -275,6 +275,7 @@ def fuzz_data(files, read, **leeway):
 
 
 @pytest.mark.parametrize("write", [*GENOTYPE_WRITERS, writers.genepop, *EXPRESSION_WRITERS[:-1]])
+@pytest.mark.slow
 def test_damaged_data_gives_a_clear_error_or_the_truth(write, tmp_path):
     made = Values.draw(1) if write in EXPRESSION_WRITERS else Calls.draw(1)
     if write in EXPRESSION_WRITERS:
@@ -294,6 +295,7 @@ def test_damaged_data_gives_a_clear_error_or_the_truth(write, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_damaged_plink_sets_and_own_files_give_a_clear_error_or_the_truth(herd, tmp_path):
     panel = snpselect.panel(herd, size=5)
     snpselect.export(herd, panel, tmp_path / "p.bed", format="plink")

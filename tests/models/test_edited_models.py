@@ -129,6 +129,7 @@ def is_still_a_model(stored, place, value):
     return place[-1] == "log_knee" and stored["kind"] == "expression" and value == 7
 
 
+@pytest.mark.slow
 def test_an_edit_is_refused_at_load_or_is_harmless(fitted):
     data, stored = fitted
     wrongly_loaded = []

@@ -64,6 +64,7 @@ def test_a_biased_figure_is_no_headline(cli, study):
 
 
 @pytest.mark.parametrize("change", ["--size 6", "--size 24 --seed 1 --subsample 0.5"])
+@pytest.mark.slow
 def test_a_remade_selection_makes_its_results_stale(cli, study, change):
     cli("panel d.csv --size 24 -o out/panel.csv")
     assert "stale" not in page_text("out")

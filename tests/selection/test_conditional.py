@@ -104,6 +104,7 @@ def test_the_elbow_is_the_same_from_a_file(cli, herd, herd_flags):
 
 
 @pytest.mark.parametrize("search", [snpselect.ga, snpselect.bbo])
+@pytest.mark.slow
 def test_distinct_breeds_keep_a_panel_that_tells_them_all_apart(search):
     values, classes = unrelated(0, samples=90, classes=6, fst=0.45)
     data = snpselect.dataset(values, classes)
@@ -122,6 +123,7 @@ def test_distinct_breeds_keep_a_panel_that_tells_them_all_apart(search):
     ],
     ids=["elbow", "search of a size", "chain", "chain of a size"],
 )
+@pytest.mark.slow
 def test_noise_is_at_chance(select):
     sets = [noise(markers=1500, seed=seed) for seed in range(6)]
     assert_chance([snpselect.evaluate(data, select(data), baselines="none") for data in sets])
