@@ -319,9 +319,13 @@ def test_the_second_rule_bears_shifts_that_the_first_does_not():
     assert weights[small] < 0.3 * weights.max()
 
 
-def test_other_platforms_are_calibrated_with_more_doubt(model):
-    gap = np.array([[0.0, 2.0]])
-    assert 0.5 < model.transfer.other_platform.probabilities(gap)[0, 1] < 0.8
+def test_probabilities_hold_on_rough_platforms(study, model):
+    values, labels = study.values((1000, 1000))
+    shift = model.classifier.engine.order.shift
+    data = study.data(100 + values + study.random.normal(0, 3 * shift, values.shape))
+    result = snpselect.predict(data, model, direction="same")
+    right = (column(result, "best") == labels).mean()
+    assert right - 0.1 < column(result, "probability").mean() < right + 0.02
 
 
 def test_a_small_common_offset_is_off_the_training_scale(model, new):
