@@ -159,6 +159,7 @@ def positions_by_alias(table: pa.Table, keys: Any) -> Ints:
         return rows
     wanted, askers = aliases(keys.take(absent))
     names, owners = aliases(table["marker"])
+    wanted, names = pc.utf8_upper(wanted), pc.utf8_upper(names)
     present = numbers(pc.is_in(names, wanted)) & ~np.isin(owners, rows)
     found = defaultdict(set)
     for name, owner in zip(names.filter(present).to_pylist(), owners[present], strict=True):
@@ -167,7 +168,10 @@ def positions_by_alias(table: pa.Table, keys: Any) -> Ints:
         if len(found[name]) == 1 and rows[asker] < 0:
             rows[asker] = found[name].pop()
     if matched := int((rows[absent] >= 0).sum()):
-        notice(f"{counted(matched, 'marker')} matched without a version, or by one of several IDs.")
+        notice(
+            f"{counted(matched, 'marker')} matched in another case, without a version, or by one "
+            "of several IDs."
+        )
     return rows
 
 

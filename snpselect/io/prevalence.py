@@ -15,6 +15,7 @@ from snpselect.io.tables.sheet import read_rows
 
 _SHARE = re.compile(r"(\d*[.,]?\d+(?:[eE][-+]?\d+)?)\s*(%?)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_TOTALS = ("total", "sum", "grand total")
 _PERCENT = re.compile(r"%|per ?cent|pct", re.IGNORECASE)
 # Rounded fractions may miss one by this much.
 _ROUNDING = 0.05
@@ -69,6 +70,10 @@ def _read(path: Path, classes: Sequence[str]) -> list[tuple[str, float]]:
     named: list[tuple[str, float]] = []
     in_percent = False
     for row in rows:
+        if not any(map(_SHARE.fullmatch, row[2:])):  # Further columns are notes.
+            del row[2:]
+        if row[0].casefold() in _TOTALS and _code_of(row[0], classes) is None:
+            continue
         if len(row) == 2 and _code_of(row[0], classes) is None and _SHARE.fullmatch(row[0]):
             row.reverse()
         match = _SHARE.fullmatch(row[1]) if len(row) == 2 else None

@@ -62,6 +62,12 @@ def test_a_row_is_the_same_alone_and_among_any_others(model, new):
     assert together == [each.to_pylist()[0] for each in alone]
 
 
+def test_genes_match_in_any_case(model, new):
+    values, genes, _ = new
+    upper = [gene.upper() for gene in genes]
+    assert called(values, upper, model).table.equals(called(values, genes, model).table)
+
+
 def test_a_model_of_counts_takes_the_panel_alone_at_any_depth():
     study = Study(1)
     depths = study.random.uniform(0.5, 2, (80, 1))
@@ -172,6 +178,7 @@ def test_each_batch_is_adjusted_by_itself_and_a_small_one_is_refused(study, mode
         "class\tshare\nA\t20%\nB\t80%\n",
         "Our clinic\n\nb;0,8\n",
         "class,percent\na,20\n",
+        "class,share,source\na,0.2,registry\nb,0.8,\nTotal,1,\n",
         "a,50\nb,200\n",
         "a,b\n0.2,0.8\n",
     ],
@@ -246,10 +253,10 @@ def test_a_portable_panel_has_genes_of_both_directions():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "least", "right", "share"),
-    [("breast_er", 0.84, 0.9, 0.5), ("prostate4", 0.56, 0.7, 0)],
+    ("name", "least", "right", "shares"),
+    [("breast_er", 0.84, 0.9, (0.5, 1)), ("prostate4", 0.56, 0.7, (0, 0.2))],
 )
-def test_real_cohorts(shared, name, least, right, share):
+def test_real_cohorts(shared, name, least, right, shares):
     cohorts = [snpselect.read(path) for path in sorted((shared / "cohorts" / name).glob("*.gz"))]
     models = {id(each): snpselect.fit(each, snpselect.panel(each, size=20)) for each in cohorts}
     balanced, sure, correct = [], [], []
@@ -259,7 +266,8 @@ def test_real_cohorts(shared, name, least, right, share):
         sure += list(column(result, "status") == "assigned")
         correct += list(column(result, "best") == other.labels)
     assert np.mean(balanced) >= least
-    assert np.mean(sure) >= share and np.mean(np.array(correct)[sure]) >= right
+    assert shares[0] <= np.mean(sure) <= shares[1]
+    assert np.mean(np.array(correct)[sure]) >= right
 
 
 def test_a_direction_that_the_order_can_not_show_is_warned_of(study, model, new):
