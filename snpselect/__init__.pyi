@@ -5,7 +5,6 @@ from typing import Any
 
 from snpselect.api import dataset as dataset
 from snpselect.api import load as load
-from snpselect.api import marker_list as marker_list
 from snpselect.api import plot as plot
 from snpselect.api import read as read
 from snpselect.api import save as save
@@ -34,6 +33,7 @@ from snpselect.core.messages import Caveat as Caveat
 from snpselect.core.messages import SnpselectError as SnpselectError
 from snpselect.core.result import Result as Result
 from snpselect.core.selection import Selection as Selection
+from snpselect.core.selection import marker_list as marker_list
 from snpselect.core.settings.inputs import InputSettings as InputSettings
 from snpselect.evaluation.settings import EvaluateSettings as EvaluateSettings
 from snpselect.models.model import Model as Model

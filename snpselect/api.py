@@ -10,14 +10,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from snpselect.catalogue import COMMANDS, command_named
 from snpselect.core.dataset import Dataset
-from snpselect.core.markers import marker_table
 from snpselect.core.messages import Caveat
 from snpselect.core.result import Result
-from snpselect.core.selection import Run, Selection
+from snpselect.core.selection import Selection, marker_list
 from snpselect.core.settings.base import Settings
 from snpselect.core.settings.execution import ExecutionSettings
 from snpselect.core.settings.inputs import InputSettings, Kind
@@ -88,16 +85,6 @@ def dataset(
     data = with_given_labels(data, labels, groups, keep_labels, kept)
     data = with_given_columns(data, batches, {} if columns is None else columns)
     return with_given_parents(data, parents, keep_labels) if parents else data
-
-
-def marker_list(markers: Sequence[str]) -> Selection:
-    """A selection with no recipe."""
-    names = list(dict.fromkeys(markers))
-    return Selection(
-        marker_table(names),
-        (Run(1, np.arange(len(names)), np.full(len(names), np.nan)),),
-        name="the list",
-    )
 
 
 def load(path: File) -> Any:

@@ -22,10 +22,10 @@ def blocks(page, language):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "page", ["docs/genotypes.md", "docs/crosses.md", "docs/stocks.md", "docs/expression.md"]
+    "page", ["genotypes", "orders", "crosses", "stocks", "expression", "papers"]
 )
 def test_a_walk_through_runs(page, tmp_path):
-    script = blocks(page, "sh")
+    script = blocks(f"docs/{page}.md", "sh")
     assert script.count("snpselect ") > 8
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     subprocess.run(["bash", "-euc", script], cwd=tmp_path, env=environment, check=True)

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 import click
 
 from snpselect.core.settings.base import Settings
-from snpselect.core.settings.steps import MARKER_LIST_FIELDS
+from snpselect.core.settings.steps import SELECTION_FIELDS
 
 FILE = click.Path(path_type=Path, readable=False)
 _METAVARS = {int: "N", float: "X", str: "TEXT"}
@@ -56,7 +56,7 @@ def _flag(name: str, field: Any, section: str) -> Flag:
     if bool in types:
         flag = f"{flag}/--no-{flag[2:]}"
         details = {"is_flag": True}
-    elif Path in types or name in MARKER_LIST_FIELDS:
+    elif Path in types or name in SELECTION_FIELDS:
         details = {"type": FILE, "metavar": "FILE"}
     else:
         details = _value_details(types)

@@ -9,6 +9,7 @@ from snpselect.core.messages import counted
 from snpselect.evaluation.settings import EvaluateSettings
 from snpselect.report.batch_words import batch_clause, batch_summary, is_confounded, no_headline
 from snpselect.report.challenge_words import challenge_sentences, challenges_table
+from snpselect.report.fault_words import faults_table
 from snpselect.report.grids import (
     Summary,
     TextTable,
@@ -36,7 +37,8 @@ class Evaluate(Analysis):
     parents, .merges; .effects and .heatmap, of genes; and .batches. Where batches follow the
     labels, the accuracy is that which they can't explain. --covariates adds .gain.
     --challenges adds .challenges, which is what the panel can rule out under --min-probability,
-    --min-call-rate and --cross-prior; and .mixtures, which is how well it estimates proportions.
+    --min-call-rate and --cross-prior; .faults, which is how it bears missing and wrong calls; and
+    .mixtures, which is how well it estimates proportions.
 
     \b
     Example:
@@ -47,7 +49,7 @@ class Evaluate(Analysis):
     kind = "metrics"
     companions = (
         *("classes", "confusion", "parents", "parent_confusion", "merges", "calls"),
-        *("probabilities", "stability", "curve", "challenges", "mixtures"),
+        *("probabilities", "stability", "curve", "challenges", "faults", "mixtures"),
         *("batches", "gain", "permutations", "effects", "heatmap"),
     )
     plots = True
@@ -82,6 +84,8 @@ class Evaluate(Analysis):
             rows = result.rows("challenges")
             summary += ["What `predict` would say:", challenges_table(rows)]
             summary += challenge_sentences(rows)
+        if "faults" in result.extras:
+            summary += ["With a poorer assay:", faults_table(result.rows("faults"))]
         if "mixtures" in result.extras:
             rows = result.rows("mixtures")
             summary += ["What `mixture` would say:", trials_table(rows), *trial_sentences(rows)]

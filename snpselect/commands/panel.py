@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field
 
 from snpselect.core.context import Context
-from snpselect.core.messages import SnpselectError, counted, listing, remark, warn
-from snpselect.core.settings.base import AnyCase
+from snpselect.core.messages import (
+    Caveats,
+    SnpselectError,
+    collecting,
+    counted,
+    listing,
+    remark,
+    warn,
+)
+from snpselect.core.settings.base import AnyCase, BasePairs
 from snpselect.core.settings.steps import MAX_PANEL, RunSettings
 from snpselect.core.settings.values import TransformSettings
-from snpselect.runtime.command import Step
+from snpselect.runtime.command import Inputs, Step
 
 if TYPE_CHECKING:
     from snpselect.core.arrays import Bools, MarkerRows
     from snpselect.core.dataset import Dataset
     from snpselect.core.selection import Run, Selection
+    from snpselect.selection.panel.greedy import Goal
     from snpselect.selection.runs import RunInput
 
 
@@ -45,6 +55,19 @@ class PanelSettings(TransformSettings, RunSettings):
     exclude_ambiguous: bool = Field(
         default=False, description="Leave out A/T and C/G SNPs, whose strand can't be told."
     )
+    min_distance: BasePairs = Field(
+        default=0, description="Least distance between two markers, such as 500kb."
+    )
+    clear_flank: BasePairs = Field(
+        default=0,
+        description="Leave out markers with another variant of DATA within this distance.",
+    )
+    refill: tuple[str, ...] = Field(
+        default=(), description="A panel whose working markers stay; its settings are the defaults."
+    )
+    failed: tuple[str, ...] = Field(
+        default=(), description="With --refill: list of the markers whose assays failed."
+    )
     portable: bool | None = Field(
         default=None,
         description="Expression: choose genes whose order within a sample tells the classes apart, "
@@ -58,7 +81,11 @@ class PanelSettings(TransformSettings, RunSettings):
     def select(
         self, dataset: Dataset, upstream: Sequence[Selection], context: Context
     ) -> Selection:
+        import numpy as np
+
+        from snpselect.core.selection import NO_SAMPLES
         from snpselect.selection.panel.greedy import NO_DIFFERENCE, greedy_order, space_of
+        from snpselect.selection.panel.refill import gaps_in
         from snpselect.selection.runs import each_run
 
         if self.aim == "crosses":
@@ -70,23 +97,44 @@ class PanelSettings(TransformSettings, RunSettings):
             )
         required = self._required(dataset)
         allowed = self.fit_for_stand_ins(dataset)
+        goal = self.goal(dataset)
+        details = {}
+        seen = NO_SAMPLES
+        if self.refill:
+            *upstream, old = upstream
+            kept, lost = gaps_in(old, dataset, self.refill, self.failed)
+            required = np.append(kept, required[~np.isin(required, kept)])[: self.size]
+            allowed[lost] = False
+            details["lost"] = dataset.markers["marker"].take(lost).to_pylist()
+            seen = old.seen
+        if goal.spacing and (goal.spacing.crowding(required, required) > 1).any():
+            remark("Some markers that had to stay are closer together than --min-distance.")
 
         def choose(start: RunInput) -> Run:
             space = space_of(dataset, start.cohort, self)
             candidates = start.candidates[allowed[start.candidates]]
-            order = greedy_order(
-                space, candidates, self.size, context, required, self.aim, bool(self.portable)
-            )
+            order = greedy_order(space, candidates, self.size, context, required, goal)
             if not len(order.chosen):
                 return start.with_markers(order.chosen, order.gains, why_empty=NO_DIFFERENCE)
             if len(order.chosen) < self.size:
+                apart = " and are far enough apart" * bool(goal.spacing)
                 remark(
-                    f"Fewer than {self.size:,} candidates differ between the classes, so the "
-                    "panel is smaller."
+                    f"Fewer than {self.size:,} candidates differ between the classes{apart}, so "
+                    "the panel is smaller."
                 )
-            return start.with_markers(order.chosen, order.gains.round(9))
+            run = start.with_markers(order.chosen, order.gains.round(9), **details)
+            return replace(run, seen=np.union1d(run.seen, seen))
 
         return each_run(choose, dataset, upstream, self, context)
+
+    def goal(self, dataset: Dataset) -> Goal:
+        from snpselect.core.places import Places
+        from snpselect.selection.panel.greedy import Goal, Spacing
+
+        spacing = (
+            Spacing(Places.of(dataset.markers), self.min_distance) if self.min_distance else None
+        )
+        return Goal(self.aim, bool(self.portable), spacing)
 
     @property
     def conditional(self) -> bool:
@@ -137,12 +185,36 @@ class PanelSettings(TransformSettings, RunSettings):
                     f"{dataset.name} has no allele letters, which --exclude-ambiguous needs."
                 )
             allowed &= ~strand_ambiguous(dataset.markers)
-        return allowed
+        return allowed & self._well_placed(dataset)
+
+    def _well_placed(self, dataset: Dataset) -> Bools | bool:
+        import numpy as np
+
+        from snpselect.core.places import Places, neighbour_counts
+
+        if not self.min_distance and not self.clear_flank:
+            return True
+        flag = "--min-distance" if self.min_distance else "--clear-flank"
+        places = Places.of(dataset.markers).require_some(dataset.name, flag)
+        if unplaced := int((~places.known).sum()):
+            remark(f"{counted(unplaced, 'marker')} with no position were left out, for {flag}.")
+        if not self.clear_flank:
+            return places.known
+        everyone = np.arange(dataset.n_markers)
+        return places.known & (
+            neighbour_counts(dataset.markers, places, everyone, self.clear_flank) == 0
+        )
 
     def sentence(self) -> str:
         rivals = _RIVALS[self.aim] + (
             ", as other platforms would measure them" * bool(self.portable)
         )
+        if self.refill:
+            return (
+                f"Markers whose assays failed ({len(set(self.failed) & set(self.refill)):,}) were "
+                f"taken out, and the panel was filled to {self.size} again, given those that "
+                "stayed."
+            )
         return (
             f"A panel of up to {self.size} was built by adding, one at a time, the marker that "
             f"most lowered the expected confusion between {rivals}{self.runs_in_words()}."
@@ -152,11 +224,36 @@ class PanelSettings(TransformSettings, RunSettings):
 class Panel(Step):
     """Choose a panel of markers from DATA, best first.
 
-    Each marker is aimed at the classes still confused, so the first 24 or 48 are a panel too.
+    Each marker is aimed at the classes still confused, so the first 24 or 48 are a panel too. When
+    some assays fail, --refill keeps the others and fills the gaps.
 
     \b
     Example:
       snpselect panel herd.bed --labels breeds.csv --size 96 --exclude-ambiguous -o panel.csv
+      snpselect panel herd.bed --labels breeds.csv --refill old.csv --failed lost.txt -o new.csv
     """
 
     settings = PanelSettings
+
+    def compute(self, inputs: Inputs, settings: PanelSettings, context: Context) -> Selection:
+        from snpselect.core.selection import marker_list
+        from snpselect.selection.panel.refill import refill_request
+
+        lists = dict(inputs.lists or {})
+        old = lists.pop("refill", None) or (
+            marker_list(settings.refill) if settings.refill else None
+        )
+        failed = lists.pop("failed").marker_ids() if "failed" in lists else settings.failed
+        if not old:
+            if failed:
+                raise SnpselectError("--failed needs --refill, with the panel that they were in.")
+            return super().compute(inputs, settings, context)
+        if settings.starts_runs:
+            raise SnpselectError("--refill makes one panel. Leave out --runs and --subsample.")
+        with collecting() as caveats:
+            request = refill_request(
+                inputs.data, inputs.sources, old, failed, settings.given(), context
+            )
+        inputs = inputs._replace(sources=request.sources, lists=lists)
+        made = super().compute(inputs, PanelSettings.parse(request.settings), context)
+        return replace(made, caveats=Caveats({*made.caveats, *caveats}).ordered())

@@ -55,6 +55,6 @@ class Pca(Analysis):
         ]
 
     def plot(self, result: Result) -> Figure:
-        from snpselect.report.result_plots import pca_plot
+        from snpselect.report.pca_plot import pca_plot
 
         return pca_plot(result)

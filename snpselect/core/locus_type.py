@@ -153,7 +153,9 @@ class Likelihoods(Profile, Protocol):
         """Copies of other alleles than `ref` (0, 1, 2) × classes × markers."""
 
     @classmethod
-    def left_out(cls, view: View, cohort: Cohort, tested: Bools, context: Context) -> Floats:
+    def left_out(
+        cls, view: View, cohort: Cohort, tested: Bools, error_rate: float, context: Context
+    ) -> Floats:
         """Tested samples × classes: log-likelihoods, with each one's group out of all counts.
 
         How classes borrow from each other is learned from the untested samples alone.

@@ -126,6 +126,19 @@ class Recipe:
             return self.settings.conditional
         return self.inputs[0].conditional
 
+    def candidates(self) -> Recipe | None:
+        """The `qc` or the given list that it chose from, if any."""
+        if not self.inputs:
+            return None
+        source = self.inputs[0]
+        if getattr(self.settings, "refill", ()):  # Its last input is the old panel.
+            return source if len(self.inputs) > 1 else None
+        return (
+            source
+            if source.step == LIST or not source.settings.needs_labels
+            else source.candidates()
+        )
+
     def last_searches(self) -> list[StepSettings]:
         """The searches whose choice this is; several after `ffs` over kernels."""
         if self.settings.classifier_name:

@@ -1,5 +1,6 @@
 """Chosen markers, run by run, with the record of how they were chosen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 
 from snpselect.core.arrays import Array, Floats, Ints, MarkerRows, texts
 from snpselect.core.dataset import Dataset
-from snpselect.core.markers import positions_by_alias
+from snpselect.core.markers import marker_table, positions_by_alias
 from snpselect.core.messages import Caveat, SnpselectError, counted, listing, warn
 from snpselect.core.recipe import Origin, Recipe
 from snpselect.core.sample_prints import Choosers, SamplePrints
@@ -52,6 +53,8 @@ class Selection:
     # For a list with no recipe: whether its runs name every sample that had a part in it.
     traced: bool = False
     caveats: tuple[Caveat, ...] = ()
+    # Of the data that it was chosen from: each chromosome's last position, for drawing it whole.
+    chromosomes: dict[str, int] = field(default_factory=dict)
 
     @property
     def seen(self) -> Array:
@@ -139,3 +142,13 @@ class Selection:
                 for row in zip(*history.values(), strict=True)
             ]
         )
+
+
+def marker_list(markers: Sequence[str]) -> Selection:
+    """A selection with no recipe."""
+    names = list(dict.fromkeys(markers))
+    return Selection(
+        marker_table(names),
+        (Run(1, np.arange(len(names)), np.full(len(names), np.nan)),),
+        name="the list",
+    )

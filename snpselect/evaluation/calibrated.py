@@ -18,6 +18,7 @@ from snpselect.evaluation.probabilities import calibration_weights
 from snpselect.evaluation.trials import Arm, Trial
 from snpselect.models.assigner import Assigner
 from snpselect.models.calibration import Calibration
+from snpselect.models.classifier import TrainingSet
 from snpselect.models.inheritance import Inheritance, find_hybrids
 from snpselect.models.judgement import call_rates
 from snpselect.models.purity import Purity
@@ -110,7 +111,7 @@ def _profile(
 ) -> tuple[Profile, Hybrids, View]:
     cohort = dataset.cohort()
     view = view_of(dataset, markers, cohort.rows, settings)
-    profile = dataset.loci.profile.train(view, cohort, cohort.priors(settings.priors), Context())
+    profile = TrainingSet(view, cohort, settings, Context()).profile()
     hybrids = find_hybrids(profile, view, cohort.classes) if dataset.loci.inherited else NO_HYBRIDS
     return profile, hybrids, view
 

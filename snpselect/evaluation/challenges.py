@@ -15,9 +15,11 @@ from snpselect.core.arrays import Bools, ClassCodes, Floats, Ints, MarkerRows, j
 from snpselect.core.context import Context, Progress, State
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, listing, remark, unheard, warn
+from snpselect.core.result import table_of
 from snpselect.core.view import View
 from snpselect.evaluation.bred import bred
 from snpselect.evaluation.calibrated import calibrated
+from snpselect.evaluation.faults import FAULTS, NO_FAULT, fault_row, faults_for, with_fault
 from snpselect.evaluation.mixture_trials import mixture_trials
 from snpselect.evaluation.protocols import Plan, Split, fold_splits
 from snpselect.evaluation.settings import ScoringSettings
@@ -46,6 +48,7 @@ _SCHEMA = pa.schema(
 class _Calls(NamedTuple):
     """By sample. Classes are those of the whole data; the rest are places in their lists."""
 
+    # Past CHALLENGES, it goes on into FAULTS.
     challenge: Ints
     # Its class or, for a cross, that of the parent that it might be passed off as.
     own: ClassCodes
@@ -100,12 +103,23 @@ def challenge(
     _state_limits(plan, sorted(failed), len(names))
     calls = joined(found)
     tables = {"challenges": pa.Table.from_pylist(list(_rows(calls, names)), _SCHEMA)}
+    if faults := list(_fault_rows(calls)):
+        tables["faults"] = table_of(faults)
     if (counted := calls.likelihoods.any(axis=1)).any():
         cohort = plan.dataset.cohort()
         held_out = calls.likelihoods[counted], calls.own[counted]
         parents = plan.dataset.parents_of(cohort)
         tables["mixtures"] = mixture_trials(*held_out, cohort, parents, settings.seed, context)
     return tables
+
+
+def _fault_rows(calls: _Calls) -> Iterator[dict[str, Any]]:
+    for number, fault in [
+        (CHALLENGES.index("pure"), NO_FAULT),
+        *enumerate(FAULTS, len(CHALLENGES)),
+    ]:
+        if (tried := calls.challenge == number).any():
+            yield fault_row(fault, (calls.best == calls.own)[tried], calls.status[tried])
 
 
 def _state_limits(plan: Plan, failed: list[str], classes: int) -> None:
@@ -146,6 +160,8 @@ class _Challenger:
         found = [self._call(model, held_out, kind, own, np.full(len(own), _NO_PARTNER), context)]
         if kind == "pure" and dataset.loci.inherited:
             found += self._crosses(model, held_out, context)
+        if kind == "pure":
+            found += self._with_faults(model, held_out, own, context)
         return joined(found)
 
     def _model(self, training: Dataset, markers: MarkerRows, context: Context) -> Assigner:
@@ -184,6 +200,17 @@ class _Challenger:
             own, partner = codes[pedigrees[:, [0, 3]].T]
             crosses = bred(held_out.of_rows(parents.rows), parents.classes, pedigrees, random)
             yield self._call(model, crosses, name, own, partner, context)
+
+    def _with_faults(
+        self, model: Assigner, held_out: View, own: Ints, context: Context
+    ) -> Iterator[_Calls]:
+        seed = held_out.dataset.cohort().seed(self.settings.seed, "faults")
+        for at, fault in faults_for(held_out):
+            view = with_fault(held_out, fault, seed)
+            calls = self._call(
+                model, view, "stranger", own, np.full(len(own), _NO_PARTNER), context
+            )
+            yield calls._replace(challenge=np.full(len(own), len(CHALLENGES) + at))
 
     def _call(
         self, model: Assigner, view: View, kind: str, own: Ints, partner: Ints, context: Context

@@ -58,7 +58,7 @@ class EvaluateSettings(CallSettings, ScoringSettings):
     )
     challenges: bool = Field(
         default=False,
-        description="Also try `predict` on crosses and strangers, and `mixture` on known batches.",
+        description="Also try `predict` on crosses, strangers and poor calls, and `mixture`.",
     )
     covariates: Annotated[tuple[str, ...], Commas] = Field(
         default=(),

@@ -45,6 +45,8 @@ def principal_components(
     dataset.loci.state_transform(
         dataset.loci.learn_transform(dataset, np.arange(len(dataset.samples)), settings)
     )
+    named = [dataset.parents.get(label) for label in dataset.labels]
+    parents = {"parent": pa.array(named, pa.string())} if dataset.parents else {}
     tables = []
     about = {}
     for name, markers in sets.items():
@@ -60,6 +62,7 @@ def principal_components(
                         f"PC{number}": column.round(5) + 0.0
                         for number, column in enumerate(scores.T, 1)
                     },
+                    **parents,
                 }
             )
         )

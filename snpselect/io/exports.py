@@ -34,12 +34,12 @@ def in_genome_order(dataset: Dataset, markers: MarkerRows) -> MarkerRows:
     markers = np.sort(markers)
     table = dataset.markers.take(markers)
     chromosomes = [name or "0" for name in column_or_none(table, "chromosome")]
-    ranks = {name: at for at, name in enumerate(sorted(set(chromosomes), key=_natural))}
+    ranks = {name: at for at, name in enumerate(sorted(set(chromosomes), key=chromosome_order))}
     positions = [place or 0 for place in column_or_none(table, "position")]
     return np.asarray(markers[np.lexsort((positions, [ranks[name] for name in chromosomes]))])
 
 
-def _natural(chromosome: str) -> tuple[object, ...]:
+def chromosome_order(chromosome: str) -> tuple[object, ...]:
     """2 before 10, and then X, Y and MT as PLINK has them."""
     name = plain_chromosome(chromosome)
     padded = by_number(name)

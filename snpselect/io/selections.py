@@ -71,6 +71,7 @@ def write_selection(
         if selection.groups
         else [],
         runs=runs,
+        chromosomes=selection.chromosomes,
         sample_prints=[prints.to_json() for prints in selection.prints],
         caveats=caveats_to_json(selection.caveats),
         **facts,
@@ -216,7 +217,8 @@ def _with_record(plain: Selection, record: Record) -> Selection:
         if group
     }
     prints = SamplePrints.all_from_json(record)
-    recorded = replace(plain, runs=tuple(runs), groups=groups, prints=prints)
+    ends = {str(name): int(end) for name, end in record.get("chromosomes", {}).items()}
+    recorded = replace(plain, runs=tuple(runs), groups=groups, prints=prints, chromosomes=ends)
     if intact and not listed:
         return replace(
             recorded,

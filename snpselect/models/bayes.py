@@ -5,6 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self, cast
 
+from pydantic import Field
+
+from snpselect.core.settings.base import Settings
+from snpselect.core.settings.values import HIGHEST_ERROR_RATE, USUAL_ERROR_RATE
 from snpselect.models.classifier import Classifier, StoredShape, TrainingSet
 
 if TYPE_CHECKING:
@@ -14,8 +18,18 @@ if TYPE_CHECKING:
     from snpselect.core.view import View
 
 
+class BayesSettings(Settings):
+    error_rate: float = Field(
+        default=USUAL_ERROR_RATE,
+        ge=0,
+        le=HIGHEST_ERROR_RATE,
+        description="Genotypes: the share of SNP calls that are expected to be wrong.",
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Bayes(Classifier):
+    settings = BayesSettings
     wording = "an allele-frequency Bayes classifier"
     holds_sample_values = False
     weighs_families = True
@@ -29,9 +43,7 @@ class Bayes(Classifier):
     def train(cls, training: TrainingSet) -> Self:
         dataset = training.view.dataset
         dataset.loci.require_alleles(dataset, "bayes", "Try --classifier logistic.")
-        view, cohort, settings, context = training
-        profile = dataset.loci.profile.train(view, cohort, cohort.priors(settings.priors), context)
-        return cls(cast("Likelihoods", profile))
+        return cls(cast("Likelihoods", training.profile()))
 
     @classmethod
     def left_out(cls, training: TrainingSet, tested: Bools) -> Floats:
@@ -41,7 +53,7 @@ class Bayes(Classifier):
         profile = cast("type[Likelihoods]", view.dataset.loci.profile)
         learners = view.dataset.cohort(cohort.rows[~tested])
         log_priors = np.log(learners.priors(settings.priors))
-        return profile.left_out(view, cohort, tested, context) + log_priors
+        return profile.left_out(view, cohort, tested, settings.error_rate, context) + log_priors
 
     def scores(self, view: View) -> Floats:
         return self.likelihoods.log_likelihoods(view)

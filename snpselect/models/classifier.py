@@ -6,6 +6,7 @@ A classifier's file is imported for `--help`, so it imports NumPy only inside it
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from snpselect.core.context import Context
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
     from snpselect.core.arrays import Bools, Floats
     from snpselect.core.dataset import Cohort
-    from snpselect.core.locus_type import LocusType
+    from snpselect.core.locus_type import LocusType, Profile
     from snpselect.core.stored import Plain, Section
     from snpselect.core.view import View
 
@@ -32,6 +33,13 @@ class TrainingSet(NamedTuple):
     @property
     def class_weights(self) -> Floats:
         return self.cohort.weights(self.settings.priors)
+
+    def profile(self) -> Profile:
+        """What each class looks like at these markers."""
+        loci = self.view.dataset.loci
+        priors = self.cohort.priors(self.settings.priors)
+        profile: Any = loci.profile.train(self.view, self.cohort, priors, self.context)
+        return replace(profile, error_rate=self.settings.error_rate) if loci.inherited else profile
 
     @property
     def sample_weights(self) -> Floats:

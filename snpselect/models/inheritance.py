@@ -12,6 +12,7 @@ from snpselect.core.view import View
 from snpselect.loci.inherited import InheritedProfile
 from snpselect.popgen.admixture import standardised_errors
 from snpselect.popgen.hybrids import hybrids_among
+from snpselect.popgen.likelihoods import with_miscalls
 from snpselect.popgen.origins import GenePool
 from snpselect.popgen.pedigrees import NO_HYBRIDS, Hybrids
 from snpselect.popgen.samples import Genotypes, Samples
@@ -45,7 +46,7 @@ class Inheritance:
     def genotypes(self, view: View) -> Genotypes:
         """At the used markers. `view` has all of the profile's."""
         snps, pairs = self.profile.split(view.of_markers(view.markers[self.used]))
-        return Genotypes(snp_likelihoods(snps), pairs)
+        return Genotypes(with_miscalls(snp_likelihoods(snps), self.profile.error_rate), pairs)
 
     def evidence(self, view: View) -> Floats:
         """`Origins.evidence`."""

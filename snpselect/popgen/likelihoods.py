@@ -48,6 +48,13 @@ def cross_probabilities(
     return np.array([1 - alt - heterozygous / 2, heterozygous, alt - heterozygous / 2])
 
 
+def with_miscalls(by_genotype: Floats, error_rate: float) -> Floats:
+    """Chances or likelihoods along the first axis, if a wrong call is either other genotype."""
+    if not error_rate:
+        return by_genotype
+    return by_genotype * (1 - 1.5 * error_rate) + error_rate / 2 * by_genotype.sum(axis=0)
+
+
 def sum_by_dosage(dosages: Ints, terms: Floats) -> Floats:
     """Samples × classes: the sum over called markers of `terms[dosage, class, marker]`."""
     sums = (terms[dosage] @ (dosages == dosage).astype(terms.dtype) for dosage in range(3))

@@ -12,10 +12,11 @@ from snpselect.core.selection import Selection
 from snpselect.evaluation.metrics import Estimate, at_chance
 from snpselect.report.batch_words import batch_clause, batch_sentences, is_confounded, no_headline
 from snpselect.report.challenge_words import challenge_sentences
+from snpselect.report.confusion import confused_sentence
 from snpselect.report.contents import UNBIASED, Contents
+from snpselect.report.fault_words import fault_sentences
 from snpselect.report.grids import merges_sentence, target_sentence, with_interval
 from snpselect.report.mixture_words import trial_sentences
-from snpselect.report.result_plots import confusion_counts
 from snpselect.report.significance_words import significance_sentences
 from snpselect.report.summaries import caveats_of, summarise
 
@@ -24,9 +25,6 @@ _BASELINES = {
     "random": "as many markers picked at random",
     "top": "as many from the top of the information-gain ranking",
 }
-# Two classes are named if they trade one call in twenty.
-_CONFUSED_SHARE = 0.05
-_PAIRS_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -222,9 +220,9 @@ def _explanation(metrics: Result) -> list[str]:
                 " The selection is not clearly better than a plain choice of the same size."
             )
     lines += [*batch_sentences(metrics), *significance_sentences(metrics)]
-    lines.append(_confused(metrics, "confusion", "classes"))
+    lines.append(confused_sentence(metrics, "confusion", "classes"))
     if "parent_confusion" in metrics.extras:
-        lines.append(_confused(metrics, "parent_confusion", "parents"))
+        lines.append(confused_sentence(metrics, "parent_confusion", "parents"))
     if "merged" in about:
         lines.append(merges_sentence(about["merged"], metrics.rows("merges")))
     if "target" in about:
@@ -233,28 +231,11 @@ def _explanation(metrics: Result) -> list[str]:
 
 
 def _ruled_out(metrics: Result) -> list[str]:
-    words = {"challenges": challenge_sentences, "mixtures": trial_sentences}
+    words = {
+        "challenges": challenge_sentences,
+        "faults": fault_sentences,
+        "mixtures": trial_sentences,
+    }
     return [
         line for key in words if key in metrics.extras for line in words[key](metrics.rows(key))
     ]
-
-
-def _confused(metrics: Result, table: str, plural: str) -> str:
-    names, counts = confusion_counts(metrics, table)
-    sizes = counts.sum(axis=1)
-    swapped = np.triu(counts + counts.T, 1) / np.maximum(sizes[:, None] + sizes, 1)
-    pairs = sorted(
-        zip(*np.nonzero(swapped >= _CONFUSED_SHARE), strict=True), key=lambda pair: -swapped[pair]
-    )
-    if not pairs:
-        return f"No two {plural} are taken for each other in {_CONFUSED_SHARE:.0%} of their calls."
-    named = "; ".join(
-        f"{names[a]} and {names[b]} ({swapped[a, b]:.0%})" for a, b in pairs[:_PAIRS_NAMED]
-    )
-    more = (
-        f"; and {counted(len(pairs) - _PAIRS_NAMED, 'more pair')}"
-        if len(pairs) > _PAIRS_NAMED
-        else ""
-    )
-    lead = "Still confused" if table == "confusion" else "Parents still confused"
-    return f"{lead}, with the share of their calls that go to the other: {named}{more}."

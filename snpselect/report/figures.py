@@ -48,8 +48,10 @@ def styled[**Parameters](draw: Callable[Parameters, Figure]) -> Callable[Paramet
 
 
 def class_style(number: int) -> dict[str, Any]:
-    """Seven colours and eleven shapes give 77 classes a look of their own."""
-    return {"color": COLOURS[number % len(COLOURS)], "marker": _SHAPES[number % len(_SHAPES)]}
+    """Two of one colour are filled and hollow, and differ in shape. 154 looks are distinct."""
+    hollow = number // len(COLOURS) % 2 == 1
+    look = {"color": COLOURS[number % len(COLOURS)], "marker": _SHAPES[number % len(_SHAPES)]}
+    return look | {"markerfacecolor": "none"} if hollow else look
 
 
 def short(name: str) -> str:

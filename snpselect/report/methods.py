@@ -9,7 +9,7 @@ from snpselect.core.messages import counted, listing
 from snpselect.core.recipe import ListSettings, Recipe
 from snpselect.core.result import Result
 from snpselect.core.settings.base import Settings
-from snpselect.core.settings.steps import MARKER_LIST_FIELDS, RunSettings
+from snpselect.core.settings.steps import SELECTION_FIELDS, RunSettings
 from snpselect.report.batch_words import batch_clause
 
 _PROTOCOLS = {
@@ -38,7 +38,7 @@ def flags(values: dict[str, Any]) -> list[str]:
         flag = key.replace("_", "-")
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
-        elif key in MARKER_LIST_FIELDS:
+        elif key in SELECTION_FIELDS:
             words += [f"--{flag}", f"{key}.txt"]
         else:
             words += [
@@ -63,9 +63,10 @@ def commands(recipe: Recipe, evaluation: dict[str, Any] | None = None) -> list[s
             )
             continue
         sources = [files[source.key()] for source in step.inputs]
-        if isinstance(step.settings, RunSettings):
-            sources = ["DATA", *(["--from", *sources] if sources else [])]
         settings = step.settings.model_dump(exclude_defaults=True)
+        refilled = ["--refill", sources.pop()] if settings.pop("refill", None) else []
+        if isinstance(step.settings, RunSettings):
+            sources = ["DATA", *(["--from", *sources] if sources else []), *refilled]
         if hasattr(step.settings, "method"):
             settings = {"method": step.settings.method, **settings}
         lines.append(
@@ -132,7 +133,7 @@ def _off_default(settings: Settings) -> str:
     )
     words = [
         f"--{key} with {counted(len(value), 'given marker')} ({listing(value, 3)})"
-        if key in MARKER_LIST_FIELDS
+        if key in SELECTION_FIELDS
         else shlex.join(flags({key: value}))
         for key, value in changed.items()
     ]

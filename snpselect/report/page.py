@@ -1,6 +1,7 @@
 """`report`: one self-contained HTML page on the results in a folder."""
 
 import base64
+import hashlib
 import io
 import re
 from collections import Counter
@@ -24,18 +25,25 @@ from snpselect.report import answer, methods
 from snpselect.report.batch_words import batch_sentences, batch_table, is_confounded
 from snpselect.report.challenge_plot import challenge_plot
 from snpselect.report.challenge_words import RULED_OUT, challenges_table
+from snpselect.report.confusion import confusion_plot, confusion_table
 from snpselect.report.contents import Contents
+from snpselect.report.fault_words import faults_table
 from snpselect.report.figures import save_figure
+from snpselect.report.genome_plot import genome_plot
 from snpselect.report.grids import Summary, TextTable, metrics_table, percent, with_interval
 from snpselect.report.heatmap import heatmap_plot
 from snpselect.report.mixture_plots import trials_plot
 from snpselect.report.mixture_words import trials_table
+from snpselect.report.pca_plot import pca_plot
 from snpselect.report.probability_plots import Scored, calibration_plot, calls_plot, roc_plot
-from snpselect.report.result_plots import accuracy_plot, comparison_plot, confusion_plot, pca_plot
-from snpselect.report.selection_plots import cut_plot, frequency_plot, genome_plot, history_plot
+from snpselect.report.result_plots import accuracy_plot, comparison_plot
+from snpselect.report.selection_plots import cut_plot, frequency_plot, history_plot
 from snpselect.report.summaries import caveats_of, summarise
 
 _MOST_ROWS = 2000
+# In rows: a table is not worth sorting up to the first, and scrolls past the second.
+_SHORT_TABLE = 9
+_LONG_TABLE = 14
 _MOST_CUTS = 3
 # Any other kind of result is shown as its command declares it.
 _OWN_SECTIONS = ("metrics", "comparison", "pca", "calls", "samples")
@@ -84,6 +92,7 @@ def write_page(
         lstrip_blocks=True,
     )
     environment.tests["caveat"] = lambda part: isinstance(part, Caveat)
+    script = Path(__file__).with_name("sort.js").read_text(encoding="utf-8")
     page = environment.get_template("page.html").render(
         title=folder.resolve().name,
         version=VERSION,
@@ -91,6 +100,10 @@ def write_page(
         embedded=_embedded,
         opening=opening,
         of_folder=of_folder.ordered(),
+        short_table=_SHORT_TABLE,
+        long_table=_LONG_TABLE,
+        script=script,
+        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     with writing([*contents.results, *contents.selections]) as outputs:
         outputs.draft(output).write_text(page, encoding="utf-8")
@@ -125,13 +138,13 @@ def _accuracy(
         yield Section(
             "Confusion between classes",
             confusion_plot(metrics),
-            [_rates(metrics, "classes", "class")],
+            [*confusion_table(metrics, "confusion"), _rates(metrics, "classes", "class")],
         )
         if "parents" in metrics.extras:
             figure = confusion_plot(metrics, "parent_confusion")
-            yield Section(
-                "Confusion between parents", figure, [_rates(metrics, "parents", "parent")]
-            )
+            tables = confusion_table(metrics, "parent_confusion")
+            tables.append(_rates(metrics, "parents", "parent"))
+            yield Section("Confusion between parents", figure, tables)
         yield from _probabilities(metrics)
         if "batches" in metrics.extras:
             yield Section(
@@ -221,6 +234,12 @@ def _challenges(metrics: Result) -> Iterator[Section]:
         yield Section(
             "What the panel can rule out", challenge_plot(rows), [challenges_table(rows), method]
         )
+    if "faults" in metrics.extras:
+        method = (
+            "The same held-out samples were called again, with calls spoiled at random, in "
+            "simulation. The model was made from unspoiled samples."
+        )
+        yield Section("With a poorer assay", None, [faults_table(metrics.rows("faults")), method])
     if "mixtures" in metrics.extras:
         rows = metrics.rows("mixtures")
         method = (
@@ -286,7 +305,9 @@ def _panel(panel: Selection | None) -> Iterator[Section]:
     if panel:
         table = panel.run_table(panel.runs[0]).drop_columns("run")
         if "position" in table.column_names and any(table["position"][:_MOST_ROWS].to_pylist()):
-            yield Section("The panel along the genome", genome_plot(table[:_MOST_ROWS]))
+            yield Section(
+                "The panel along the genome", genome_plot(table[:_MOST_ROWS], panel.chromosomes)
+            )
         several = (
             [
                 f"This is run {panel.runs[0].number} of {len(panel.runs)}; "

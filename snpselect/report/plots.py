@@ -6,7 +6,8 @@ from snpselect.catalogue import maker_of
 from snpselect.core.messages import SnpselectError
 from snpselect.core.result import Result
 from snpselect.core.selection import Selection
-from snpselect.report.selection_plots import cut_plot, frequency_plot, genome_plot, history_plot
+from snpselect.report.genome_plot import genome_plot
+from snpselect.report.selection_plots import cut_plot, frequency_plot, history_plot
 
 
 def plot_of(made: Selection | Result) -> Figure:
@@ -22,4 +23,4 @@ def plot_of(made: Selection | Result) -> Figure:
         return frequency_plot(**details[0]["frequencies"], among="runs")
     if any("history" in run for run in details):
         return history_plot({"mean of the runs" if len(details) > 1 else "best subset": details})
-    return genome_plot(made.table)
+    return genome_plot(made.table, made.chromosomes)

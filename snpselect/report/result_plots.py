@@ -1,4 +1,4 @@
-"""Plots of accuracy, confusion and principal components."""
+"""Plots of accuracy."""
 
 from typing import Any
 
@@ -7,9 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
-from snpselect.core.markers import numbers
-from snpselect.core.messages import counted
-from snpselect.core.parents import Parents
 from snpselect.core.result import Result
 from snpselect.report.batch_words import batch_clause, is_confounded, no_headline
 from snpselect.report.figures import (
@@ -19,15 +16,12 @@ from snpselect.report.figures import (
     GREY,
     ORANGE,
     RED,
-    class_style,
     short,
     styled,
 )
 from snpselect.report.grids import MARKER_SETS
 
 _LOOKS = {"selected": (BLUE, "o", "-"), "top": (ORANGE, "s", "--"), "random": (GREEN, "^", ":")}
-_MOST_NUMBERED_CLASSES = 45
-_GUIDE_EVERY = 5
 _CHANCE_LINE: dict[str, Any] = {"color": GREY, "ls": (0, (2, 3)), "lw": 1}
 
 
@@ -137,98 +131,4 @@ def _chance(about: dict[str, Any]) -> float:
 def _message(text: str) -> Figure:
     figure = Figure(figsize=(7.5, 1))
     figure.text(0.5, 0.5, text, ha="center", va="center", wrap=True)
-    return figure
-
-
-def confusion_counts(result: Result, table: str = "confusion") -> tuple[list[str], np.ndarray]:
-    """Of the first classifier: true classes × calls."""
-    rows = result.rows(table, classifier=result.rows()[0]["classifier"])
-    names = list(dict.fromkeys(row["label"] for row in rows))
-    return names, np.array([row["count"] for row in rows]).reshape(len(names), -1)
-
-
-@styled
-def confusion_plot(result: Result, table: str = "confusion") -> Figure:
-    """Classes of one parent are side by side, between lines."""
-    names, counts = confusion_counts(result, table)
-    edges = list(range(_GUIDE_EVERY, len(names), _GUIDE_EVERY)) if len(names) > 15 else []
-    if table == "confusion" and "parents" in result.about:
-        parent_of = {row["class"]: row["parent"] for row in result.rows("classes")}
-        parents = Parents.named([parent_of[name] for name in names])
-        order = np.argsort(parents.codes, kind="stable")
-        names = [names[code] for code in order]
-        counts = counts[np.ix_(order, order)]
-        edges = parents.sizes.cumsum()[:-1].tolist()
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    labels = [short(name) for name in names]
-    side = min(2.6 + 0.19 * len(names), 20) + 0.07 * max(map(len, labels))
-    figure = Figure(figsize=(side + 1.2, side))
-    size = 9 if len(names) <= 15 else 7 if len(names) <= 100 else 3
-    axes = figure.subplots()
-    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    for row, column in zip(
-        *np.nonzero(counts * (len(names) <= _MOST_NUMBERED_CLASSES)), strict=True
-    ):
-        colour = "white" if shares[row, column] > 0.55 else BLACK
-        axes.text(
-            column,
-            row,
-            counts[row, column],
-            ha="center",
-            va="center",
-            size=size - 1.5 * (counts[row, column] > 99),
-            color=colour,
-        )
-    axes.set_xticks(range(len(names)), labels, rotation=90, size=size)
-    axes.set_yticks(range(len(names)), labels, size=size)
-    for edge in edges:
-        axes.axhline(edge - 0.5, color="#cccccc", lw=0.5)
-        axes.axvline(edge - 0.5, color="#cccccc", lw=0.5)
-    several = ", over all runs and repeats" if counts.sum() > result.about["samples"] else ""
-    truth = "true class" if table == "confusion" else "true parent"
-    axes.set(xlabel="called", ylabel=truth, title=f"Held-out calls{several}")
-    figure.colorbar(image, shrink=0.6, format=PercentFormatter(1), label=f"share of the {truth}")
-    return figure
-
-
-@styled
-def pca_plot(result: Result) -> Figure:
-    labels = numbers(result.table["label"].fill_null(""))
-    sets = numbers(result.table["markers"])
-    names = sorted(set(labels))
-    points = np.array([numbers(result.table[name]) for name in ("PC1", "PC2")])
-    shown = [short(name) or "no label" for name in names]
-    width = 5 * len(result.about) + 1
-    columns = max(1, int(width / (0.7 + 0.075 * max(map(len, shown)))))
-    figure = Figure(figsize=(width, 4.6 + 0.2 * -(-len(names) // columns)))
-    for axes, (markers, about) in zip(
-        figure.subplots(1, len(result.about), squeeze=False)[0], result.about.items(), strict=True
-    ):
-        size = 4.5 if (sets == markers).sum() < 1500 else 2.5
-        handles = [
-            axes.plot(
-                *points[:, (sets == markers) & (labels == name)],
-                ls="",
-                ms=size,
-                alpha=0.8,
-                mew=0,
-                **(class_style(at) if name else {"color": "#bbbbbb", "marker": "."}),
-            )[0]
-            for at, name in enumerate(names)
-        ]
-        first, second = about["explained"][:2]
-        axes.set(
-            xlabel=f"PC1 ({first:.1%})",
-            ylabel=f"PC2 ({second:.1%})",
-            title=f"{markers.capitalize()}: {counted(about['size'], 'marker')}",
-        )
-    figure.legend(
-        handles,
-        shown,
-        loc="outside lower center",
-        ncols=columns,
-        markerscale=7 / size,
-        columnspacing=1,
-        handletextpad=0.2,
-    )
     return figure

@@ -4,16 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter
 
-from snpselect.core.markers import column_or_none
 from snpselect.report.figures import BLUE, GREY, RED, class_style, short, styled
 from snpselect.report.grids import span
 
 Details = Sequence[Mapping[str, Any]]
-_MOST_CHROMOSOMES = 45
 
 
 @styled
@@ -134,38 +131,5 @@ def frequency_plot(
         xlabel=f"share of {among} that chose the marker",
         ylabel="markers",
         title="Selection frequency",
-    )
-    return figure
-
-
-@styled
-def genome_plot(markers: pa.Table) -> Figure:
-    places: dict[str, list[float]] = {}
-    for chromosome, position in zip(
-        column_or_none(markers, "chromosome"), column_or_none(markers, "position"), strict=True
-    ):
-        if position:
-            places.setdefault(chromosome or "?", []).append(position / 1e6)
-    busiest = sorted(places, key=lambda name: -len(places[name]))[:_MOST_CHROMOSOMES]
-    names = sorted(
-        busiest,
-        key=lambda name: (not name.lower().removeprefix("chr").isdecimal(), len(name), name),
-    )
-    figure = Figure(figsize=(7.5, 1.3 + 0.19 * len(names)))
-    axes = figure.subplots()
-    for row, name in enumerate(names):
-        axes.plot([0, max(places[name])], [row, row], color="#dddddd", lw=3, solid_capstyle="butt")
-        axes.plot(places[name], [row] * len(places[name]), "|", color=BLUE, ms=8, mew=1.3)
-    axes.set_yticks(range(len(names)), [short(name) for name in names])
-    more = (
-        f" (the {len(names)} fullest of {len(places)} sequences)"
-        if len(places) > len(names)
-        else ""
-    )
-    axes.set(
-        ylim=(len(names) - 0.4, -0.6),
-        xlabel="position (Mb)",
-        ylabel="chromosome",
-        title=f"The panel along the genome{more}",
     )
     return figure

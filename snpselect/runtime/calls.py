@@ -14,7 +14,7 @@ from snpselect.core.messages import SnpselectError
 from snpselect.core.selection import Selection
 from snpselect.core.settings.base import Settings
 from snpselect.core.settings.execution import ExecutionSettings
-from snpselect.core.settings.steps import MARKER_LIST_FIELDS
+from snpselect.core.settings.steps import SELECTION_FIELDS
 from snpselect.models.model import Model
 from snpselect.runtime.command import Analysis, Inputs, Options
 from snpselect.runtime.options import take
@@ -99,7 +99,7 @@ def _inputs(command: Analysis, given: dict[str, Any], options: Options) -> Input
             )
     if command.takes_model:
         _require(command, given["model"], Model, "`fit` or `load`")
-    fields = set(MARKER_LIST_FIELDS) & command.settings.model_fields.keys()
+    fields = set(SELECTION_FIELDS) & command.settings.model_fields.keys()
     lists = take(options, sorted(key for key in fields if isinstance(options.get(key), Selection)))
     names = list(map(str, sources))
     return Inputs(given.get("data"), list(sources.values()), names, lists, given.get("model"))

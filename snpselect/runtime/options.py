@@ -9,7 +9,7 @@ from snpselect.catalogue import COMMANDS
 from snpselect.core.messages import SnpselectError, suggestion
 from snpselect.core.settings.base import Settings, key_of
 from snpselect.core.settings.inputs import InputSettings
-from snpselect.core.settings.steps import MARKER_LIST_FIELDS
+from snpselect.core.settings.steps import SELECTION_FIELDS
 from snpselect.io.files import decoded, reading, require_small, unpacked
 from snpselect.io.pipes import folder_of, open_file
 from snpselect.runtime.command import Analysis, Options
@@ -21,11 +21,12 @@ PATH_KEYS = (
     "groups",
     "marker_map",
     "prevalence",
+    "fasta",
     "out",
     "tls_ca",
     "tls_cert",
     "tls_key",
-    *MARKER_LIST_FIELDS,
+    *SELECTION_FIELDS,
 )
 _NOTHING = ("", "~", "null", "Null", "NULL")
 
@@ -88,7 +89,7 @@ def make_job(command: Analysis, options: Options, place: str = "", **files: Any)
     reading = take(options, InputSettings.model_fields) if command.reads_data else {}
     named = [
         key
-        for key in MARKER_LIST_FIELDS
+        for key in SELECTION_FIELDS
         if key in command.settings.model_fields and isinstance(options.get(key), Path)
     ]
     lists = take(options, named)

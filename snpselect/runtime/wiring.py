@@ -44,6 +44,10 @@ class Chain:
         place = f"{self.path}, step {options['name']}"
         options = {key: value for key, value in options.items() if key != "unnamed"}
         wiring = _take_wiring(command, options, place)
+        if isinstance(old := options.get("refill"), Path):
+            # It may name a step, and has its own candidates.
+            options["refill"] = self.jobs[old.name].output if old.name in self.jobs else old
+            wiring = wiring.model_copy(update={"sources": wiring.sources or ()})
         top = self.top
         suffix = command.suffix(options) or f".{top.format}"
         plotted = command.plots and top.plots != "none"

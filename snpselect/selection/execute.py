@@ -9,7 +9,8 @@ import numpy as np
 from snpselect.core.batches import Design, confounded_in_words
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
-from snpselect.core.messages import SnpselectError, collecting, remark, warn
+from snpselect.core.messages import SnpselectError, collecting, remark, unheard, warn
+from snpselect.core.places import chromosome_ends
 from snpselect.core.recipe import LIST, ListSettings, Origin, Recipe
 from snpselect.core.sample_prints import Choosers, SamplePrints
 from snpselect.core.selection import Selection
@@ -56,7 +57,8 @@ def _on_selections(
     inputs = {source.recipe.key(): source.recipe for source in upstream if source.recipe}
     ordered = tuple(inputs[key] for key in sorted(inputs))
     selection = _run(Recipe(step, settings, ordered, code=code_digest()), None, upstream, context)
-    return replace(selection, prints=Choosers.together(each.choosers for each in upstream).prints)
+    prints = Choosers.together(each.choosers for each in upstream).prints
+    return replace(selection, prints=prints, chromosomes=upstream[0].chromosomes)
 
 
 def _on_data(
@@ -94,6 +96,7 @@ def _on_data(
     if isinstance(settings, TransformSettings):
         dataset.loci.state_preparation(dataset, settings.in_effect())
     selection = _run(recipe, grouped_for(dataset, [settings], context), upstream, context)
+    selection = replace(selection, chromosomes=chromosome_ends(dataset.markers))
     return _with_samples(selection, dataset, upstream, lists.values())
 
 
@@ -216,3 +219,12 @@ def replay(recipes: Sequence[Recipe], dataset: Dataset, context: Context) -> lis
     ]:
         done.update(zip(ready, context.map(run, ready), strict=True))
     return [done[recipe.key()] for recipe in recipes]
+
+
+def candidates_of(recipe: Recipe, dataset: Dataset, context: Context) -> Selection | None:
+    """What the recipe chose from, unless that was all markers, or was made from other data."""
+    source = recipe.candidates()
+    if not source or source.runs > 1 or not source.made_from(dataset.fingerprints(context)):
+        return None
+    with unheard():
+        return replay([source], dataset.all_labelled(), context)[0]

@@ -45,6 +45,7 @@ OUT_OF_RANGE = {
     "genes": [-1, 99],
     "pairs": [-1, 99],
     "shift": [-1],
+    "error_rate": [-1, 0.9],
     "order_factor": [-1],
     "most_misfit": [-1],
     "neighbors": [0, 1.5, 10**9],
@@ -117,6 +118,8 @@ def is_still_a_model(stored, place, value):
     if any(place[: len(note)] == note for note in NOTES):
         return True
     if place in (("crosses",), ("parents",)) or str(place[-1]).startswith("parent_"):
+        return value is REMOVED
+    if place[-1] == "error_rate":
         return value is REMOVED
     if place[0] == "markers" and len(place) == 2:
         return value is REMOVED and place[1] in ("chromosome", "position")

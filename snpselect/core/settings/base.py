@@ -1,17 +1,30 @@
 """The base of every settings model, and the translation of its errors."""
 
+import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from snpselect.core.messages import SnpselectError, suggestion
 
+_DISTANCE = re.compile(r"(\d{1,3}(?:,\d{3})+|\d{1,12}(?:\.\d{1,6})?) ?([km]?)(?:bp?)?", re.I)
+
 
 def _split_commas(value: Any) -> Any:
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
     return [value] if isinstance(value, int | float) else value
+
+
+def _base_pairs(value: Any) -> Any:
+    """`500000`, `500,000`, `500kb` and `0.5 Mb` are one distance."""
+    match = _DISTANCE.fullmatch(value.strip()) if isinstance(value, str) else None
+    if not match:
+        return value
+    exact = Decimal(match[1].replace(",", "")) * {"": 1, "k": 1000, "m": 10**6}[match[2].lower()]
+    return int(exact) if exact == int(exact) else float(exact)
 
 
 def _lower(value: Any) -> Any:
@@ -22,6 +35,9 @@ Commas = BeforeValidator(_split_commas)
 AnyCase = BeforeValidator(_lower)
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
+BasePairs = Annotated[
+    int, Field(ge=0, le=10**10, json_schema_extra={"metavar": "BP"}), BeforeValidator(_base_pairs)
+]
 Seed = Annotated[int, Field(ge=0, lt=2**31, description="Seed of every random choice.")]
 
 

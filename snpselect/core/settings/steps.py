@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pydantic import Field
 
@@ -78,6 +78,10 @@ class StepSettings(Settings):
         """By marker: whether a baseline that is to be fair to this step may use it."""
         return True
 
+    def goal(self, dataset: Dataset) -> Any:
+        """Of a step that builds a panel: what for, which its stand-ins keep to."""
+        return None
+
     def fit_for_stand_ins(self, dataset: Dataset) -> Bools | bool:
         """By marker: whether it may stand in for one that this step chose."""
         return True
@@ -128,3 +132,5 @@ class RunSettings(GroupingSettings, StepSettings):
 
 # Given as files, recorded as their contents.
 MARKER_LIST_FIELDS = ("include", "exclude")
+# And all that take a selection.
+SELECTION_FIELDS = (*MARKER_LIST_FIELDS, "refill", "failed")

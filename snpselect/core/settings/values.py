@@ -6,6 +6,10 @@ from pydantic import Field
 
 from snpselect.core.settings.base import AnyCase, Settings
 
+# Of genotype calls: between that of chips and that of amplicons.
+USUAL_ERROR_RATE = 0.005
+HIGHEST_ERROR_RATE = 0.25
+
 
 class GroupingSettings(Settings):
     """Shared by whatever splits samples."""

@@ -11,14 +11,19 @@ from snpselect.loci.biallelic.counts import GenotypeCounter
 from snpselect.loci.biallelic.packing import dosages_of
 from snpselect.loci.leaving_out import as_rivals, removals
 from snpselect.popgen.frequencies import FrequencyPrior
-from snpselect.popgen.likelihoods import genotype_probabilities
+from snpselect.popgen.likelihoods import genotype_probabilities, with_miscalls
 
 # A class that keeps more of its samples is as noisy as before, to the prior.
 _NEARLY_ALL = 0.95
 
 
 def left_out_snps(
-    view: View, cohort: Cohort, tested: Bools, prior: FrequencyPrior, context: Context
+    view: View,
+    cohort: Cohort,
+    tested: Bools,
+    prior: FrequencyPrior,
+    error_rate: float,
+    context: Context,
 ) -> Floats:
     """Tested samples × classes. `prior` was learned from the untested ones."""
     dataset = view.dataset
@@ -45,7 +50,8 @@ def left_out_snps(
             own = dosages[:, unit.members]
             left, _, cases = unit.counts_left(counts, of_rivals, own)
             alt, marker_inbreeding = own_prior.estimate(left)
-            logs = np.log(genotype_probabilities(alt, prior.inbreeding, marker_inbreeding))
+            true = genotype_probabilities(alt, prior.inbreeding, marker_inbreeding)
+            logs = np.log(with_miscalls(true, error_rate))
             markers, members = np.nonzero(cases >= 0)
             calls = np.zeros((3, len(marker_inbreeding), len(unit.members)), np.float32)
             calls[own[markers, members], cases[markers, members], members] = 1

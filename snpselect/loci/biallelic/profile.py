@@ -18,6 +18,7 @@ from snpselect.core.locus_type import (
 )
 from snpselect.core.messages import SnpselectError, listing, warn
 from snpselect.core.segments import Segments
+from snpselect.core.settings.values import HIGHEST_ERROR_RATE, USUAL_ERROR_RATE
 from snpselect.core.stored import PROBABILITY_MARGIN, Plain, Section, arrays_to_json
 from snpselect.core.view import View
 from snpselect.loci.biallelic.counts import GenotypeCounter, frequency_prior, score_counts
@@ -31,6 +32,7 @@ from snpselect.popgen.likelihoods import (
     genotype_probabilities,
     reversal_evidence,
     sum_by_dosage,
+    with_miscalls,
 )
 
 # Log-likelihood ratios for "this marker counts the other allele": suspect, and beyond doubt.
@@ -52,6 +54,8 @@ class GenotypeProfile:
     inbreeding: Floats
     marker_inbreeding: Floats
     log_priors: Floats
+    # The chance that a call is wrong.
+    error_rate: float = USUAL_ERROR_RATE
 
     @classmethod
     def train(cls, view: View, cohort: Cohort, priors: Floats, context: Context) -> Self:
@@ -68,9 +72,11 @@ class GenotypeProfile:
         return cls(learned[:-1], prior.inbreeding, learned[-1], np.log(priors))
 
     @classmethod
-    def left_out(cls, view: View, cohort: Cohort, tested: Bools, context: Context) -> Floats:
+    def left_out(
+        cls, view: View, cohort: Cohort, tested: Bools, error_rate: float, context: Context
+    ) -> Floats:
         prior = frequency_prior(view.dataset, view.dataset.cohort(cohort.rows[~tested]))
-        return left_out_snps(view, cohort, tested, prior, context)
+        return left_out_snps(view, cohort, tested, prior, error_rate, context)
 
     # As a profile of SNPs and other loci, with none of the others.
 
@@ -97,7 +103,8 @@ class GenotypeProfile:
 
     def _probabilities(self, part: slice = slice(None)) -> Floats:
         alt = self.frequencies[:, part]
-        return genotype_probabilities(alt, self.inbreeding, self.marker_inbreeding[part])
+        true = genotype_probabilities(alt, self.inbreeding, self.marker_inbreeding[part])
+        return with_miscalls(true, self.error_rate)
 
     def log_likelihoods(self, view: View) -> Floats:
         """A missing call adds nothing."""
@@ -146,7 +153,14 @@ class GenotypeProfile:
     def from_json(cls, stored: Section, classes: int, markers: pa.Table) -> Self:
         shape = (classes, len(markers))
         frequencies = stored.numbers("frequencies", shape, PROBABILITY_MARGIN, _NEARLY_ONE)
-        return cls(frequencies, *stored_by_class(stored, *shape))
+        return cls(frequencies, *stored_by_class(stored, *shape), stored_error_rate(stored))
+
+
+def stored_error_rate(stored: Section) -> float:
+    """A model from before there was one allowed for none."""
+    if "error_rate" not in stored.stored:
+        return 0.0
+    return float(stored.numbers("error_rate", (), 0, HIGHEST_ERROR_RATE))
 
 
 def stored_by_class(stored: Section, classes: int, markers: int) -> tuple[Floats, Floats, Floats]:

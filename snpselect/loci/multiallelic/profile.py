@@ -12,6 +12,7 @@ from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort
 from snpselect.core.locus_type import BLOCK_POINTS, ClassPoints, features_of
 from snpselect.core.segments import Segments
+from snpselect.core.settings.values import USUAL_ERROR_RATE
 from snpselect.core.stored import PROBABILITY_MARGIN, Plain, Section, arrays_to_json
 from snpselect.core.view import View
 from snpselect.loci.biallelic.counts import frequency_prior
@@ -22,6 +23,7 @@ from snpselect.loci.biallelic.profile import (
     GenotypeProfile,
     GenotypeSpace,
     stored_by_class,
+    stored_error_rate,
 )
 from snpselect.loci.multiallelic.counts import (
     allele_counts,
@@ -32,7 +34,7 @@ from snpselect.loci.multiallelic.counts import (
 )
 from snpselect.loci.multiallelic.left_out import left_out_alleles
 from snpselect.popgen.alleles import AlleleFrequencies
-from snpselect.popgen.likelihoods import genotype_probabilities
+from snpselect.popgen.likelihoods import genotype_probabilities, with_miscalls
 
 # Far below the chance of a wrong call in the largest file.
 _RAREST = 1e-12
@@ -52,6 +54,8 @@ class AlleleProfile:
     log_priors: Floats
     # By locus that is no SNP: the chance of a new allele, which is the same in every class.
     novelty: Floats
+    # Of the calls at SNPs. Other loci's frequencies allow for wrong alleles themselves.
+    error_rate: float = USUAL_ERROR_RATE
 
     @classmethod
     def train(cls, view: View, cohort: Cohort, priors: Floats, context: Context) -> Self:
@@ -80,14 +84,18 @@ class AlleleProfile:
         return cls(layout, frequencies, *by_class, novelty[several])
 
     @classmethod
-    def left_out(cls, view: View, cohort: Cohort, tested: Bools, context: Context) -> Floats:
+    def left_out(
+        cls, view: View, cohort: Cohort, tested: Bools, error_rate: float, context: Context
+    ) -> Floats:
         dataset = view.dataset
         layout = layout_of(dataset)[view.markers]
         prior = frequency_prior(dataset, dataset.cohort(cohort.rows[~tested]))
         others = view.of_markers(view.markers[layout.several])
         totals = left_out_alleles(others, cohort, tested, context)
         if not layout.several.all():
-            totals += left_out_snps(_snps_of(view, layout), cohort, tested, prior, context)
+            totals += left_out_snps(
+                _snps_of(view, layout), cohort, tested, prior, error_rate, context
+            )
         return totals
 
     @cached_property
@@ -95,7 +103,11 @@ class AlleleProfile:
         snps = ~self.layout.several
         frequencies = self.frequencies[:, self.layout.starts[snps]]
         return GenotypeProfile(
-            frequencies, self.inbreeding, self.marker_inbreeding[snps], self.log_priors
+            frequencies,
+            self.inbreeding,
+            self.marker_inbreeding[snps],
+            self.log_priors,
+            self.error_rate,
         )
 
     @cached_property
@@ -155,7 +167,8 @@ class AlleleProfile:
         first = self.frequencies[:, self.layout.starts]
         others = np.where(self.layout.several, 1 - first, first)
         others = np.clip(others, PROBABILITY_MARGIN, 1 - PROBABILITY_MARGIN)
-        return np.log(genotype_probabilities(others, self.inbreeding, self.marker_inbreeding))
+        true = genotype_probabilities(others, self.inbreeding, self.marker_inbreeding)
+        return np.log(with_miscalls(true, self.error_rate))
 
     def atypicality(self, view: View, classes: ClassCodes) -> Floats:
         snps, pairs = self.split(view)
@@ -171,7 +184,7 @@ class AlleleProfile:
         return np.full(self.layout.total, HIGHEST_DOSAGE)
 
     def to_json(self) -> Plain:
-        stored = ("frequencies", "inbreeding", "marker_inbreeding", "log_priors")
+        stored = ("frequencies", "inbreeding", "marker_inbreeding", "log_priors", "error_rate")
         keys = (*stored, "novelty") if len(self.novelty) else stored
         return arrays_to_json(**{key: getattr(self, key) for key in keys})
 
@@ -188,7 +201,8 @@ class AlleleProfile:
         stored.require(
             "frequencies", sound, "shares that sum to one, of alleles that all classes have"
         )
-        return cls(layout, frequencies, *stored_by_class(stored, classes, len(markers)), novelty)
+        by_class = stored_by_class(stored, classes, len(markers))
+        return cls(layout, frequencies, *by_class, novelty, stored_error_rate(stored))
 
 
 def _snps_of(view: View, layout: Segments) -> View:

@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snpselect.core.arrays import Bools, Floats, Ints, MarkerRows, codes_of, ratio, spread
+from snpselect.core.arrays import Bools, Floats, Ints, MarkerRows, spread
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
-from snpselect.core.locus_type import TOO_FEW_FOR_ORDER, ClassPoints, ClassSpace
+from snpselect.core.locus_type import TOO_FEW_FOR_ORDER, ClassSpace
+from snpselect.core.places import Places
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import view_of
 from snpselect.selection.panel.backcrosses import Backcrosses
-from snpselect.selection.panel.error import expected_error, pair_weights
-from snpselect.selection.panel.linkage import remaining_in
+from snpselect.selection.panel.error import expected_error
+from snpselect.selection.panel.growing import GrowingPanel, targets_of
 from snpselect.selection.panel.shortlist import shortlist
 
 # Markers from across the dataset, for what is usual in it.
@@ -26,6 +27,19 @@ _NEARLY_AS_GOOD = 0.6
 _SOLVED = 0.001
 _NO_GAIN = 1e-15
 _NO_MARKERS = np.empty(0, int)
+
+
+class Spacing(NamedTuple):
+    places: Places
+    # In bases: the least between two markers.
+    distance: int
+
+    def crowding(self, rows: MarkerRows, others: MarkerRows) -> Ints:
+        """For each of `rows`: how many of `others` are too near."""
+        return self.places.near(rows, others, self.distance - 1)
+
+    def clear_of(self, rows: MarkerRows, others: MarkerRows) -> Bools:
+        return np.asarray(self.crowding(rows, others) == 0)
 
 
 class GreedyOrder(NamedTuple):
@@ -43,75 +57,70 @@ def space_of(dataset: Dataset, cohort: Cohort, settings: TransformSettings) -> C
     return dataset.loci.class_space(view_of(dataset, background, cohort.rows, settings), cohort)
 
 
+class Goal(NamedTuple):
+    """What a panel is for."""
+
+    aim: str = "label"
+    # Whether all but its first few markers are chosen as other platforms would measure them.
+    portable: bool = False
+    spacing: Spacing | None = None
+
+    def space_for(self, space: ClassSpace, size: int) -> ClassSpace:
+        return space.elsewhere() if self.portable and size > TOO_FEW_FOR_ORDER else space
+
+
+_PLAIN = Goal()
+
+
 def greedy_order(
     space: ClassSpace,
     candidates: MarkerRows,
     size: int,
     context: Context,
     required: MarkerRows = _NO_MARKERS,
-    aim: str = "label",
-    portable: bool = False,
+    goal: Goal = _PLAIN,
 ) -> GreedyOrder:
-    """`required` markers come first, whether or not they are candidates.
-
-    If `portable`, all but the first few are chosen as other platforms would measure them.
-    """
-    candidates = np.setdiff1d(candidates, required, assume_unique=True)
-    targets = _targets(space, aim)
-    rivals = targets[:, None] != targets
-    elsewhere = space.elsewhere() if portable and size > TOO_FEW_FOR_ORDER else space
-    listed, by_merit = shortlist(elsewhere, candidates, size, rivals, context)
-    pool = np.concatenate([required, listed])
-    home = None if elsewhere is space or not len(pool) else _Home(space, pool, targets)
-    of_crosses = aim == "crosses"
-    chosen, gains, errors = _choose(elsewhere, pool, len(required), size, targets, of_crosses, home)
-    others = by_merit[~np.isin(by_merit, pool[chosen])]
-    return GreedyOrder(pool[chosen], np.array(gains), np.array(errors), others)
-
-
-def _targets(space: ClassSpace, aim: str) -> Ints:
-    """By class: a code that it shares with those that it need not be told from."""
-    parents = space.view.dataset.parents if aim == "parent" else {}
-    return codes_of(np.array([parents.get(name, name) for name in space.cohort.names]))
-
-
-def _relevance(points: ClassPoints, targets: Ints) -> Floats:
-    """Classes × classes: one for a class's nearest rival in each parent, and less for the others.
-
-    Two parents are no further apart than their nearest classes. Without this, the first picks
-    part only pairs that later ones would part anyway.
-    """
-    if len(set(targets)) == len(targets):
-        return np.ones(1)
-    places = np.concatenate(points.places, axis=1, dtype=float)
-    products = places @ places.T
-    apart = products.diagonal() + products.diagonal()[:, None] - 2 * products
-    nearest = np.full((targets.max() + 1, len(targets)), np.inf)
-    np.minimum.at(nearest, targets, apart)
-    shares = ratio(nearest[targets], apart, 1)
-    return np.asarray(np.maximum(shares, shares.T) ** 2)
+    """`required` markers come first, whether or not they are candidates."""
+    targets = targets_of(space, goal.aim)
+    elsewhere = goal.space_for(space, size)
+    while True:
+        candidates = np.setdiff1d(candidates, required, assume_unique=True)
+        if goal.spacing:
+            candidates = candidates[goal.spacing.clear_of(candidates, required)]
+        listed, by_merit = shortlist(
+            elsewhere, candidates, size, targets[:, None] != targets, context
+        )
+        pool = np.concatenate([required, listed])
+        home = None if elsewhere is space or not len(pool) else _Home(space, pool, targets)
+        chosen, gains, errors = _choose(elsewhere, pool, len(required), size, targets, goal, home)
+        # Spacing can use up a shortlist whose markers lie together.
+        if (
+            len(chosen) in (size, len(required))
+            or not goal.spacing
+            or len(listed) == len(candidates)
+        ):
+            others = by_merit[~np.isin(by_merit, pool[chosen])]
+            return GreedyOrder(pool[chosen], np.array(gains), np.array(errors), others)
+        required = pool[chosen]
 
 
 class _Home:
     """The panel so far on its own platform, where a portable one is to lose next to nothing."""
 
     def __init__(self, space: ClassSpace, pool: MarkerRows, targets: Ints) -> None:
-        self._distance = np.where(targets[:, None] != targets, 0, np.inf)
-        self._remaining = remaining_in(space, pool, space.points(pool))
+        self._panel = GrowingPanel(space, pool, targets)
 
-    def affordable(self, chosen: list[int]) -> Bools:
+    def affordable(self, free: Bools, taken: int) -> Bools:
         """By marker: whether it is nearly as good here as the best."""
-        self._weights = pair_weights(self._distance)
-        self._gains = self._remaining.gains(self._weights)
-        self._gains[chosen] = -1
-        if len(chosen) < TOO_FEW_FOR_ORDER:
-            return np.asarray(self._gains == self._gains.max())
-        solved = expected_error(self._distance) < _SOLVED
-        return np.asarray(solved | (self._gains >= _NEARLY_AS_GOOD * self._gains.max()))
+        self._weights = self._panel.weights()
+        self._gains = np.where(free, self._panel.remaining.gains(self._weights), -1)
+        best = self._gains.max()
+        if taken < TOO_FEW_FOR_ORDER:
+            return np.asarray(self._gains == best)
+        return np.asarray((self._panel.error < _SOLVED) | (self._gains >= _NEARLY_AS_GOOD * best))
 
     def take(self, marker: int) -> None:
-        separations, novelty = self._remaining.take(marker, self._weights, self._gains)
-        self._distance += separations * novelty
+        self._panel.take(marker, self._weights, self._gains)
 
 
 def _choose(
@@ -120,41 +129,41 @@ def _choose(
     required: int,
     size: int,
     targets: Ints,
-    of_crosses: bool,
+    goal: Goal,
     home: _Home | None,
 ) -> tuple[list[int], list[float], list[Floats]]:
     """Positions in `pool`, of which the first `required` come first; their gains; the errors."""
-    distance = np.where(targets[:, None] != targets, 0, np.inf)
     chosen: list[int] = []
     gains: list[float] = []
-    errors = [expected_error(distance)]
+    errors = [expected_error(np.where(targets[:, None] != targets, 0, np.inf))]
     if not len(pool):
         return chosen, gains, errors
-    points = space.points(pool)
-    remaining = remaining_in(space, pool, points)
-    relevance = _relevance(points, targets)
-    backcrosses = Backcrosses(points) if of_crosses else None
+    panel = GrowingPanel(space, pool, targets)
+    remaining = panel.remaining
+    backcrosses = Backcrosses(panel.points) if goal.aim == "crosses" else None
+    free = np.ones(len(pool), bool)
     gain: Floats
     for turn in range(min(size, len(pool))):
         if backcrosses and (turn + 1) % _LABEL_TURN:
             weights = backcrosses.pair_weights()
             gain = backcrosses.gains(remaining.novelty)
         else:
-            weights = pair_weights(distance) * space.efficiency * relevance
+            weights = panel.weights()
             gain = remaining.gains(weights)
-        gain[chosen] = -1
-        allowed = home.affordable(chosen) if home else True
+        gain[~free] = -1
+        allowed = home.affordable(free, turn) if home else True
         best = turn if turn < required else int(np.where(allowed, gain, -1).argmax())
         if gain[best] <= _NO_GAIN and turn >= required:
             break
         chosen.append(best)
         gains.append(max(float(gain[best]), 0))
+        free[best] = False
+        if goal.spacing and turn >= required:
+            free &= goal.spacing.clear_of(pool, pool[best : best + 1])
         if home:
             home.take(best)
         if backcrosses:
             backcrosses.take(best, remaining.novelty)
-        separations, novelty = remaining.take(best, weights, gain)
-        evidence = space.evidence(separations, points.markers.several[best])
-        distance += evidence * (novelty * space.efficiency)
-        errors.append(expected_error(distance))
+        panel.take(best, weights, gain)
+        errors.append(panel.error)
     return chosen, gains, errors

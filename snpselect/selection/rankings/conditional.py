@@ -28,13 +28,12 @@ class Conditional(Ordering):
         import numpy as np
 
         from snpselect.selection.panel.error import stabilised
-        from snpselect.selection.panel.greedy import greedy_order, space_of
+        from snpselect.selection.panel.greedy import Goal, greedy_order, space_of
 
         def rank_run(start: RunInput) -> Run:
             space = space_of(dataset, start.cohort, settings)
-            order = greedy_order(
-                space, start.candidates, settings.depth or USUAL_DEPTH, context, portable=True
-            )
+            depth = settings.depth or USUAL_DEPTH
+            order = greedy_order(space, start.candidates, depth, context, goal=Goal(portable=True))
             gains = _never_rising(-np.diff(stabilised(order.errors)))
             return start.with_markers(
                 np.concatenate([order.chosen, order.others]),
