@@ -4,13 +4,12 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patheffects import withStroke
 
 from snpselect.core.arrays import Floats, Texts
 from snpselect.core.markers import numbers
 from snpselect.core.messages import by_number, counted
 from snpselect.core.result import Result
-from snpselect.report.figures import BLACK, GREY, class_style, short, styled
+from snpselect.report.figures import BLACK, class_style, short, styled
 
 # More looks than this can't be matched to a legend by eye.
 _MOST_IN_A_LEGEND = 14
@@ -19,7 +18,8 @@ _MOST_NAMED = 100
 _NAME_POINTS = 7.5
 # In sizes of the font: a letter's width, and a line's height.
 _LETTER = 0.62
-_LINE = 1.25
+_LINE = 1.6
+_NAME_BOX = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.85, "linewidth": 0.9}
 _PLACES_TRIED = 1200
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
@@ -93,7 +93,7 @@ def _name_in_place(axes: Axes, points: Floats, groups: Texts, names: list[str]) 
     largest = sorted(filter(None, names), key=lambda name: -np.count_nonzero(groups == name))
     for name in largest[:_MOST_NAMED]:
         middle = np.median(points[:, groups == name], axis=1)
-        half = np.array([_LETTER * len(short(name)) + 0.6, _LINE]) * _NAME_POINTS / 2
+        half = np.array([_LETTER * len(short(name)) + 1, _LINE]) * _NAME_POINTS / 2
         centres = axes.transData.transform(middle) * to_points + offsets
         inside = ((centres - half >= frame[0]) & (centres + half <= frame[1])).all(axis=1)
         overlaps = (np.abs(centres[:, None] - taken[:, 0]) < half + taken[:, 1]).all(axis=2)
@@ -108,6 +108,6 @@ def _name_in_place(axes: Axes, points: Floats, groups: Texts, names: list[str]) 
             va="center",
             size=_NAME_POINTS,
             color=BLACK,
-            path_effects=[withStroke(linewidth=2.2, foreground="white")],
-            arrowprops={"arrowstyle": "-", "color": GREY, "lw": 0.5, "shrinkA": 0, "shrinkB": 0},
+            bbox=_NAME_BOX | {"edgecolor": class_style(names.index(name))["color"]},
+            arrowprops={"arrowstyle": "-", "color": BLACK, "lw": 0.5, "shrinkA": 0, "shrinkB": 0},
         )

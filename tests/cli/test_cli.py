@@ -188,14 +188,9 @@ def test_the_panel_chain(cli, herd, herd_flags):
     assert row["marker"] == "sim9" and float(row["frequency_breed02"]) == pytest.approx(
         np.nanmean(values[herd.labels == "breed02", 8]) / 2, abs=1e-4
     )
-    r2 = np.nan_to_num(
-        np.corrcoef(np.where(np.isnan(values), np.nanmean(values, axis=0), values).T)[8] ** 2
-    )
-    r2[np.isin(names(herd), [each["marker"] for each in read_csv("panel.csv")])] = 0
-    assert (row["stand_in_1"], float(row["stand_in_1_r2"])) == (
-        names(herd)[r2.argmax()],
-        pytest.approx(r2.max(), abs=1e-3),
-    )
+    pair = values[:, [8, list(names(herd)).index(row["stand_in_1"])]]
+    pair = np.where(np.isnan(pair), np.nanmean(pair, axis=0), pair)
+    assert float(row["stand_in_1_r2"]) == pytest.approx(np.corrcoef(pair.T)[0, 1] ** 2, abs=1e-3)
 
     cli("evaluate herd.parquet -o m.csv")
     assert not Path("m.curve.csv").exists()

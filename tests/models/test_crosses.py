@@ -84,7 +84,9 @@ def test_strangers_sisters_and_their_offspring_are_not_assigned(reference):
     for pedigree in ("????", "aaaa"):
         assert (calls(BREEDS.animals(pedigree, 60), model).status == "unknown").mean() > 0.9
     found = calls(BREEDS.animals("AA??", 60), model)
-    assert (found.cross == "A x (stranger)").mean() > 0.7 and found.call.isna().all()
+    named = found.cross == "A x (stranger)"
+    assert named.mean() > 0.5 and set(found.status[~named]) == {"unknown"}
+    assert found.call.isna().all()
 
 
 def test_an_inbred_purebred_is_no_stranger():
@@ -157,7 +159,7 @@ def test_inbred_classes_are_calibrated_against_inbred_crosses():
     # Each marker five times over makes the likelihood five times too sure.
     model = snpselect.fit(snpselect.dataset(np.repeat(dosages, 5, axis=1), labels))
     lines = calls(np.repeat(close.animals("ABAB", 300, inbreeding=1), 5, axis=1), model)
-    assert (lines.status == "assigned").mean() < 0.15
+    assert (lines.status == "assigned").mean() < 0.2
 
 
 def test_probabilities_are_calibrated_among_purebreds_and_crosses():

@@ -52,7 +52,7 @@ def test_the_page_leads_with_the_honest_figure_and_keeps_names_as_text(cli, resu
         "Accuracy.*Confusion.*Principal.*ranking.*history.*frequency.*genome.*The panel.*Methods",
         titles,
     )
-    assert "&lt;script&gt;" in page and "<script" not in page and "<img src=x" not in page
+    assert "&lt;script&gt;" in page and page.count("<script") == 1 and "<img src=x" not in page
     assert all(
         target.startswith(("data:", "#"))
         for target in re.findall(r'<\w+ [^>]*?(?:src|href)="([^"]*)', page)
@@ -124,3 +124,27 @@ def test_chromium_shows_no_console_error_and_makes_no_request(cli, results, tmp_
     for folder in ("out", "many_out"):
         messages, requests, document = open_in_chromium(snpselect.write_report(folder), tmp_path)
         assert (messages, requests) == ([], []) and "classes apart" in document
+
+
+CLICKS = """<script>
+const table = [...document.querySelectorAll("table.sortable")].at(-1);
+for (const column of [3, 3, 4]) {
+  table.querySelectorAll("button")[column].click();
+  console.log([...table.tBodies[0].rows].map((row) => row.cells[column].textContent).join(" "));
+}
+</script></body>"""
+
+
+@pytest.mark.slow
+def test_a_click_sorts_a_table_by_its_numbers(cli, herd, tmp_path):
+    snpselect.save(herd, "d.parquet")
+    cli("panel d.parquet --size 40 -o out/panel.csv")
+    page = snpselect.write_report("out")
+    # The page's own policy would stop the script that clicks.
+    text = re.sub('<meta http-equiv="Content-Security-Policy".*', "", page.read_text())
+    page.write_text(text.replace("</body>", CLICKS))
+    messages, _, _ = open_in_chromium(page, tmp_path)
+    up, down, positions = (
+        [int(cell.replace(",", "")) for cell in line.split('"')[1].split()] for line in messages
+    )
+    assert len(up) == 40 and up == sorted(up) == down[::-1] and positions == sorted(positions)
