@@ -68,6 +68,12 @@ class PanelSettings(TransformSettings, RunSettings):
     failed: tuple[str, ...] = Field(
         default=(), description="With --refill: list of the markers whose assays failed."
     )
+    stand_ins: int = Field(
+        default=0,
+        ge=0,
+        le=20,
+        description="With --refill: choose only among the stand-ins of an order with so many each.",
+    )
     portable: bool | None = Field(
         default=None,
         description="Expression: choose genes whose order within a sample tells the classes apart, "
@@ -103,8 +109,11 @@ class PanelSettings(TransformSettings, RunSettings):
         if self.refill:
             *upstream, old = upstream
             kept, lost = gaps_in(old, dataset, self.refill, self.failed)
+            _require_none_excluded(self.exclude, set(self.refill) - set(self.failed))
             required = np.append(kept, required[~np.isin(required, kept)])[: self.size]
             allowed[lost] = False
+            if self.stand_ins:
+                allowed &= _stand_ins_of(old, dataset, self.stand_ins, context)
             details["lost"] = dataset.markers["marker"].take(lost).to_pylist()
             seen = old.seen
         if goal.spacing and (goal.spacing.crowding(required, required) > 1).any():
@@ -132,7 +141,9 @@ class PanelSettings(TransformSettings, RunSettings):
         from snpselect.selection.panel.greedy import Goal, Spacing
 
         spacing = (
-            Spacing(Places.of(dataset.markers), self.min_distance) if self.min_distance else None
+            Spacing(Places.of(dataset.markers, dataset.ref_is_known), self.min_distance)
+            if self.min_distance
+            else None
         )
         return Goal(self.aim, bool(self.portable), spacing)
 
@@ -195,7 +206,7 @@ class PanelSettings(TransformSettings, RunSettings):
         if not self.min_distance and not self.clear_flank:
             return True
         flag = "--min-distance" if self.min_distance else "--clear-flank"
-        places = Places.of(dataset.markers).require_some(dataset.name, flag)
+        places = Places.of(dataset.markers, dataset.ref_is_known).require_some(dataset.name, flag)
         if unplaced := int((~places.known).sum()):
             remark(f"{counted(unplaced, 'marker')} with no position were left out, for {flag}.")
         if not self.clear_flank:
@@ -219,6 +230,24 @@ class PanelSettings(TransformSettings, RunSettings):
             f"A panel of up to {self.size} was built by adding, one at a time, the marker that "
             f"most lowered the expected confusion between {rivals}{self.runs_in_words()}."
         )
+
+
+def _require_none_excluded(excluded: Sequence[str], working: set[str]) -> None:
+    if both := sorted(working.intersection(excluded)):
+        raise SnpselectError(
+            f"--exclude names markers of the old panel ({listing(both)}), which a refill keeps. "
+            "To replace them, name them in --failed."
+        )
+
+
+def _stand_ins_of(old: Selection, dataset: Dataset, count: int, context: Context) -> Bools:
+    """By marker. A fold finds those of its own old panel."""
+    import numpy as np
+
+    from snpselect.explore.stand_ins import StandInSearch
+
+    search = StandInSearch(dataset, old.on(dataset.markers, dataset.name), count, context)
+    return np.isin(np.arange(dataset.n_markers), [each.markers for each in search.best([])])
 
 
 class Panel(Step):
@@ -245,8 +274,9 @@ class Panel(Step):
         )
         failed = lists.pop("failed").marker_ids() if "failed" in lists else settings.failed
         if not old:
-            if failed:
-                raise SnpselectError("--failed needs --refill, with the panel that they were in.")
+            if failed or settings.stand_ins:
+                flag = "--failed" if failed else "--stand-ins"
+                raise SnpselectError(f"{flag} needs --refill, with the panel that was ordered.")
             return super().compute(inputs, settings, context)
         if settings.starts_runs:
             raise SnpselectError("--refill makes one panel. Leave out --runs and --subsample.")

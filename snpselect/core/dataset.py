@@ -151,6 +151,11 @@ class Dataset:
         labels[rows] = self.labels[rows]
         return replace(self, labels=labels)
 
+    @property
+    def ref_is_known(self) -> bool:
+        """Other formats do not say which allele is the genome's."""
+        return self.format == "vcf"
+
     def all_labelled(self) -> Self:
         """For work that needs no classes: with no label at all, every sample takes part."""
         return (

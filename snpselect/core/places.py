@@ -24,7 +24,8 @@ class Places(NamedTuple):
     known: Bools
 
     @classmethod
-    def of(cls, markers: pa.Table) -> Self:
+    def of(cls, markers: pa.Table, ref_is_known: bool = True) -> Self:
+        """Where either allele may be the genome's, an indel spans the longer."""
         if not {"chromosome", "position"} <= set(markers.column_names):
             nowhere = np.zeros(len(markers), int)
             return cls(nowhere, nowhere, nowhere > 0)
@@ -37,6 +38,9 @@ class Places(NamedTuple):
         if "ref" not in markers.column_names:
             return cls(starts, starts, known)
         lengths = numbers(pc.binary_length(markers["ref"]).fill_null(1))
+        if not ref_is_known:
+            first_alt = pc.list_element(pc.split_pattern(markers["alt"].fill_null(""), ","), 0)
+            lengths = np.maximum(lengths, numbers(pc.binary_length(first_alt)))
         return cls(starts, starts + lengths - 1, known)
 
     def require_some(self, name: str, need: str) -> Self:
@@ -53,6 +57,13 @@ class Places(NamedTuple):
         begun = np.searchsorted(np.sort(self.starts[others]), self.ends[rows] + distance, "right")
         ended = np.searchsorted(np.sort(self.ends[others]), self.starts[rows] - distance)
         return np.asarray((begun - ended) * self.known[rows])
+
+    def spaced(self, rows: MarkerRows, distance: int) -> Bools:
+        """For each of `rows`, in turn: whether it is so far from all earlier ones that were."""
+        kept = np.zeros(len(rows), bool)
+        for at in range(len(rows)):
+            kept[at] = not self.near(rows[at : at + 1], rows[kept], distance - 1)[0]
+        return kept
 
 
 def variants(markers: pa.Table) -> Bools:

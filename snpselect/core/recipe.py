@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 LIST = "list"
 # How format 1 marked, among a step's sources, the list that the recipe's own samples chose.
 _CIRCULAR = "circular"
+# A list that keeps this share of its markers has lost too few to have been picked over.
+_MOSTLY_WORKING = 0.75
 
 
 class ListSettings(StepSettings):
@@ -89,6 +91,24 @@ class Recipe:
             for role in ("markers", *MARKER_LIST_FIELDS):
                 if markers := getattr(step.settings, role, ()):
                     yield OutsideList(role, markers, step.origins.get(role, Origin.UNKNOWN))
+            if survivors := step._survivors():
+                yield OutsideList("failed", survivors, Origin.UNKNOWN)
+
+    def _survivors(self) -> tuple[str, ...]:
+        """What a refill keeps of a list that lost many: naming the failures chooses the rest."""
+        if not (old := getattr(self.settings, "refill", ())):
+            return ()
+        constant = self.inputs[-1]._held_constant(set(old))
+        kept = constant.difference(getattr(self.settings, "failed", ()))
+        return tuple(sorted(kept)) if len(kept) < _MOSTLY_WORKING * len(constant) else ()
+
+    def _held_constant(self, markers: set[str]) -> set[str]:
+        """Those of its `markers` that it has in every fold, whatever the labels."""
+        if isinstance(self.settings, RunSettings) and self.settings.needs_labels:
+            included = markers.intersection(getattr(self.settings, "include", ()))
+            refills = getattr(self.settings, "refill", ())
+            return included | self.inputs[-1]._held_constant(markers) if refills else included
+        return self.inputs[0]._held_constant(markers) if self.inputs else markers
 
     def key(self, *, seeds: bool = True) -> str:
         """Equal for recipes that do the same thing, whatever data they were run on."""

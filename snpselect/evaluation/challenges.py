@@ -38,6 +38,8 @@ _CROSSES_PER_CLASS = 200
 _FEWEST_PER_CLASS = 40
 _CROSS_VALUES = 2**22
 _NO_PARTNER = -1
+# In each fold, samples are spoiled several times over to make so many, which steadies the figures.
+_FEWEST_SPOILED = 200
 _SCHEMA = pa.schema(
     {"challenge": pa.string(), "class": pa.string(), "samples": pa.int64()}
     | dict.fromkeys([*STATUSES, "wrongly_assigned", "wrong_parent"], pa.float64())
@@ -205,6 +207,9 @@ class _Challenger:
         self, model: Assigner, held_out: View, own: Ints, context: Context
     ) -> Iterator[_Calls]:
         seed = held_out.dataset.cohort().seed(self.settings.seed, "faults")
+        again = np.tile(np.arange(len(own)), -(-_FEWEST_SPOILED // len(own)))
+        held_out = held_out.of_rows(held_out.rows[again])
+        own = own[again]
         for at, fault in faults_for(held_out):
             view = with_fault(held_out, fault, seed)
             calls = self._call(

@@ -24,7 +24,12 @@ from snpselect.evaluation.suspicion import MOST_IN_A_PANEL, looks_chosen, looks_
 
 # The protocols that score a list as it stands, on all samples.
 AS_IT_STANDS = ("fixed", "loo")
-_ROLES = {"markers": "starting", "include": "--include", "exclude": "--exclude"}
+_ROLES = {
+    "markers": "starting list",
+    "include": "--include list",
+    "exclude": "--exclude list",
+    "failed": "list that --failed leaves",
+}
 _LOOKS_CHOSEN = "tells these classes apart clearly better than the data's markers at large"
 _HONEST = "The nested protocol, on the whole data, is the honest one."
 _IF_ELSEWHERE = "If these samples had no part in the choice, say so with --chosen-elsewhere."
@@ -162,7 +167,7 @@ def _of_lists(selection: Selection, dataset: Dataset, context: Context) -> Itera
         for role, names, origin in dict.fromkeys(selection.recipe.outside_lists()):
             if origin == Origin.UNKNOWN:
                 rows = positions_in(dataset.markers, names)
-                name = f"the {_ROLES[role]} list of {selection.name}"
+                name = f"the {_ROLES[role]} of {selection.name}"
                 lists.append((name, rows[rows >= 0], role == "exclude"))
     elif not selection.choosers.complete:
         chosen = np.concatenate([run.markers for run in selection.runs])

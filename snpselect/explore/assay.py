@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import Bools, Floats, MarkerRows, ratio, spread
+from snpselect.core.arrays import Bools, Floats, MarkerRows, ratio
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.limits import check_limit
@@ -20,11 +20,9 @@ from snpselect.core.settings.steps import MAX_PANEL
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import View, view_of
 from snpselect.evaluation.effects import effect_columns
-from snpselect.explore.flanks import Site, require_same_genome, sites_of
+from snpselect.explore.flanks import Site, require_same_genome, sites_of, state_sequences
 from snpselect.explore.reference_genes import reference_columns
 from snpselect.explore.stand_ins import StandIns, StandInSearch
-
-_CORRELATION_SAMPLES = 1000
 
 
 @with_caveats
@@ -43,16 +41,18 @@ def assay_table(
     cohort = dataset.cohort()
     view = view_of(dataset, run.markers, cohort.rows, TransformSettings())
     dataset.loci.state_transform(view.transform)
-    sample = view.of_rows(cohort.rows[spread(len(cohort), _CORRELATION_SAMPLES)])
-    search = StandInSearch(sample, selection, count, context)
+    search = StandInSearch(dataset, selection, count, context)
     sites = (
         sites_of(dataset, np.append(run.markers, search.candidates), fasta, flank) if fasta else {}
     )
     if fasta:
         require_same_genome(dataset, run.markers, sites, fasta)
+        state_sequences(dataset, run.markers, sites, flank)
 
     table = selection.run_table(run).drop_columns("run")
     columns = dict(zip(table.column_names, table.columns, strict=True))
+    if ordered := getattr(selection.recipe and selection.recipe.settings, "refill", ()):
+        columns["new"] = ~np.isin(table["marker"].to_pylist(), ordered)
     columns |= _allele_columns(table) | _class_columns(view, cohort)
     columns |= _sequence_columns(run.markers, sites)
     unfit = [row for row, site in sites.items() if site.fault]
@@ -62,7 +62,7 @@ def assay_table(
     if not dataset.loci.inherited:
         if len(cohort.names) > 1:
             columns |= effect_columns(view, cohort)
-        columns |= reference_columns(sample, search.allowed)
+        columns |= reference_columns(search.panel, search.allowed)
     return Result("assay", pa.table(columns))
 
 

@@ -14,17 +14,18 @@ from snpselect.core.messages import SnpselectError, counted, listing, remark, wa
 from snpselect.core.places import Places, variants
 from snpselect.io.fasta import chromosome_key, sequences
 
-# Other formats do not know which allele is the genome's.
-_TRUE_REFERENCE = ("vcf",)
 _BASES = re.compile("[ACGT]+")
 _MARKERS_NAMED = 20
-UNPLACED, NO_CHROMOSOME, NO_BASES, OTHER_STRAND, MISMATCH = (
+UNPLACED, UNDECIDED, NO_CHROMOSOME, NO_BASES, OTHER_STRAND, MISMATCH = (
     "have no position",
-    "are on chromosomes that it lacks",
+    "are indels whose alleles both fit the genome, and only a VCF says which is REF",
+    "are on chromosomes that it lacks, or names otherwise",
     "have alleles that are not bases",
     "match it only on the other strand",
-    "do not match its bases",
+    "do not match its bases, or lie where it has none",
 )
+# These say nothing against the genome.
+_NO_MISFITS = UNPLACED, UNDECIDED
 
 
 class Site(NamedTuple):
@@ -40,7 +41,7 @@ class Site(NamedTuple):
 def sites_of(dataset: Dataset, rows: MarkerRows, fasta: Path, flank: int) -> dict[int, Site]:
     """By row."""
     dataset.loci.require_alleles(dataset, "--fasta")
-    places = Places.of(dataset.markers).require_some(dataset.name, "--fasta")
+    places = Places.of(dataset.markers, dataset.ref_is_known).require_some(dataset.name, "--fasta")
     table = dataset.markers.take(rows)
     chromosomes, positions = (table[name].to_pylist() for name in ("chromosome", "position"))
     by_chromosome = defaultdict(list)
@@ -51,7 +52,7 @@ def sites_of(dataset: Dataset, rows: MarkerRows, fasta: Path, flank: int) -> dic
             by_chromosome[chromosome_key(name)].append((row, position, alleles))
     sites = {row: Site(NO_CHROMOSOME if places.known[row] else UNPLACED) for row in rows.tolist()}
     others = _Variants(dataset, places)
-    strict = dataset.format in _TRUE_REFERENCE
+    strict = dataset.ref_is_known
     for key, name, bases in sequences(fasta, by_chromosome.keys()):
         for row, position, alleles in by_chromosome[key]:
             site = _site(bases, position - 1, alleles, strict, flank, others.around(row, flank))
@@ -94,12 +95,15 @@ def _site(
     def is_there(allele: str) -> bool:
         return bases[start : start + len(allele)].upper() == allele
 
-    reference = next(filter(is_there, named[:1] if strict else named), None)
-    if reference is None:
+    fitting = list(filter(is_there, named[:1] if strict else named))
+    if len(fitting) > 1:
+        return Site(UNDECIDED)
+    if not fitting:
         turned = is_there(COMPLEMENT.get(named[0], "?")) or (
             not strict and is_there(COMPLEMENT.get(named[1], "?"))
         )
         return Site(OTHER_STRAND if turned else MISMATCH)
+    [reference] = fitting
     before = min(flank, start)
     window = list(bases[start - before : start + len(reference) + flank])
     neighbours = 0
@@ -115,29 +119,41 @@ def _site(
 def require_same_genome(
     dataset: Dataset, rows: MarkerRows, sites: dict[int, Site], fasta: Path
 ) -> None:
-    by_fault = defaultdict(list)
-    for row, name in zip(
-        rows.tolist(), dataset.markers["marker"].take(rows).to_pylist(), strict=True
-    ):
-        by_fault[sites[row].fault].append(name)
-    sound = by_fault.pop("", [])
-    if unplaced := by_fault.pop(UNPLACED, None):
+    by_fault = _by_fault(dataset, rows, sites)
+    faults = [
+        f"{len(names):,} of {len(rows):,} markers {fault}: {listing(names, _MARKERS_NAMED)}."
+        for fault, names in by_fault.items()
+        if fault not in ("", *_NO_MISFITS)
+    ]
+    if not faults:
+        return
+    advice = (
+        "Give the genome build of the data, and alleles on its forward strand. If only these few "
+        "are wrong, replace them with `panel --refill` and --failed."
+    )
+    if lacking := [row for row in rows.tolist() if sites[row].fault == NO_CHROMOSOME]:
+        absent = dataset.markers["chromosome"].take(lacking).unique().to_pylist()
+        advice = f"Name {listing(absent)} alike in both files. {advice}"
+    raise SnpselectError(f"{fasta} does not fit {dataset.name}. {' '.join(faults)} {advice}")
+
+
+def state_sequences(dataset: Dataset, rows: MarkerRows, sites: dict[int, Site], flank: int) -> None:
+    by_fault = _by_fault(dataset, rows, sites)
+    for fault in filter(by_fault.__contains__, _NO_MISFITS):
         warn(
-            f"{counted(len(unplaced), 'marker')} with no position, and so no sequence: "
-            f"{listing(unplaced, _MARKERS_NAMED)}."
-        )
-    if by_fault:
-        faults = (
-            f"{len(names):,} of {len(rows):,} markers {fault}: {listing(names, _MARKERS_NAMED)}."
-            for fault, names in by_fault.items()
-        )
-        raise SnpselectError(
-            f"{fasta} does not fit {dataset.name}. {' '.join(faults)} Give the genome build of the "
-            "data, and alleles on its forward strand. If only these few are wrong, replace them "
-            "with `panel --refill` and --failed."
+            f"{len(by_fault[fault]):,} of {len(rows):,} markers {fault}. They have no sequence: "
+            f"{listing(by_fault[fault], _MARKERS_NAMED)}."
         )
     if crowded := sum(bool(sites[row].neighbours) for row in rows.tolist()):
         remark(
-            f"{crowded:,} of {counted(len(sound), 'sequence')} hold another variant, masked as N. "
-            "`panel --clear-flank` leaves such markers out."
+            f"{crowded:,} of {counted(len(by_fault['']), 'sequence')} hold another variant, masked "
+            f"as N. `panel --clear-flank {flank}` leaves such markers out."
         )
+
+
+def _by_fault(dataset: Dataset, rows: MarkerRows, sites: dict[int, Site]) -> dict[str, list[str]]:
+    names = defaultdict(list)
+    markers = dataset.markers["marker"].take(rows).to_pylist()
+    for row, name in zip(rows.tolist(), markers, strict=True):
+        names[sites[row].fault].append(name)
+    return names

@@ -14,7 +14,9 @@ from snpselect.io.exports import in_genome_order, safe_names
 
 def region_lines(dataset: Dataset, rows: MarkerRows, fasta: Path | None, flank: int) -> list[str]:
     """From zero and half open. With a genome, they have its names, and end where it does."""
-    places = Places.of(dataset.markers).require_some(dataset.name, "--format bed")
+    places = Places.of(dataset.markers, dataset.ref_is_known).require_some(
+        dataset.name, "--format bed"
+    )
     if len(unplaced := rows[~places.known[rows]]):
         names = dataset.markers["marker"].take(unplaced).to_pylist()
         raise SnpselectError(

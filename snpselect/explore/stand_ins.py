@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, Ints, MarkerRows, best_first
+from snpselect.core.arrays import Floats, Ints, MarkerRows, best_first, spread
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
 from snpselect.core.locus_type import leading_features
@@ -14,7 +14,7 @@ from snpselect.core.messages import remark, unheard
 from snpselect.core.moments import unit_rows
 from snpselect.core.selection import Selection
 from snpselect.core.settings.values import GroupingSettings, TransformSettings
-from snpselect.core.view import View
+from snpselect.core.view import View, view_of
 from snpselect.selection.dependence import with_families_known
 from snpselect.selection.execute import candidates_of
 from snpselect.selection.panel.greedy import Goal, space_of
@@ -24,6 +24,7 @@ from snpselect.selection.panel.stand_ins import Options, each_once, replacements
 
 # For each stand-in that is wanted: how many of the original's closest correlates are weighed.
 _CORRELATES = 5
+_CORRELATION_SAMPLES = 1000
 _NONE = np.empty(0, int)
 
 
@@ -39,9 +40,12 @@ class StandIns(NamedTuple):
 class StandInSearch:
     """In two stages, so that the candidates can be looked up in a genome in between."""
 
-    def __init__(self, panel: View, selection: Selection, count: int, context: Context) -> None:
-        dataset = panel.dataset
-        self._panel = panel
+    def __init__(
+        self, dataset: Dataset, selection: Selection, count: int, context: Context
+    ) -> None:
+        rows = dataset.cohort().rows
+        panel = view_of(dataset, selection.single_run().markers, rows, TransformSettings())
+        self.panel = panel = panel.of_rows(rows[spread(len(rows), _CORRELATION_SAMPLES)])
         self._count = count
         self.allowed, self._goal = _allowed(dataset, selection, context)
         self._correlates = _correlates(panel, self.allowed, _CORRELATES * count, context)
@@ -65,7 +69,7 @@ class StandInSearch:
 
     def best(self, unfit: Sequence[int]) -> list[StandIns]:
         """The first stand-ins, then the second, and so on. No marker is used twice."""
-        panel = self._panel
+        panel = self.panel
         if self._space:
             candidates = np.setdiff1d(self.candidates, unfit)
             options = replacements(self._space, panel.markers, candidates, self._goal, self._count)

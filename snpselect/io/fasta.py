@@ -9,9 +9,9 @@ from snpselect.core.messages import SnpselectError, listing
 from snpselect.io.files import reading
 
 # NCBI names a chromosome only in its description. Its scaffolds' descriptions go on otherwise.
-_DESCRIBED = re.compile(r"\bchromosome:? (\w+)(?:,|$)")
+_DESCRIBED = re.compile(r"\b(?:chromosome:? |(?=mitochondrion))(\w+)(?:,|$)")
 _NOT_WHOLE = re.compile(r"scaffold|unlocalized|unplaced|contig|patch|alternate", re.IGNORECASE)
-_SYNONYMS = {"M": "MT", "MITO": "MT"}
+_SYNONYMS = {"M": "MT", "MITO": "MT", "MITOCHONDRION": "MT"}
 _NAMES_SHOWN = 6
 
 

@@ -6,11 +6,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from snpselect.core.limits import check_shape
+from snpselect.core.messages import SnpselectError
 from snpselect.io.tables.column_names import MARKER_NAMES, find_column
 from snpselect.io.tables.lines import Text
+from snpselect.io.tables.numbers import matching
 from snpselect.io.tables.sheet import PREVIEW_LINES, split_line
 
-_LIST_HEADERS = (*MARKER_NAMES, "snps", "name", "id")
+_LIST_HEADERS = (
+    *MARKER_NAMES,
+    "snps",
+    "name",
+    "id",
+    "assay",
+    "assayid",
+    "failed",
+    "failedsnps",
+    "failedmarkers",
+)
+_OUTCOMES = "pass|passed|ok|working", "fail|failed|failure"
+_LONGEST_SHEET = 10_000
 _COMMENT = r'^ *"? *(#|sep=)'
 
 
@@ -25,6 +39,19 @@ def listed_markers(text: Text, separator: str) -> pa.ChunkedArray:
         [_names_in(block, separator, column) for block in lines[start:].chunks], pa.string()
     )
     return names.filter(pc.not_equal(names, ""))
+
+
+def require_one_outcome(text: Text) -> None:
+    """A lab's sheet names the assays that worked beside those that did not."""
+    lines = pa.array(text.peek(_LONGEST_SHEET), pa.string())
+    if all(
+        matching(lines, rf'(?i)[,;\t\x1f] *"?({words})"? *([,;\t\x1f]|$)').any()
+        for words in _OUTCOMES
+    ):
+        raise SnpselectError(
+            f"{text.path} marks some rows as passed and others as failed. Keep only those that "
+            "you mean to list."
+        )
 
 
 def _uncommented(text: Text) -> pa.ChunkedArray:
@@ -43,7 +70,8 @@ def _under_header(head: list[list[str]], width: int) -> tuple[int, int | None]:
         column = find_column(row, _LIST_HEADERS)
         if column is not None and sum(map(bool, row)) <= width:
             return at + 1, column
-    return 0, None
+    is_titled = find_column(["".join(head[0])], _LIST_HEADERS) is not None
+    return int(is_titled), None
 
 
 def _names_in(lines: pa.StringArray, separator: str, column: int | None) -> pa.StringArray:

@@ -21,7 +21,7 @@ from snpselect.core.selection import Run, Selection
 from snpselect.io.assembly import positions
 from snpselect.io.export_records import EXPORT, with_exported_origin
 from snpselect.io.files import reading
-from snpselect.io.marker_lists import listed_markers
+from snpselect.io.marker_lists import listed_markers, require_one_outcome
 from snpselect.io.pipes import open_file
 from snpselect.io.records import (
     Record,
@@ -90,6 +90,7 @@ def read_selection(path: Path) -> Selection:
     if record_kind(record) not in (None, "selection", EXPORT):
         raise SnpselectError(
             f"{path} holds {record_kind(record)}, where a selection or a marker list is expected."
+            + " Give the panel that it was exported from." * (record_kind(record) == "assay")
         )
     with reading(path):
         if record and record_kind(record) != EXPORT:
@@ -99,7 +100,9 @@ def read_selection(path: Path) -> Selection:
                 path, lambda: _with_record(_from_table(table, path), record)
             )
             return selection
-        plain = _from_table(_read_text(small_text(path)), path)
+        text = small_text(path)
+        require_one_outcome(text)
+        plain = _from_table(_read_text(text), path)
     if record:
         plain = with_exported_origin(plain, path, record)
     if not plain.runs:

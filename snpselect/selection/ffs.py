@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from snpselect.core.arrays import Floats, Ints, MarkerRows, best_first
 from snpselect.core.markers import numbers, positions_in
 from snpselect.core.messages import SnpselectError, listing, remark, warn
+from snpselect.core.places import Places
 from snpselect.core.selection import Run, Selection
 
 # So that a frequency which equals its limit on paper passes.
@@ -50,6 +51,8 @@ def by_frequency(upstream: Sequence[Selection], rule: VoteRule) -> Selection:
         frequency = frequency_in_first(places)
     order = _best_first(chosen, frequency, runs, markers)
     order = order[eligible[order]]
+    if distance := min(map(_min_distance, sources)):
+        order = order[Places.of(markers).spaced(chosen[order], distance)]
     voters = [np.searchsorted(chosen, run.markers[:places]) for run in runs if len(run.markers)]
     if rule.min_frequency or not voters or (rule.size and not places):
         kept = order[: rule.size]
@@ -72,6 +75,12 @@ def by_frequency(upstream: Sequence[Selection], rule: VoteRule) -> Selection:
     merged = tuple(splits[key] for key in sorted(splits))
     run = Run(1, chosen[kept], frequency[kept], samples, seen, merged, details)
     return Selection(markers, (run,), groups=upstream[0].groups)
+
+
+def _min_distance(source: Selection) -> int:
+    """Runs that each keep their markers apart may not agree on which to keep."""
+    steps = source.recipe.walk() if source.recipe else ()
+    return max((getattr(step.settings, "min_distance", 0) for step in steps), default=0)
 
 
 def _has_panels_of(size: int | None, source: Selection) -> bool:

@@ -7,7 +7,8 @@ from stocks import Stocks
 import snpselect
 from snpselect.core.genotypes import alleles_of
 from snpselect.core.view import View
-from snpselect.evaluation.faults import Fault, with_fault
+from snpselect.evaluation.faults import FAULTS, Fault, fault_row, with_fault
+from snpselect.models.statuses import STATUSES
 from snpselect.popgen.likelihoods import with_miscalls
 
 
@@ -54,5 +55,15 @@ def test_the_challenges_give_the_accuracy_under_each_fault(herd):
         result.rows(metric="accuracy")[0]["value"], abs=0.01
     )
     assert max(accuracy["missing", 0.3], accuracy["error", 0.05]) < accuracy["none", 0]
-    assert {row["samples"] for row in result.rows("faults")} == {len(herd.labelled)}
+    plain, *spoiled = (row["samples"] for row in result.rows("faults"))
+    assert plain == len(herd.labelled) and min(spoiled) >= 1000
     assert "5% of calls wrong" in snpselect.info(result)
+
+
+def test_a_wrong_assignment_is_both_wrong_and_assigned():
+    statuses = [STATUSES.index(name) for name in ("assigned",) * 3 + ("unknown", "uncertain")]
+    row = fault_row(FAULTS[0], np.array([True, True, False, False, True]), np.array(statuses))
+    shares = [
+        row[key] for key in ("accuracy", "assigned", "wrongly_assigned", "crossbred_or_unknown")
+    ]
+    assert shares == [0.6, 0.6, 0.2, 0.2]

@@ -102,7 +102,7 @@ def test_another_build_or_strand_is_refused_by_name(genome, tmp_path):
         )
 
     data = read_sites(tmp_path / "d.vcf", genome, change=change)
-    with pytest.raises(snpselect.SnpselectError, match=r"other strand: 'm1'.*its bases: 'm9'"):
+    with pytest.raises(snpselect.SnpselectError, match=r"other strand: 'm1'.*has none: 'm9'"):
         order(data, [0, 1, 9], fasta)
     assert not (tmp_path / "order.csv").exists()
     stand_ins = [
@@ -147,3 +147,13 @@ def test_intervals(genome, cli, refused, tmp_path):
     assert "needs --fasta" in refused(
         "export d.vcf --from list.txt --format assay --flank 9 -o a.csv"
     )
+
+
+def test_a_plink_deletion_is_not_taken_for_an_insertion(genome, tmp_path):
+    fasta = write_fasta(tmp_path / "g.fa", genome)
+    swapped = read_sites(tmp_path / "d.vcf", genome, change=lambda name, ref, alt: (alt, ref))
+    listed = snpselect.marker_list(["m2", "m4", "m6"])
+    snpselect.export(swapped, listed, tmp_path / "p.bed", format="plink")
+    deletion, beside_one = order(snpselect.read(tmp_path / "p.bed"), [2, 4], fasta)
+    assert deletion["sequence"] == ""
+    assert beside_one["sequence"].split("[")[0] == "NNN" + genome["1"][1482:1499]

@@ -173,3 +173,56 @@ def test_stand_ins_keep_to_the_recipe(herd, tmp_path):
             and abs(int(other["position"]) - int(row["stand_in_1_position"])) < 20_000_000
         ]
         assert near in ([], [row["marker"]])
+
+
+@pytest.mark.parametrize("old", ["qc", "list", "included"])
+def test_failures_that_pick_the_best_of_a_constant_panel_are_refused(old):
+    data = noise()
+    chip = snpselect.marker_list(names(data)[::5])
+    if old == "qc":
+        chip = snpselect.qc(data)
+    elif old == "included":
+        chip = snpselect.panel(data, include=chip, size=len(chip.marker_ids()))
+    ranked = snpselect.rank(data, chip, method="ftest").marker_ids()
+    picked = snpselect.panel(data, refill=chip, failed=ranked[23:], size=24)
+    with pytest.raises(snpselect.SnpselectError, match="--failed leaves"):
+        snpselect.evaluate(data, picked)
+    at_will = snpselect.panel(data, refill=chip, failed=sorted(ranked)[23:], size=24)
+    assert nested(data, at_will).about["protocol"] == "nested"
+
+
+def test_a_refill_can_keep_to_the_ordered_stand_ins(herd, tmp_path):
+    old = snpselect.panel(herd, size=24)
+    ordered = [row["stand_in_1"] for row in assay(herd, old, tmp_path, stand_ins=1)]
+    failed = [*old.marker_ids()[::3], *ordered[:12]]
+    new = snpselect.panel(herd, refill=old, failed=failed, stand_ins=1)
+    added = [row["marker"] for row in assay(herd, new, tmp_path) if row["new"] == "true"]
+    assert added == new.marker_ids()[16:] and set(added) <= set(ordered[12:])
+    assert nested(herd, new).about["protocol"] == "nested"
+
+
+@pytest.mark.slow
+def test_a_refill_from_stand_ins_of_noise_is_at_chance():
+    results = []
+    for seed in range(12):
+        data = noise(seed=seed)
+        old = snpselect.panel(data, size=24)
+        new = snpselect.panel(data, refill=old, failed=old.marker_ids()[4:], stand_ins=1)
+        results.append(nested(data, new))
+    assert_chance(results)
+
+
+def test_a_vote_keeps_the_distance(herd):
+    runs = snpselect.panel(herd, size=24, runs=4, subsample=0.6, min_distance="40Mb")
+    assert min(gaps(snpselect.ffs(runs, size=24))) >= 40_000_000
+
+
+def test_a_refill_says_what_it_cannot_know_or_do(herd, cli, refused, tmp_path):
+    snpselect.save(herd, "d.parquet")
+    (tmp_path / "old.txt").write_text("sim1\nsim2\nsim3\n")
+    (tmp_path / "lost.txt").write_text("Failed SNPs\nsim1\n")
+    refill = "panel d.parquet --refill old.txt --failed lost.txt -o new.csv"
+    assert "earlier failures are not known" in cli(refill).out
+    assert "name them in --failed" in refused(f"{refill} --exclude old.txt")
+    (tmp_path / "lost.txt").write_text("marker,status\nsim1,FAIL\nsim2,PASS\n")
+    assert "passed and others as failed" in refused(refill)

@@ -10,7 +10,7 @@ from snpselect.core.arrays import MarkerRows
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
 from snpselect.core.markers import marker_table, positions_by_alias, positions_in
-from snpselect.core.messages import SnpselectError, counted, listing, remark
+from snpselect.core.messages import SnpselectError, counted, listing, remark, warn
 from snpselect.core.recipe import Recipe
 from snpselect.core.selection import Selection
 from snpselect.selection.execute import candidates_of
@@ -61,10 +61,13 @@ def refill_request(
             f"{old.name} still has {counted(len(names) - lost, 'working marker')}, so a panel of "
             f"{size:,} has no gap to fill. Name some of its markers in --failed, or raise --size."
         )
-    remark(
-        f"{counted(len(names) - lost, 'marker')} of the old panel stay, and {lost:,} failed. "
-        "In each fold of an evaluation, the old panel is made again and loses as many."
-    )
+    remark(f"{counted(len(names) - lost, 'marker')} of the old panel stay, and {lost:,} failed.")
+    if not old.recipe:
+        warn(
+            f"{old.name} is a plain or edited list, so its qc, its flags such as --min-distance "
+            "and any earlier failures are not known. Give them again, or refill the file that "
+            "`panel` wrote, with its .json beside it."
+        )
     if len(failed) - lost > _MOST_OTHERS * size:
         raise SnpselectError(
             f"--failed names {len(failed) - lost:,} markers that are not in {old.name}. Give so "
