@@ -48,7 +48,11 @@ def study(kind, classes, effect, samples, seed):
     fresh = snpselect.dataset(values[samples:])
     size = 24 if kind == "genotypes" else 10
     top = snpselect.cutoff(snpselect.rank(data, method="ftest"), size=size)
-    result = snpselect.evaluate(data, top, baselines="none", sizes=[size], threads=1)
+    # Each model of `pairs` simulates other platforms, which is too slow for so many studies.
+    classifier = "bayes" if kind == "genotypes" else "logistic"
+    result = snpselect.evaluate(
+        data, top, classifier=classifier, baselines="none", sizes=[size], threads=1
+    )
     [figure] = result.rows(metric="accuracy")
 
     fold_of = result.extras["calls"]["fold"].to_numpy()

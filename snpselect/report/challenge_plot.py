@@ -25,7 +25,7 @@ _COLOURS = {
 def challenge_plot(rows: Rows) -> Figure:
     groups = by_challenge(rows)
     classes = sorted({row["class"] for row in rows})
-    figure = Figure(figsize=(2.2 + 1.8 * len(groups), 1.6 + 0.19 * len(classes)))
+    figure = Figure(figsize=(2.2 + 1.8 * max(len(groups), 2), 1.6 + 0.19 * len(classes)))
     panels = figure.subplots(1, len(groups), sharey=True, squeeze=False)[0]
     for axes, (kind, own) in zip(panels, groups.items(), strict=True):
         places = [classes.index(row["class"]) for row in own]
