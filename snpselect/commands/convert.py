@@ -1,4 +1,4 @@
-"""`convert`: any data file, with its labels, as Parquet."""
+"""`convert`: any data file, with its labels, as Parquet or as a PLINK set."""
 
 from __future__ import annotations
 
@@ -7,39 +7,50 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from snpselect.core.context import Context
+from snpselect.core.messages import SnpselectError, notice
 from snpselect.core.settings.base import Settings
 from snpselect.core.settings.inputs import InputSettings
 from snpselect.runtime.command import Analysis, File, Inputs, Options
 
 if TYPE_CHECKING:
+    from snpselect.core.atomic import Outputs
     from snpselect.core.dataset import Dataset
+    from snpselect.io.stamps import Stamps
+    from snpselect.runtime.job import Job
 
 
 def convert(
     path: File | Sequence[File], output: File, settings: InputSettings | None = None, **options: Any
 ) -> None:
-    """`read`, then `save` as Parquet."""
-    from snpselect.io.datasets import read_dataset
-    from snpselect.io.files import check_outputs
+    """`read`, then save as Parquet or, if the name ends in .bed, as a PLINK set."""
     from snpselect.runtime.calls import calling, paths_of
-    from snpselect.runtime.storage import data_file, save_alone
+    from snpselect.runtime.job import Job
+    from snpselect.runtime.perform import perform
 
-    paths = paths_of(path)
-    check_outputs([data_file(Path(output))], paths)
     with calling(InputSettings, settings, options) as (parsed, context):
-        save_alone(Path(output), read_dataset(paths, parsed), context)
+        job = Job(
+            Convert("convert"), Settings(), Path(output), data=tuple(paths_of(path)), reading=parsed
+        )
+        perform(job, context)
+
+
+def _is_plink(output: Path) -> bool:
+    return output.suffix == ".bed"
 
 
 class Convert(Analysis):
-    """Store DATA, with its labels and groups, as Parquet.
+    """Store DATA as Parquet, with its labels and groups, or as a PLINK set.
 
     Every command reads every format, so this is never required. It saves parsing a large text
     file again, and repeating the flags that say how to read it. Several files of expression,
     such as one for each sample, are joined.
 
+    With -o NAME.bed, a VCF of any size is streamed, and later commands read the calls on demand.
+
     \b
     Example:
       snpselect convert FinalReport.txt --labels breeds.xlsx -o herd.parquet
+      snpselect convert cohort.vcf.gz -o cohort.bed
     """
 
     several_files = True
@@ -56,6 +67,43 @@ class Convert(Analysis):
         return ".parquet"
 
     def files(self, output: Path, settings: Settings) -> list[Path]:
-        from snpselect.runtime.storage import data_file
+        from snpselect.io.formats.bed import plink_files
+        from snpselect.io.records import is_parquet, sidecar
 
-        return [data_file(output)]
+        if _is_plink(output):
+            return [*plink_files(output), sidecar(output)]
+        if not is_parquet(output):
+            raise SnpselectError(
+                f"{output}: end the name in .parquet, or in .bed for a PLINK set. "
+                "For CSV, see `export`."
+            )
+        return [output]
+
+    def spill(self, output: Path) -> Path | None:
+        return next(filter(Path.exists, output.absolute().parents)) if _is_plink(output) else None
+
+    def write(
+        self,
+        outputs: Outputs,
+        job: Job,
+        inputs: Inputs,
+        made: Dataset,
+        stamps: Stamps,
+        context: Context,
+    ) -> None:
+        import numpy as np
+
+        from snpselect.io.export_records import write_export_record
+        from snpselect.io.formats.bed import write_plink_in_order
+
+        if not _is_plink(job.output):
+            super().write(outputs, job, inputs, made, stamps, context)
+            return
+        write_plink_in_order(outputs, job.output, made, np.arange(made.n_markers))
+        if made.chosen_by:
+            write_export_record(outputs, job.output, made.markers, made.chosen_by)
+        if len(made.labelled):
+            notice(
+                "A PLINK set holds labels only as family IDs, and no groups, batches or parents. "
+                "Give later commands the same --labels and --groups, or --label-column family."
+            )

@@ -1,8 +1,8 @@
 """The table of marker annotations, with a unique key for each marker."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -47,7 +47,7 @@ def marker_table(names: Any, **annotations: Any) -> pa.Table:
     names = table["marker"]
     if _all_distinct(names) and not pc.any(pc.is_in(names, pa.array(_NO_NAME))).as_py():
         return table
-    keys = pa.array(_unique_keys(table), pa.string())
+    keys = _unique_keys(table)
     changed = names.filter(pc.not_equal(keys, names))
     notice(
         f"{counted(len(changed), 'marker')} with no name or a repeated one got a key of their own "
@@ -60,34 +60,51 @@ def _all_distinct(names: Any) -> bool:
     return len(pc.unique(names)) == len(names)
 
 
-def _unique_keys(table: pa.Table) -> list[str]:
+def _unique_keys(table: pa.Table) -> pa.StringArray:
     """Tell namesakes apart by position, then by alleles, and last by their order."""
-    names = table["marker"].to_pylist()
-    chromosomes, positions, refs, alts = (
-        column_or_none(table, name) for name in ("chromosome", "position", "ref", "alt")
-    )
 
-    def place(row: int) -> str:
-        return f"{plain_chromosome(chromosomes[row])}:{positions[row]}" if positions[row] else ""
+    def words(name: str, absent: str) -> pa.StringArray:
+        column = (
+            table[name] if name in table.column_names else pa.chunked_array([pa.nulls(len(table))])
+        )
+        return column.combine_chunks().cast(pa.string()).fill_null(absent)
 
-    def extend(suffix: Callable[[int], str]) -> None:
-        uses = Counter(keys)
-        for row, key in enumerate(keys):
-            if uses[key] > 1 and positions[row]:
-                keys[row] += suffix(row)
+    def joined(*parts: Any) -> pa.StringArray:
+        return pc.binary_join_element_wise(*parts, "")
 
-    keys = [place(row) or "unnamed" if name in _NO_NAME else name for row, name in enumerate(names)]
-    extend(lambda row: "" if names[row] in _NO_NAME else f"@{place(row)}")
-    extend(lambda row: ":" + "/".join(sorted([refs[row] or ".", alts[row] or "."])))
-    taken = set(keys)
+    names = words("marker", "")
+    unnamed = numbers(pc.is_in(names, pa.array(_NO_NAME)))
+    positions = words("position", "0")
+    placed = numbers(pc.not_equal(positions, "0"))
+    encoded = words("chromosome", "").dictionary_encode()
+    plain = pa.array(map(plain_chromosome, encoded.dictionary.to_pylist()), pa.string())
+    places = joined(plain.take(encoded.indices), ":", positions)
+    keys = pc.if_else(unnamed, pc.if_else(placed, places, "unnamed"), names)
+    if not (repeated := _repeated(keys)).any():
+        return keys
+    keys = pc.if_else(repeated & placed & ~unnamed, joined(keys, "@", places), keys)
+    sides = words("ref", "."), words("alt", ".")
+    alleles = joined(pc.min_element_wise(*sides), "/", pc.max_element_wise(*sides))
+    return _numbered(pc.if_else(_repeated(keys) & placed, joined(keys, ":", alleles), keys))
+
+
+def _repeated(keys: pa.StringArray) -> Bools:
+    codes = numbers(keys.dictionary_encode().indices)
+    return np.asarray(np.bincount(codes)[codes] > 1)
+
+
+def _numbered(keys: pa.StringArray) -> pa.StringArray:
+    """The second of one key ends in #2, unless that is taken."""
+    repeated = _repeated(keys)
+    taken = set(keys.filter(pc.match_substring(keys, "#")).to_pylist())
     last_number = defaultdict[str, int](int)
-    for row, key in enumerate(keys):
+    numbered = []
+    for key in keys.filter(repeated).to_pylist():
         last_number[key] += 1
-        if last_number[key] > 1:
-            while f"{key}#{last_number[key]}" in taken:
-                last_number[key] += 1
-            keys[row] = f"{key}#{last_number[key]}"
-    return keys
+        while last_number[key] > 1 and f"{key}#{last_number[key]}" in taken:
+            last_number[key] += 1
+        numbered.append(f"{key}#{last_number[key]}" if last_number[key] > 1 else key)
+    return pc.replace_with_mask(keys, repeated, pa.array(numbered, pa.string()))
 
 
 def column_or_none(table: pa.Table, name: str) -> list[Any]:

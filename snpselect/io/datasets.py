@@ -58,13 +58,16 @@ def data_files(path: Path, settings: InputSettings) -> list[Path]:
 
 
 def read_dataset(
-    paths: Sequence[Path], settings: InputSettings, known: KnownNames = _NO_MODEL
+    paths: Sequence[Path],
+    settings: InputSettings,
+    known: KnownNames = _NO_MODEL,
+    spill: Path | None = None,
 ) -> Dataset:
     """Several files hold different samples. `known` is of the model that they are read for."""
     with collecting() as caveats:
         labels = SampleFile.read(settings.labels, settings.encoding) if settings.labels else None
         known = replace(known, samples=labels.cells if labels else frozenset())
-        files = (_read_file(main_file(path), settings, known) for path in paths)
+        files = (_read_file(main_file(path), settings, known, spill) for path in paths)
         if len(paths) == 1:
             dataset = next(files)
         else:
@@ -76,7 +79,9 @@ def read_dataset(
     return replace(dataset, caveats=caveats.ordered(), read_with=read_with)
 
 
-def _read_file(path: Path, settings: InputSettings, known: KnownNames) -> Dataset:
+def _read_file(
+    path: Path, settings: InputSettings, known: KnownNames, spill: Path | None
+) -> Dataset:
     with reading(path):
         name = settings.input_format or _by_suffix(path)
         if is_pipe(path) and (typed_lines(path) or (name and not FORMATS[name].streamed)):
@@ -84,7 +89,7 @@ def _read_file(path: Path, settings: InputSettings, known: KnownNames) -> Datase
         with unpacked(path.open("rb")) as stream:
             # What a table holds is not left to whichever samples happen to be in it.
             told = {"kind": known.kind} if known.kind and not settings.kind else {}
-            request = Request(path, stream, settings.model_copy(update=told), known)
+            request = Request(path, stream, settings.model_copy(update=told), known, spill)
             name = name or _by_contents(request)
             dataset = replace(FORMATS[name].read(request), format=name)
     if settings.kind not in (None, dataset.kind):

@@ -1,6 +1,5 @@
 """Opening files to read, and putting outputs in place whole or not at all."""
 
-import gzip
 import io
 import os
 import re
@@ -16,14 +15,13 @@ from snpselect.core.atomic import Outputs, drafting
 from snpselect.core.limits import check_small_file
 from snpselect.core.memory import raise_if_out_of_memory
 from snpselect.core.messages import SnpselectError
+from snpselect.io.gzipped import IsalError, gunzipped
 from snpselect.io.pipes import keeping_pipes, open_file
 
 _PACKED_SUFFIXES = (".gz", ".bgz", ".bz2", ".zst")
 _SIGNATURES = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d1AY", "zstd": rb"\x28\xb5\x2f\xfd"}
 _HEAD_BYTES = 2**20
 _CHUNK_BYTES = 2**20
-# Every BGZF block starts like this one, and a whole file ends with it.
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 
 
 def plain_suffix(path: Path) -> str:
@@ -53,18 +51,10 @@ def reading(path: Path) -> Iterator[None]:
         raise SnpselectError(f"{error.filename or path}: {error.strerror}.") from None
     except UnicodeError:
         raise SnpselectError(f"{path} is not readable text. Save it as UTF-8.") from None
-    except (OSError, EOFError, zlib.error, pa.ArrowException) as error:
+    except (OSError, EOFError, zlib.error, IsalError, pa.ArrowException) as error:
         raise SnpselectError(
             f"{path} is truncated or damaged ({error}). Copy or export it again."
         ) from None
-
-
-def is_whole_bgzf(stream: IO[bytes]) -> bool:
-    """A BGZF file that is cut between two blocks is still valid gzip."""
-    stream.seek(max(0, stream.seek(0, os.SEEK_END) - len(_BGZF_END)))
-    is_whole = stream.read() == _BGZF_END
-    stream.seek(0)
-    return is_whole
 
 
 def _peekable(stream: Any) -> io.BufferedReader:
@@ -79,32 +69,28 @@ def unpacked(file: IO[bytes]) -> Iterator[io.BufferedReader]:
         head = stream.peek()
         packing = next((name for name, start in _SIGNATURES.items() if re.match(start, head)), None)
         if packing == "gzip":
-            is_bgzf = head[:4] == _BGZF_END[:4] and head[12:14] == b"BC"
-            if is_bgzf and stream.seekable() and not is_whole_bgzf(stream):
-                raise EOFError("its end-of-file block is missing")
-            yield _peekable(gzip.open(stream))  # noqa: SIM115
+            with _peekable(gunzipped(stream)) as contents:
+                yield contents
         else:
             yield _peekable(pa.CompressedInputStream(stream, packing)) if packing else stream
 
 
-def decoded(
-    stream: io.BufferedReader, encoding: str | None, legacy: str | None = None
-) -> io.TextIOWrapper:
-    """Lines end in \\n whatever wrote them. A byte that doesn't decode becomes a surrogate.
+def decoded(stream: io.BufferedReader, encoding: str) -> io.TextIOWrapper:
+    """Lines end in \\n whatever wrote them. A byte that doesn't decode becomes a surrogate."""
+    return io.TextIOWrapper(stream, encoding, errors="surrogateescape")
 
-    `legacy` is what a file is taken for that is not Unicode.
-    """
+
+def encoding_of(stream: io.BufferedReader, legacy: str | None = None) -> str:
+    """`legacy` is what a file is taken for that is not Unicode."""
     from charset_normalizer import from_bytes
     from charset_normalizer.utils import iana_name
 
-    if encoding is None:
-        head = stream.peek().rstrip(bytes(range(128, 256)))
-        # One bad byte must not make a file's sound UTF-8 into something else.
-        others = [legacy or "cp1252"] if head.decode(errors="ignore").isascii() else []
-        choices = [iana_name(name, strict=False) for name in ("utf_8", "utf_16", *others)]
-        fits = from_bytes(head, cp_isolation=choices, threshold=10, preemptive_behaviour=False)
-        encoding = min((fit.encoding for fit in fits), key=choices.index, default="utf_8")
-    return io.TextIOWrapper(stream, encoding, errors="surrogateescape")
+    head = stream.peek().rstrip(bytes(range(128, 256)))
+    # One bad byte must not make a file's sound UTF-8 into something else.
+    others = [legacy or "cp1252"] if head.decode(errors="ignore").isascii() else []
+    choices = [iana_name(name, strict=False) for name in ("utf_8", "utf_16", *others)]
+    fits = from_bytes(head, cp_isolation=choices, threshold=10, preemptive_behaviour=False)
+    return min((fit.encoding for fit in fits), key=choices.index, default="utf_8")
 
 
 def require_small(path: Path) -> None:

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from snpselect.core.memory import raise_if_out_of_memory
 from snpselect.core.messages import SnpselectError, counted
-from snpselect.io.files import is_whole_bgzf
+from snpselect.io.gzipped import is_whole_bgzf
 from snpselect.io.pipes import is_pipe
 from snpselect.io.request import Request
 from snpselect.io.tables.lines import Lines

@@ -78,25 +78,40 @@ def with_loci(
     path: Path, markers: pa.Table, packed: Packed, loci: Sequence[Locus], samples: int
 ) -> tuple[pa.Table, Any]:
     """The markers and their matrix. `loci` are in order, and stand in for their packed rows."""
-    rows = np.array([locus.row for locus in loci], int)
-    markers = _annotated(markers, loci, rows) if loci else markers
+    markers = annotated(markers, loci)
+    return markers, matrix_of(path, markers, rows_with_loci(markers, packed, loci, samples), loci)
+
+
+def rows_with_loci(
+    markers: pa.Table, packed: Packed, loci: Sequence[Locus], samples: int
+) -> Packed:
+    """As `allele_rows` lays them out, from a row for each of the annotated `markers`."""
     layout = allele_rows(markers)
     if not loci and not layout.several.any():
-        return markers, packed
+        return packed
+    rows = np.array([locus.row for locus in loci], int)
     matrix = AlleleMatrix.empty(layout, samples)
     matrix.packed[layout.starts] = packed
     unlisted = np.setdiff1d(np.flatnonzero(layout.several), rows)
     matrix[unlisted] = AlleleMatrix.of(unpack(packed[unlisted], samples), layout[unlisted])
     if loci:
         matrix[rows] = AlleleMatrix.of(np.array([locus.genotypes for locus in loci]), layout[rows])
+    return matrix.packed
+
+
+def matrix_of(path: Path, markers: pa.Table, rows: Any, loci: Sequence[Locus]) -> Any:
     if many := sum(len(locus.alleles) > 2 for locus in loci):
         notice(f"{path}: more than two alleles at {many:,} of {counted(len(markers), 'locus')}.")
     if lone := int(haploid(markers).sum()):
         notice(f"{path}: {counted(lone, 'locus')} with one allele to a sample, read as haploid.")
-    return markers, matrix if layout.several.any() else matrix.packed
+    layout = allele_rows(markers)
+    return AlleleMatrix(rows, layout) if layout.several.any() else rows
 
 
-def _annotated(markers: pa.Table, loci: Sequence[Locus], rows: Ints) -> pa.Table:
+def annotated(markers: pa.Table, loci: Sequence[Locus]) -> pa.Table:
+    if not loci:
+        return markers
+    rows = np.array([locus.row for locus in loci], int)
     listed = np.zeros(len(markers), bool)
     listed[rows] = True
     sides = {

@@ -37,6 +37,8 @@ class Request:
     stream: io.BufferedReader
     settings: InputSettings = field(default_factory=InputSettings)
     known: KnownNames = field(default_factory=KnownNames)
+    # A folder where a reader may keep its genotypes, in place of memory.
+    spill: Path | None = None
 
     @cached_property
     def is_bcf(self) -> bool:

@@ -13,11 +13,20 @@ from snpselect.core.markers import numbers
 from snpselect.core.messages import SnpselectError
 from snpselect.core.reads import unsure
 from snpselect.core.settings.inputs import InputSettings
-from snpselect.io.many_alleles import Locus, is_spelled, trimmed, vcf_locus
+from snpselect.io.assembly import alleles as upper_alleles
+from snpselect.io.many_alleles import (
+    Locus,
+    annotated,
+    is_spelled,
+    rows_with_loci,
+    trimmed,
+    vcf_locus,
+)
 from snpselect.io.tables.lines import Lines
 from snpselect.io.tables.numbers import matching, spelled
 from snpselect.io.wanted import Wanted
 from snpselect.kernels import vcf_calls
+from snpselect.loci.biallelic.packing import pack
 
 _CHROM, _POS, _ID, _REF, _ALT, _QUAL, _FILTER, _INFO, _FORMAT, _CALLS = range(10)
 _COLUMNS = _CALLS + 1
@@ -26,16 +35,17 @@ _PLACEHOLDERS = ("<NON_REF>", "<*>", "<X>", "*", ".")
 # DeepVariant's RefCall marks a homozygous REF call, and no failure.
 _PASSES = ("PASS", ".", "RefCall")
 _WHOLE_CALL = re.compile(r"[/|]?[\d.]+[/|][\d.]")
-_MOST_FIELDS = 64
+_NO_CALLS = np.empty(0, np.int32)
 
 
 class Records(NamedTuple):
     sites: pa.Table
-    dosages: Array
+    # A row for each SNP, and for each allele of the other loci.
+    packed: Array
     # Only where a model's markers are wanted.
     phred: Array
     tally: Ints
-    # Those whose alleles were all read, by their rows in this block.
+    # Those whose alleles were all read, by their rows in this block, less their genotypes.
     loci: list[Locus]
     with_genotypes: int
     multiallelic: int
@@ -106,17 +116,21 @@ class RecordReader:
             "name": names,
             "chromosome": column(_CHROM, rows),
             "position": positions[rows],
-            "ref": ref,
-            "alt": alt,
+            "ref": upper_alleles(ref),
+            "alt": upper_alleles(alt),
             "end": ends[rows],
         }
+        table = pa.table(sites)
+        packed = pack(dosages)
+        if loci:
+            packed = rows_with_loci(annotated(table, loci), packed, loci, len(self.samples))
         with_genotypes = (roles == 1).any(axis=1)[numbers(formats.indices)].sum()
         return Records(
-            pa.table(sites),
-            dosages,
+            table,
+            packed,
             phred,
             tally,
-            loci,
+            [locus._replace(genotypes=_NO_CALLS) for locus in loci],
             with_genotypes=int(with_genotypes),
             multiallelic=int((real > 1).sum()),
             lists_reference=bool(is_reference.any()),
@@ -232,8 +246,9 @@ def _ends(info: pa.StringArray) -> Ints:
 
 def _roles(formats: list[str]) -> Array:
     """Formats × fields: each one's place in KEYS from 1, or 0."""
-    roles = np.zeros((max(len(formats), 1), _MOST_FIELDS), np.int8)
+    fields = min(max((keys.count(":") for keys in formats), default=0) + 1, vcf_calls.MOST_FIELDS)
+    roles = np.zeros((max(len(formats), 1), fields), np.int8)
     for row, keys in zip(roles, formats, strict=False):
-        for at, key in enumerate(keys.split(":")[:_MOST_FIELDS]):
+        for at, key in enumerate(keys.split(":")[:fields]):
             row[at] = vcf_calls.KEYS.index(key) + 1 if key in vcf_calls.KEYS else 0
     return roles

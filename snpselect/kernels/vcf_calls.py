@@ -18,9 +18,14 @@ TALLIES = 10
 START, END, FORMAT, ALT, ALLELES, FAILED, UNREAD, PAIRS = range(8)
 # With fewer reads, a heterozygote shows one allele alone over a tenth of the time.
 FEWEST_FOR_A_HOMOZYGOTE = 5
-_TAB, _COMMA, _DOT, _SLASH, _ZERO, _NINE, _COLON, _BAR = b"\t,./09:|"
+_TAB, _COMMA, _DOT, _SLASH, _ZERO, _ONE, _NINE, _COLON, _BAR = b"\t,./019:|"
 _P, _A, _S = b"PAS"
 _MISSING = -1
+MOST_FIELDS = 30
+# By byte: 1 for a digit above zero, and 2 for what no whole number has.
+_SIGNS = bytes(1 if byte in b"123456789" else 2 * (byte not in b"0,:") for byte in range(256))
+# By byte: how far it moves on, in the bits of the fields.
+_SHIFTS = bytes(2 * (byte == _COLON) for byte in range(256))
 _HIGHEST = 10**8
 # In phred, what a read says against a genotype that lacks its allele (a base is wrong once in a
 # hundred), and against a heterozygote.
@@ -73,15 +78,48 @@ def read_calls(
         is_sound = not (records[record, FAILED] or records[record, UNREAD])
         slot = int(records[record, PAIRS])
         is_plain = fields[0] == _GT and alt == 1 and is_sound and not len(phred) and slot < 0
-        for sample in range(samples):
+        # The fields that could show a call to have no reads, two bits for each.
+        of_reads = 0
+        needs_only_reads = is_plain and least_depth <= 1 and least_quality == 0
+        for field in range(1, len(fields)):
+            of_reads |= int(fields[field] not in (0, _GQ)) << 2 * field
+            needs_only_reads &= fields[field] not in (_GT, _FT)
+        done = 0
+        if is_plain and end - at == 4 * samples - 1:
+            # With no branch, this is vectorised. The last call has no tab, and is left for below.
+            calls = text[at:end]
+            row = dosages[record]
+            all_plain = True
+            for sample in range(samples - 1):
+                left = calls[4 * sample]
+                phase = calls[4 * sample + 1]
+                right = calls[4 * sample + 2]
+                is_called = ((left | 1) == _ONE) & ((right | 1) == _ONE)
+                is_uncalled = (left == _DOT) & (right == _DOT)
+                is_joined = (phase == _SLASH) | (phase == _BAR)
+                all_plain &= (is_called | is_uncalled) & is_joined & (calls[4 * sample + 3] == _TAB)
+                row[sample] = (left & 1) + (right & 1) - is_uncalled
+            done = (samples - 1) * all_plain
+            at += 4 * done
+        for sample in range(done, samples):
             if at > end:
                 return record * samples + sample
-            if is_plain and at + 3 < end and text[at + 3] == _TAB:
-                first = text[at] - _ZERO
-                second = text[at + 2] - _ZERO
-                if 0 <= (first | second) <= 1 and (text[at + 1] == _SLASH or text[at + 1] == _BAR):
-                    dosages[record, sample] = first + second
-                    at += 4
+            if needs_only_reads and at + 3 < end and text[at + 3] in (_COLON, _TAB):
+                # Most calls have reads, and that shows without parsing their numbers.
+                rest = text[at + 3 : end]
+                left = text[at]
+                right = text[at + 2]
+                seen = shift = length = 0
+                for byte in rest:
+                    if byte == _TAB:
+                        break
+                    seen |= _SIGNS[byte] << shift
+                    shift = min(shift + _SHIFTS[byte], 2 * MOST_FIELDS)
+                    length += 1
+                is_called = (left | 1) == (right | 1) == _ONE and text[at + 1] in (_SLASH, _BAR)
+                if is_called and seen & 3 * of_reads == of_reads:
+                    dosages[record, sample] = (left & 1) + (right & 1)
+                    at += length + 4
                     continue
 
             first = second = depth = least = quality = reads = -1

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from snpselect.core.context import Context, Task
 from snpselect.core.dataset import Dataset
-from snpselect.core.messages import SnpselectError, alert
+from snpselect.core.messages import SnpselectError, alert, notice
 from snpselect.core.settings.execution import LOOPBACK, ExecutionSettings
 from snpselect.core.version import code_digest
+from snpselect.io.packed_files import Address, UnseenFileError
 from snpselect.runtime.native_threads import one_native_thread
 from snpselect.runtime.threads import Threads
 from snpselect.runtime.tls_errors import keep_tls_errors_apart
@@ -39,7 +40,8 @@ class Cluster(Threads):
     def __init__(self, threads: int, client: Any, check: Check) -> None:
         super().__init__(threads)
         self.client = client
-        self._sent: dict[int, tuple[object, Any]] = {}
+        self._sent: dict[tuple[int, Address | None], tuple[object, Any]] = {}
+        self._unseen: set[Address] = set()
         self._sending = threading.Lock()
         self._check = check
         self._checking = threading.Lock()
@@ -49,8 +51,6 @@ class Cluster(Threads):
     def run[Item, Outcome](
         self, task: Task[Item, Outcome], dataset: Dataset, item: Item, context: Context
     ) -> Outcome:
-        from distributed import KilledWorker
-
         order = pickle.dumps(
             (
                 task,
@@ -61,16 +61,26 @@ class Cluster(Threads):
                 Context(checkpoints=context.checkpoints, place=context.place),
             )
         )
-        future = self.client.submit(
-            _work, self._data(dataset), order, code_digest(), pure=False, retries=_RETRIES
-        )
+        address = getattr(dataset.matrix, "address", None)
+        if address and address not in self._unseen:
+            try:
+                return cast(Outcome, self._outcome(self._data(dataset, address), order))
+            except UnseenFileError:
+                self._unseen.add(address)
+                notice(f"A worker can't see {address.path}, so its contents are sent.")
+        return cast(Outcome, self._outcome(self._data(dataset, None), order))
+
+    def _outcome(self, data: Any, order: bytes) -> Any:
+        from distributed import KilledWorker
+
+        future = self.client.submit(_work, data, order, code_digest(), pure=False, retries=_RETRIES)
         done = threading.Event()
         future.add_done_callback(lambda _: done.set())
         try:
             with self.waiting():
                 while not done.wait(_FIRST_PAUSE_SECONDS):
                     self._look_for_workers()
-                outcome: Outcome = future.result()
+                outcome = future.result()
         except KilledWorker:
             raise SnpselectError(
                 "one task kept losing its workers. "
@@ -98,16 +108,19 @@ class Cluster(Threads):
             self._pause = min(1.5 * self._pause, _LONGEST_PAUSE_SECONDS)
             self._next_check = time.monotonic() + self._pause
 
-    def _data(self, dataset: Dataset) -> Any:
-        """Sent once, as a task: the scheduler can give it to workers that come or come back."""
+    def _data(self, dataset: Dataset, address: Address | None) -> Any:
+        """Sent once, as a task: the scheduler can give it to workers that come or come back.
+
+        With an `address`, workers read the genotypes for themselves.
+        """
+        key = id(dataset.matrix), address
         with self._sending, warnings.catch_warnings(action="ignore"):
-            if id(dataset.matrix) not in self._sent:
-                payload = pickle.dumps(replace(dataset, memo={}, columns={}))
-                self._sent[id(dataset.matrix)] = (
-                    dataset.matrix,
-                    self.client.submit(pickle.loads, payload, pure=False),
-                )
-            return self._sent[id(dataset.matrix)][1]
+            if key not in self._sent:
+                matrix: Any = address or dataset.matrix
+                payload = pickle.dumps(replace(dataset, matrix=matrix, memo={}, columns={}))
+                sent = self.client.submit(pickle.loads, payload, pure=False)
+                self._sent[key] = dataset.matrix, sent
+            return self._sent[key][1]
 
 
 def _work(dataset: Dataset, order: bytes, code: str) -> Any:
@@ -115,6 +128,8 @@ def _work(dataset: Dataset, order: bytes, code: str) -> Any:
         raise SnpselectError(
             "a Dask worker has another version of snpselect. Install the same one everywhere."
         )
+    if isinstance(dataset.matrix, Address):
+        dataset = replace(dataset, matrix=dataset.matrix.open())
     task, labels, groups, batches, item, context = pickle.loads(order)
     keep_tls_errors_apart()
     with one_native_thread:

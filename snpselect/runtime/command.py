@@ -128,6 +128,10 @@ class Analysis(Command):
 
         return table_files(output)
 
+    def spill(self, output: Path) -> Path | None:
+        """A folder where its data may be kept while it is read, in place of memory."""
+        return None
+
     def companion_kinds(self, output: Path, labelled: bool = True) -> dict[Path, str]:
         from snpselect.io.results import companion_kinds
 

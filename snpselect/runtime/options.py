@@ -10,7 +10,7 @@ from snpselect.core.messages import SnpselectError, suggestion
 from snpselect.core.settings.base import Settings, key_of
 from snpselect.core.settings.inputs import InputSettings
 from snpselect.core.settings.steps import SELECTION_FIELDS
-from snpselect.io.files import decoded, reading, require_small, unpacked
+from snpselect.io.files import decoded, encoding_of, reading, require_small, unpacked
 from snpselect.io.pipes import folder_of, open_file
 from snpselect.runtime.command import Analysis, Options
 from snpselect.runtime.job import Job
@@ -35,7 +35,7 @@ def read_yaml(path: Path) -> Options:
     with reading(path):
         require_small(path)
         with unpacked(open_file(path)) as stream:
-            text = decoded(stream, None).read().removeprefix("\ufeff")
+            text = decoded(stream, encoding_of(stream)).read().removeprefix("\ufeff")
     return as_options(parse_yaml(text, str(path)), str(path), folder_of(path))
 
 

@@ -71,7 +71,8 @@ class DataCache:
             self._key = self._dataset = None
             self._stamps = stamps_of(job.data_files())
             known = known_names(model) if model else KnownNames()
-            self._dataset = read_dataset(job.data, job.reading, known)
+            spill = job.command.spill(job.output)
+            self._dataset = read_dataset(job.data, job.reading, known, spill)
             self._key = None if model else (job.data, job.reading)
         return self._dataset, self._stamps
 

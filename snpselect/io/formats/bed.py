@@ -1,83 +1,31 @@
 """PLINK's .bed, with its .bim and .fam."""
 
-import os
 import re
-import weakref
-from itertools import pairwise
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from snpselect.core.arrays import Array, MarkerRows
+from snpselect.core.arrays import MarkerRows, spans
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_shape
 from snpselect.core.locus_type import features_of
+from snpselect.core.markers import allele_numbers
 from snpselect.core.messages import SnpselectError, counted, warn
 from snpselect.core.view import View
 from snpselect.io.assembly import assemble
 from snpselect.io.exports import in_genome_order, safe_names, sites_of, write_lines
 from snpselect.io.format import Format
+from snpselect.io.packed_files import PackedFile
 from snpselect.io.pedigree import read_bim, read_fam, without_excluded
 from snpselect.io.request import Request
 from snpselect.io.tables.column_names import find_column
 from snpselect.loci.biallelic.packing import packed_width
 
 BED_MAGIC = b"\x6c\x1b\x01"
-_READ_THROUGH_BYTES = 2**14
-_LONGEST_READ = 2**22
+# The lines of a .bim that are made at a time.
+_BLOCK_SITES = 2**16
 _SEXES = {"1": "1", "m": "1", "male": "1", "2": "2", "f": "2", "female": "2"}
 _NUMBER = re.compile(r"-?\d+\.?\d*([eE][+-]?\d+)?")
-
-
-class BedFile:
-    """The packed calls of a .bed file, read on demand so that memory doesn't follow its size."""
-
-    def __init__(self, path: Path, markers: int, samples: int) -> None:
-        self.path = path
-        self.shape = (markers, packed_width(samples))
-        self.last_byte_mask = np.uint8(0xFF >> 2 * (-samples % 4))
-        self.descriptor = os.open(path, os.O_RDONLY)
-        weakref.finalize(self, os.close, self.descriptor)
-
-    def __reduce__(self) -> Any:
-        # A cluster's workers may not see the file, so they are sent its contents.
-        return np.asarray, (self[:],)
-
-    def __getitem__(self, markers: Any) -> Array:
-        rows = np.arange(*markers.indices(self.shape[0])) if isinstance(markers, slice) else markers
-        if not len(rows) or (np.diff(rows) == 1).all():
-            return self._read(rows[0] if len(rows) else 0, len(rows))
-        order = np.argsort(rows)
-        width = self.shape[1]
-        rising = rows[order]
-        out = np.empty((len(rows), width), np.uint8)
-        # Near neighbours share one read.
-        breaks = (np.diff(rising) * width > _READ_THROUGH_BYTES) | (
-            np.diff(rising * width // _LONGEST_READ) > 0
-        )
-        starts = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(rows)]
-        for start, stop in pairwise(starts):
-            first = rising[start]
-            out[order[start:stop]] = self._read(first, rising[stop - 1] - first + 1)[
-                rising[start:stop] - first
-            ]
-        return out
-
-    def _read(self, first: int, count: int) -> Array:
-        block = np.empty((count, self.shape[1]), np.uint8)
-        flat = block.reshape(-1)
-        offset = len(BED_MAGIC) + first * self.shape[1]
-        while len(flat):
-            got = os.preadv(self.descriptor, [flat.data], offset)
-            if not got:
-                raise SnpselectError(f"{self.path} changed while it was being read. Run again.")
-            flat = flat[got:]
-            offset = offset + got
-        if self.last_byte_mask != 0xFF:
-            block[:, -1] &= self.last_byte_mask
-        return block
 
 
 def read_bed(request: Request) -> Dataset:
@@ -103,7 +51,7 @@ def read_bed(request: Request) -> Dataset:
             "markers need "
             f"{expected:,}. It is truncated, or not from the same set as its .bim and .fam."
         )
-    matrix = BedFile(path, len(markers), len(samples))
+    matrix = PackedFile.at(path, len(markers), len(samples), len(BED_MAGIC))
     return without_excluded(assemble(path, "genotypes", samples, markers, matrix, columns))
 
 
@@ -113,31 +61,36 @@ def plink_files(path: Path) -> list[Path]:
 
 
 def write_plink(outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRows) -> None:
-    markers = in_genome_order(dataset, markers)
-    sites = sites_of(dataset, markers)
+    write_plink_in_order(outputs, path, dataset, in_genome_order(dataset, markers))
+
+
+def write_plink_in_order(
+    outputs: Outputs, path: Path, dataset: Dataset, markers: MarkerRows
+) -> None:
+    dataset.loci.require_alleles(dataset, "a PLINK set", "Use Parquet or CSV.")
     (bed, bim, fam) = plink_files(path)
     # A locus with more alleles is split: each `alt` against all others.
     features, loci = features_of(View(dataset, markers, dataset.labelled))
     rows = features.markers[(loci.places > 0) | ~loci.spread(loci.several)]
+    write_lines(outputs, bim, _bim_lines(dataset, markers))
     with outputs.draft(bed).open("wb") as stream:
         stream.write(BED_MAGIC)
         for part in dataset.blocks(len(rows)):
             stream.write(features.dataset.matrix[rows[part]].tobytes())
-    if split := sum(len(site.alleles) > 2 for site in sites):
+    if split := int((allele_numbers(dataset.markers)[markers] > 2).sum()):
         warn(
             f"A .bed file holds two alleles to a marker, so {counted(split, 'locus')} became one "
             "marker for each ALT, named LOCUS:ALT. PLINK will take those for separate SNPs."
         )
-    write_lines(
-        outputs,
-        bim,
-        (
-            f"{chromosome}\t{name}{f':{alt}' * (len(alts) > 1)}\t0\t{place}\t{alt or 0}\t{ref or 0}"
-            for name, chromosome, place, (ref, *alts) in sites
-            for alt in alts
-        ),
-    )
     write_lines(outputs, fam, map(" ".join, zip(*_fam_columns(dataset), strict=True)))
+
+
+def _bim_lines(dataset: Dataset, markers: MarkerRows) -> Iterator[str]:
+    for part in spans(len(markers), _BLOCK_SITES):
+        for name, chromosome, place, (ref, *alts) in sites_of(dataset, markers[part]):
+            for alt in alts:
+                own = f"{name}:{alt}" if len(alts) > 1 else name
+                yield f"{chromosome}\t{own}\t0\t{place}\t{alt or 0}\t{ref or 0}"
 
 
 def _fam_columns(dataset: Dataset) -> list[list[str]]:

@@ -16,17 +16,17 @@ from snpselect.core.markers import haploid, marker_table, numbers
 from snpselect.core.messages import SnpselectError, counted, notice, remark, warn
 from snpselect.core.reads import FOR_MODEL, READS, Reads
 from snpselect.core.settings.inputs import InputSettings
-from snpselect.io.assembly import alleles, assemble
+from snpselect.io.ahead import in_order
+from snpselect.io.assembly import assemble
 from snpselect.io.exports import in_genome_order, safe_names, sites_of, write_lines
 from snpselect.io.files import reading, unpacked
 from snpselect.io.format import Format
 from snpselect.io.htslib import VCF_COLUMNS, bcf_lines, write_packed
-from snpselect.io.many_alleles import with_loci
+from snpselect.io.many_alleles import annotated, matrix_of
+from snpselect.io.packed_files import PackedRows
 from snpselect.io.pipes import is_pipe
 from snpselect.io.request import KnownNames, Request
 from snpselect.io.tables.lines import Text
-from snpselect.io.tables.matrices import Rows
-from snpselect.io.tables.sheet import in_order
 from snpselect.io.vcf_records import RecordReader
 from snpselect.io.wanted import Wanted
 from snpselect.kernels import vcf_calls
@@ -49,17 +49,20 @@ def read_vcf(request: Request) -> Dataset:
     blocks = iter(text)
     # With no marker of a model, it is still a file of markers.
     first = [read(lines, keep_first=True) for lines in islice(blocks, 1)]
-    rows = Rows(samples_in_rows=False)
+    rows = PackedRows(len(samples), request.spill)
     parts = []
     loci = []
+    count = 0
     for records in chain(first, in_order(read, blocks)):
-        loci += [locus._replace(row=rows.count + locus.row) for locus in records.loci]
-        rows.add(records.dosages)
-        parts.append(records._replace(dosages=records.dosages[:0].copy()))
+        loci += [locus._replace(row=count + locus.row) for locus in records.loci]
+        count += len(records.sites)
+        check_shape(count, len(samples))
+        rows.add(records.packed)
+        parts.append(records._replace(packed=records.packed[:0].copy(), loci=[]))
     if not sum(part.with_genotypes for part in parts):
         raise SnpselectError(f"{path} has no genotypes: no record has a GT field.")
     tally = np.sum([part.tally for part in parts], axis=0)
-    calls = rows.count * len(samples)
+    calls = count * len(samples)
     _state_tally(request, tally, calls)
     multiallelic = sum(part.multiallelic for part in parts)
 
@@ -68,10 +71,11 @@ def read_vcf(request: Request) -> Dataset:
         sites["name"],
         chromosome=sites["chromosome"],
         position=sites["position"],
-        ref=alleles(sites["ref"]),
-        alt=alleles(sites["alt"]),
+        ref=sites["ref"],
+        alt=sites["alt"],
     )
-    markers, matrix = with_loci(path, markers, rows.stacked(), loci, len(samples))
+    markers = annotated(markers, loci)
+    matrix = matrix_of(path, markers, rows.matrix(), loci)
     dataset = assemble(path, "genotypes", samples, markers, matrix)
     phred = np.concatenate([part.phred for part in parts])
     lists_reference = any(part.lists_reference for part in parts)

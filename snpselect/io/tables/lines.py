@@ -1,11 +1,13 @@
 """A file as a stream of non-blank lines."""
 
+import codecs
 import io
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,12 +17,16 @@ from snpselect.core.arrays import Floats, Ints, spans
 from snpselect.core.limits import MAX_LINE_CHARACTERS
 from snpselect.core.markers import numbers
 from snpselect.core.messages import SnpselectError
-from snpselect.io.files import decoded
+from snpselect.io.files import decoded, encoding_of
 from snpselect.io.tables.numbers import matching
 
 # Stands between cells once quotes are undone: no real cell holds it.
 CELL_BREAK = "\x1f"
 BLOCK_CHARACTERS = 2**21
+# A VCF's calls are never split into cells, so more fit in memory, and share each block's costs.
+_VCF_BLOCKS = 4
+_IN_CACHE = 2**18
+_LINE_END = ord("\n")
 _FEWEST_OPENING_LINES = 8
 _OPENING_COMMENTS, _MOST_COMMENTS = 30, 200_000
 # In characters: of each line, and of them all.
@@ -168,30 +174,75 @@ def _starts(lines: pa.StringArray) -> list[str]:
 def text_lines(
     path: Path, stream: io.BufferedReader, encoding: str | None, legacy: str | None = None
 ) -> Iterator[Lines]:
-    text = decoded(stream, encoding, legacy)
+    encoding = encoding or encoding_of(stream, legacy)
+    size = BLOCK_CHARACTERS * (_VCF_BLOCKS if stream.peek().startswith(b"##fileformat=VCF") else 1)
     first = 1
-    while block := text.read(BLOCK_CHARACTERS):
-        if "\0" in block:
+    for block in _utf8_blocks(path, stream, encoding, size):
+        if b"\0" in block:
             raise SnpselectError(f"{path} is not a text file, or is damaged: it has zero bytes.")
-        rest = text.readline(MAX_LINE_CHARACTERS)
+        if b"\r" in block:
+            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if not block.isascii():
+            block = block.removeprefix(codecs.BOM_UTF8)
+            _require_utf8(path, block, first, encoding)
+        lines = _split(block)
+        lines = _with_cells_rejoined(lines) if b'"' in block else lines
+        ended = block.endswith(b"\n")
+        whole = len(lines) - ended
+        yield Lines(lines[:whole], first + np.arange(whole), open_ended=not ended).filled()
+        first += whole
+
+
+def _utf8_blocks(
+    path: Path, stream: io.BufferedReader, encoding: str, size: int
+) -> Iterator[bytearray]:
+    """Each ends with a line. All are one buffer, since fresh memory costs more than reading."""
+    is_utf8 = codecs.lookup(encoding).name == "utf-8"
+    source: Any = stream if is_utf8 else decoded(stream, encoding)
+    block = bytearray()
+    while True:
+        if is_utf8:
+            block.resize(size)
+            block.resize(source.readinto(block))
+        else:
+            block[:] = source.read(size).encode(errors="surrogatepass")
+        if not block:
+            return
+        rest = source.readline(MAX_LINE_CHARACTERS)
         if len(rest) == MAX_LINE_CHARACTERS:
             raise SnpselectError(
                 f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is the limit."
             )
-        block = (block + rest).removeprefix("\ufeff")
-        try:
-            lines = pc.split_pattern(pa.array([block]), "\n").flatten()
-        except UnicodeEncodeError as error:
-            line = first + block.count("\n", 0, error.start)
-            raise SnpselectError(
-                f"{path}, line {line}: a byte is not {text.encoding} text. Correct it or, if "
-                "the whole file is in another encoding, name that: --encoding cp1252 is usual."
-            ) from None
-        lines = _with_cells_rejoined(lines) if '"' in block else lines
-        ended = block.endswith("\n")
-        size = len(lines) - ended
-        yield Lines(lines[:size], first + np.arange(size), open_ended=not ended).filled()
-        first += size
+        block += rest if is_utf8 else rest.encode(errors="surrogatepass")
+        yield block
+
+
+def _require_utf8(path: Path, block: bytearray, first: int, encoding: str) -> None:
+    try:
+        block.decode()
+    except UnicodeDecodeError as error:
+        line = first + block.count(b"\n", 0, error.start)
+        raise SnpselectError(
+            f"{path}, line {line}: a byte is not {encoding} text. Correct it or, if "
+            "the whole file is in another encoding, name that: --encoding cp1252 is usual."
+        ) from None
+
+
+def _split(block: bytearray) -> pa.StringArray:
+    """A copy, as its lines. NumPy finds their ends several times faster than Arrow does."""
+    content = np.frombuffer(block, np.uint8)
+    parts = spans(len(content), _IN_CACHE)
+    ends = np.concatenate(
+        [[], *(part.start + np.flatnonzero(content[part] == _LINE_END) for part in parts)]
+    )
+    # Lines and their ends take turns.
+    offsets = np.concatenate([[0], np.add.outer(ends, [0, 1]).ravel(), [len(block)]]).astype(
+        np.int32
+    )
+    pieces = pa.StringArray.from_buffers(
+        len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(block)
+    )
+    return pieces.take(np.arange(0, len(pieces), 2))
 
 
 def _with_cells_rejoined(text: pa.StringArray) -> pa.StringArray:

@@ -3,9 +3,8 @@
 import csv
 import re
 import unicodedata
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +15,7 @@ import pyarrow.compute as pc
 from snpselect.core.arrays import Floats, Ints
 from snpselect.core.markers import numbers
 from snpselect.core.messages import SnpselectError, suggestion
+from snpselect.io.ahead import in_order
 from snpselect.io.tables.column_names import MARKER_NAMES, SAMPLE_NAMES, find_column
 from snpselect.io.tables.lines import CELL_BREAK, Lines, Text
 
@@ -293,23 +293,6 @@ class Sheet:
 
 def whole_columns(blocks: list[list[pa.StringArray]]) -> list[pa.StringArray]:
     return [pa.concat_arrays(parts) for parts in zip(*blocks, strict=True)]
-
-
-def in_order[Outcome](
-    work: Callable[[Lines], Outcome], blocks: Iterable[Lines]
-) -> Iterator[Outcome]:
-    """A few blocks ahead, on Arrow's share of the threads."""
-    threads = min(pa.cpu_count(), 8)
-    if threads == 1:
-        yield from map(work, blocks)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Outcome]] = deque()
-        for lines in blocks:
-            pending.append(pool.submit(work, lines))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
 
 
 def _is_a_row_of_values(row: list[str], below: list[list[str]]) -> bool:

@@ -50,12 +50,16 @@ def pack(dosages: Dosages) -> Packed:
     rows, calls = dosages.shape
     packed = np.empty((rows, packed_width(calls)), np.uint8)
     for part in _in_cache(rows, calls):
-        codes = np.zeros((part.stop - part.start, 4 * packed.shape[1]), np.uint8)
-        # Dosages 0, 1, 2, -1 end in bits 00, 01, 10, 11, and are coded 11, 10, 00, 01.
-        bits = dosages[part].view(np.uint8) & 3
-        codes[:, :calls] = bits ^ (bits > 1) ^ 3
+        bits = np.empty((part.stop - part.start, 4 * packed.shape[1]), np.uint8)
+        np.bitwise_and(dosages[part].view(np.uint8), 3, out=bits[:, :calls])
+        bits[:, calls:] = 2
         # The product gathers the low two bits of four bytes into the top byte.
-        packed[part] = codes.view("<u4") * np.uint32(0x01041040) >> 24
+        words = bits.view("<u4")
+        words *= np.uint32(0x01041040)
+        words >>= 24
+        gathered = words.astype(np.uint8)
+        # Dosages 0, 1, 2, -1 end in bits 00, 01, 10, 11, and are coded 11, 10, 00, 01.
+        packed[part] = ~(gathered ^ (gathered >> 1 & 0x55))
     return packed
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -168,7 +168,7 @@ def _by_allele(dataset: Dataset) -> Dataset:
     markers, memo = dataset.memo[_BY_ALLELE]
     if PHRED in dataset.memo and PHRED not in memo:
         memo[PHRED] = dataset.memo[PHRED][layout.owners]
-    packed = np.asarray(dataset.matrix)
+    packed = cast("AlleleMatrix", dataset.matrix).packed
     return replace(dataset, loci=SNPS, markers=markers, matrix=packed, memo=memo)
 
 

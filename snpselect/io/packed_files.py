@@ -1,0 +1,133 @@
+"""Packed genotypes in a file, read on demand so that memory doesn't follow their size."""
+
+import os
+import tempfile
+import weakref
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from snpselect.core.arrays import Array
+from snpselect.core.messages import SnpselectError
+from snpselect.io.tables.matrices import Rows
+from snpselect.loci.biallelic.packing import Packed, packed_width
+
+_READ_THROUGH_BYTES = 2**14
+_LONGEST_READ = 2**22
+
+
+class UnseenFileError(Exception):
+    """This machine lacks the file, or has another of that name."""
+
+
+class Address(NamedTuple):
+    """Enough for another machine to open a file, and to know that it is the same."""
+
+    path: Path
+    rows: int
+    samples: int
+    start: int
+    state: tuple[int, int]
+
+    def open(self) -> PackedFile:
+        try:
+            file = PackedFile.at(self.path, self.rows, self.samples, self.start)
+        except OSError:
+            raise UnseenFileError from None
+        if file.address != self:
+            raise UnseenFileError
+        return file
+
+
+class PackedFile:
+    """It owns the descriptor. Its rows begin at byte `start`."""
+
+    address: Address | None = None
+
+    def __init__(self, path: Path, descriptor: int, rows: int, samples: int, start: int) -> None:
+        self.path = path
+        self.descriptor = descriptor
+        self.start = start
+        self.shape = (rows, packed_width(samples))
+        self.last_byte_mask = np.uint8(0xFF >> 2 * (-samples % 4))
+        weakref.finalize(self, os.close, descriptor)
+
+    @classmethod
+    def at(cls, path: Path, rows: int, samples: int, start: int) -> PackedFile:
+        file = cls(path, os.open(path, os.O_RDONLY), rows, samples, start)
+        facts = os.fstat(file.descriptor)
+        state = facts.st_size, facts.st_mtime_ns
+        file.address = Address(path.absolute(), rows, samples, start, state)
+        return file
+
+    def __reduce__(self) -> Any:
+        # The file may be gone, or out of sight, where a pickle is opened.
+        return np.asarray, (self[:],)
+
+    def __getitem__(self, markers: Any) -> Array:
+        rows = np.arange(*markers.indices(self.shape[0])) if isinstance(markers, slice) else markers
+        if not len(rows) or (np.diff(rows) == 1).all():
+            return self._read(rows[0] if len(rows) else 0, len(rows))
+        order = np.argsort(rows)
+        width = self.shape[1]
+        rising = rows[order]
+        out = np.empty((len(rows), width), np.uint8)
+        # Near neighbours share one read.
+        breaks = (np.diff(rising) * width > _READ_THROUGH_BYTES) | (
+            np.diff(rising * width // _LONGEST_READ) > 0
+        )
+        starts = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(rows)]
+        for start, stop in pairwise(starts):
+            first = rising[start]
+            out[order[start:stop]] = self._read(first, rising[stop - 1] - first + 1)[
+                rising[start:stop] - first
+            ]
+        return out
+
+    def _read(self, first: int, count: int) -> Array:
+        block = np.empty((count, self.shape[1]), np.uint8)
+        flat = block.reshape(-1)
+        offset = self.start + first * self.shape[1]
+        while len(flat):
+            got = os.preadv(self.descriptor, [flat.data], offset)
+            if not got:
+                raise SnpselectError(f"{self.path} changed while it was being read. Run again.")
+            flat = flat[got:]
+            offset = offset + got
+        if self.last_byte_mask != 0xFF:
+            block[:, -1] &= self.last_byte_mask
+        return block
+
+
+class PackedRows:
+    """Blocks of rows: in memory or, given a folder, in a file there that has no name."""
+
+    def __init__(self, samples: int, folder: Path | None) -> None:
+        self._samples = samples
+        self._folder = folder
+        self._held = Rows(samples_in_rows=False)
+        self._count = 0
+        self._file = folder and tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+
+    def add(self, packed: Packed) -> None:
+        self._count += len(packed)
+        if not self._file:
+            self._held.add(packed)
+            return
+        try:
+            self._file.write(packed)
+            self._file.flush()
+        except OSError as error:
+            raise SnpselectError(
+                f"{self._folder} could not be written: {error.strerror}. "
+                "Older outputs are untouched."
+            ) from None
+
+    def matrix(self) -> Any:
+        if not self._file or not self._folder:
+            return self._held.stacked()
+        with self._file:
+            descriptor = os.dup(self._file.fileno())
+        return PackedFile(self._folder, descriptor, self._count, self._samples, 0)
