@@ -13,7 +13,7 @@ PEER_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 SELECTOR_PYTHON = ROOT / ".venv-selectors" / "bin" / "python"
 WEKA = Path("/usr/share/java/weka.jar")
 PEER_SECONDS = 60
-_REPEAT_UNDER_SECONDS = 3
+CSV_READERS = ("loadtxt", "polars")
 # The second call is timed: imports and kernels are loaded by then, as in a notebook.
 _API_SCRIPT = """
 import time, snpselect as ss
@@ -46,14 +46,17 @@ class Bench:
     # The public data sets, where they are to hand.
     public: Path | None
 
-    def time(self, command, limit=3600, threads=2, tries=3, **environment):
+    def time(self, command, limit=3600, threads=2, tries=3, repeat_under=3, **environment):
         """The best of three runs, or one if it is long. None if the program is not installed."""
         words = shlex.split(command)
         if not shutil.which(words[0]) or (words[0] == "java" and not WEKA.exists()):
             return None
         # Settings that pin BLAS to an older processor would slow some contestants and not others.
+        # An installed package has its bytecode, which a checkout must be allowed to write.
         inherited = {
-            name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("OPENBLAS_", "PYTHONDONTWRITE"))
         }
         variables = (
             inherited
@@ -61,7 +64,7 @@ class Bench:
             | environment
         )
         runs = [self._once(words, limit, variables)]
-        while len(runs) < tries and runs[-1].seconds < _REPEAT_UNDER_SECONDS:
+        while len(runs) < tries and runs[-1].seconds < repeat_under:
             runs.append(self._once(words, limit, variables))
         return min(runs, key=lambda run: run.seconds)
 
@@ -104,8 +107,18 @@ class Bench:
         )
 
     def fastest_peer(self, peers):
-        timed = [(timing, name) for name, line in peers.items() if (timing := self.peer(line))]
+        timed = [
+            (timing, name)
+            for name, line in peers.items()
+            for reader in (CSV_READERS if _loads_csv(line) else CSV_READERS[:1])
+            if (timing := self.peer(line, CSV_READER=reader))
+        ]
         return min(timed, key=lambda pair: pair[0].seconds, default=(None, ""))
+
+
+def _loads_csv(line):
+    """Whether it is a job of peers/jobs.py that can use any of the CSV readers."""
+    return ".csv" in line and not line.startswith(("read_", "convert", "plink2", "java"))
 
 
 def table(title, *header):

@@ -14,6 +14,7 @@ import numpy as np
 import snpselect
 from benchmarks import inputs
 from benchmarks.harness import ROOT, row, table, times
+from snpselect.kernels.svm import c_grid
 from snpselect.report.methods import flags
 from snpselect.selection.searches import fitness as choice
 
@@ -56,9 +57,12 @@ def peer_seconds(bench, search, path, data, cut, settings):
         candidates=cut.runs[0].markers,
         fold_of=choice.assign_folds(*folds.call_args.args),
     )
+    grid = list(map(float, c_grid((), settings.get("kernel", "linear"))))
     each = float(
         bench.peer(
-            shlex.join(["fitness", path, "subsets.npz", json.dumps(settings)]), threads=1, limit=600
+            shlex.join(["fitness", path, "subsets.npz", json.dumps(settings | {"grid": grid})]),
+            threads=1,
+            limit=600,
         ).printed
     )
     return each * len(subsets), len(subsets)
@@ -120,12 +124,11 @@ def searches(bench):
         "Ratio",
         "Two threads",
     )
-    table("`ga` on 328 SNPs, five values of C, one thread", *header)
+    table("`ga` on 328 SNPs, the default grid, one thread", *header)
     for kernel in ("linear", "rbf"):
         settings = {
             "classifier": "svm",
             "kernel": kernel,
-            "c": [0.01, 0.1, 1, 10, 100],
             "patience": 0,
             **PAPERS,
         }

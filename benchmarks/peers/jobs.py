@@ -3,7 +3,9 @@
 This runs in the peers' own environment, and imports only what the job needs.
 """
 
+import gzip
 import json
+import os
 import pickle
 import sys
 import time
@@ -32,11 +34,28 @@ def load(path, wanted=None):
             labels = dict(line.split(",") for line in given.read_text().split())
             labels = np.array([labels[sample] for sample in bed.iid])
         return np.where(np.isnan(values), np.nanmean(values, axis=0), values), labels, names
-    import pandas as pd
+    return CSV_READERS[os.environ.get("CSV_READER", "loadtxt")](path, wanted)
 
-    table = pd.read_csv(path, index_col=0, usecols=wanted and ["sample", "label", *wanted])
-    labels = table.pop("label").to_numpy()
-    return table.to_numpy(), labels, table.columns
+
+def _with_loadtxt(path, wanted):
+    """Its first two columns are the sample and the label."""
+    with (gzip.open if path.endswith(".gz") else open)(path, "rt") as stream:
+        names = np.array(stream.readline().strip().split(",")[2:])
+        _, labels, rows = zip(*(line.split(",", 2) for line in stream), strict=True)
+    columns = np.flatnonzero(np.isin(names, wanted)) if wanted else None
+    values = np.loadtxt(rows, delimiter=",", usecols=columns)
+    return values, np.array(labels), names[columns] if wanted else names
+
+
+def _with_polars(path, wanted):
+    import polars
+
+    table = polars.read_csv(path, columns=wanted and ["sample", "label", *wanted])
+    values = table.drop("sample", "label")
+    return values.to_numpy(), table["label"].to_numpy(), values.columns
+
+
+CSV_READERS = {"loadtxt": _with_loadtxt, "polars": _with_polars}
 
 
 def listed(path):
@@ -114,15 +133,35 @@ def predict(path, markers, model):
     pickle.loads(Path(model).read_bytes()).predict_proba(load(path, listed(markers))[0])
 
 
+def _score_svms(chosen, labels, fold_of, settings):
+    """One kernel matrix serves every fold and every C."""
+    from sklearn.metrics.pairwise import euclidean_distances
+    from sklearn.svm import SVC
+
+    kernels = [chosen @ chosen.T]
+    if settings["kernel"] == "rbf":
+        scaled = euclidean_distances(chosen, squared=True) / chosen.var(axis=0).sum()
+        kernels = [np.exp(-factor * scaled) for factor in (0.25, 1)]
+    for kernel in kernels:
+        for fold in range(fold_of.max() + 1):
+            train = fold_of != fold
+            known, new = kernel[np.ix_(train, train)], kernel[np.ix_(~train, train)]
+            for c in settings["grid"]:
+                SVC(kernel="precomputed", C=c).fit(known, labels[train]).predict(new)
+
+
 def fitness(path, recorded, settings):
     """Seconds per subset, for the subsets and folds that a search used."""
+    from sklearn import set_config
     from sklearn.naive_bayes import CategoricalNB
     from sklearn.neighbors import KNeighborsClassifier
     from sklearn.neural_network import MLPClassifier
-    from sklearn.svm import SVC
+
+    set_config(assume_finite=True, skip_parameter_validation=True)
 
     stored, settings = np.load(recorded), json.loads(settings)
     values, labels, _ = load(path)
+    labels = np.unique(labels, return_inverse=True)[1]
     values, fold_of = values[:, stored["candidates"]].astype(float), stored["fold_of"]
     if settings["classifier"] == "ann":
         values = (values - values.mean(axis=0)) / values.std(axis=0)
@@ -130,17 +169,9 @@ def fitness(path, recorded, settings):
     for subset in stored["subsets"]:
         chosen = values[:, subset]
         if settings["classifier"] == "svm":
-            gammas = (
-                [factor / chosen.var(axis=0).sum() for factor in (0.25, 1)]
-                if settings["kernel"] == "rbf"
-                else [1]
-            )
-            models = [
-                SVC(kernel=settings["kernel"], C=c, gamma=gamma)
-                for c in settings["c"]
-                for gamma in gammas
-            ]
-        elif settings["classifier"] == "bayes":
+            _score_svms(chosen, labels, fold_of, settings)
+            continue
+        if settings["classifier"] == "bayes":
             chosen = chosen.round()
             models = [CategoricalNB(min_categories=3)]
         elif settings["classifier"] == "knn":

@@ -24,6 +24,7 @@ def _split_row(row: Array, planes: Array) -> None:
 def count_under_masks(
     packed: Array,
     masks: Array,
+    reach: Array,
     sizes: Array,
     row: Array,
     row_words: Array,
@@ -33,8 +34,9 @@ def count_under_masks(
 ) -> None:
     """Fill `out` (3 × masks × markers) with how many masked samples have each dosage.
 
-    `masks` is vectors × words × lanes, a lane per mask. The rest is scratch space, of which
-    `row` and `row_words` are the same bytes.
+    `masks` is vectors × words × lanes, a lane per mask. `reach` has each vector's first word that
+    is not empty, and the end of its last. The rest is scratch space, of which `row` and
+    `row_words` are the same bytes.
     """
     words = planes.shape[1]
     for marker in range(len(packed)):
@@ -44,10 +46,10 @@ def count_under_masks(
         _split_row(row_words, planes)
         for vector in range(len(masks)):
             low = high = both = splat(np.uint64(0))
-            for word in range(words):
+            for word in range(reach[vector, 0], reach[vector, 1]):
                 mask = load(masks, (vector * words + word) * WORD_LANES)
-                masked_low = mask & splat(planes[0, word])
-                high_bits = splat(planes[1, word])
+                masked_low = mask & splat(planes[0, np.uint64(word)])
+                high_bits = splat(planes[1, np.uint64(word)])
                 low = low + count_bits(masked_low)
                 high = high + count_bits(mask & high_bits)
                 both = both + count_bits(masked_low & high_bits)

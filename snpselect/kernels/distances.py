@@ -4,10 +4,12 @@ import numpy as np
 
 from snpselect.core.arrays import Array
 from snpselect.kernels.jit import helper, kernel
-from snpselect.kernels.vectors import LANES, load, multiply_add, splat, store
+from snpselect.kernels.vectors import HAS_WIDE_REGISTERS, LANES, load, multiply_add, splat, store
 
 TILE_ROWS = 4
 TILE_COLUMNS = 2 * LANES
+# How many of a tile's two vectors of columns are summed at once.
+_HALVES = 2 if HAS_WIDE_REGISTERS else 1
 _MARKERS_IN_CACHE = 64
 
 
@@ -19,7 +21,7 @@ def _add_squares(sums, value, low, high):  # type: ignore[no-untyped-def]
 
 @helper
 def _add_to(out: Array, row: int, column: int, sums, scale: float, fresh: bool) -> None:  # type: ignore[no-untyped-def]
-    for half in range(2):
+    for half in range(_HALVES):
         at = row * out.shape[1] + column + half * LANES
         store(out, at, multiply_add(sums[half], splat(scale), splat(0) if fresh else load(out, at)))
 
@@ -30,7 +32,7 @@ def _distances(
 ) -> None:
     for first in range(0, len(markers), _MARKERS_IN_CACHE):
         block = markers[first : first + _MARKERS_IN_CACHE]
-        for column in range(0, needed[-1], TILE_COLUMNS):
+        for column in range(0, needed[-1], _HALVES * LANES):
             for row in range(0, len(needed), TILE_ROWS):
                 if needed[min(row + TILE_ROWS, len(needed)) - 1] <= column:
                     continue

@@ -9,14 +9,18 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from snpselect.kernels.numba_internals import declare_function
 
 LANES = 16
 WORD_LANES = 8
+# AVX-512 has registers for 32 vectors, and AVX2 for 8. It only decides how many a loop keeps.
+HAS_WIDE_REGISTERS = not getattr(config, "CPU_NAME", None) and bool(
+    binding.get_host_cpu_features().get("avx512f")
+)
 _INT32 = ir.IntType(32)
 
 

@@ -1,6 +1,8 @@
 """Finding near-identical samples and close relatives from their values."""
 
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from statistics import NormalDist
 
 import numpy as np
@@ -8,7 +10,8 @@ import numpy as np
 from snpselect.core.arrays import Bools, Floats, Ints, SampleRows, ratio, spans, spread
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
-from snpselect.core.locus_type import Pairs
+from snpselect.core.locus_type import Comparison, Pairs
+from snpselect.loci.circles import MOST_FOR_ALL_PAIRS, alike_circles, class_circles
 
 # KING's lower bounds: halfway, on a log scale, to the next degree.
 FIRST_DEGREE = 0.177
@@ -36,6 +39,8 @@ _CLASSES_FOR_NOISE = 30
 # Fewer pairs do not show how a class varies.
 _FEWEST_PAIRS = 20
 _BLOCK_PAIRS = 2**18
+# By link: its two samples, whether they are twins, their kinship and its certainty.
+_Found = tuple[Ints, Ints, Bools, Floats, Floats]
 _QUARTILE = NormalDist().inv_cdf(0.75)
 
 
@@ -63,6 +68,7 @@ class Likeness:
     """
 
     def __init__(self, dataset: Dataset, rows: SampleRows) -> None:
+        self._dataset = dataset
         self.rows = rows
         self.names, self.classes = np.unique(dataset.labels[rows].astype(str), return_inverse=True)
         markers = np.clip(_MOST_COMPARISONS // len(rows) ** 2, _FEWEST_MARKERS, _MOST_MARKERS)
@@ -132,24 +138,29 @@ class Likeness:
         halves = (self.comparer(members, half)(part) for half in (0, 1))
         return np.array([half.kinship[later - part.start, earlier] for half in halves])
 
+    def _circles(self) -> list[Ints]:
+        """Sets of samples, rising, within which every pair is compared."""
+        if len(self.rows) <= MOST_FOR_ALL_PAIRS:
+            return [np.arange(len(self.rows))]
+        return class_circles(self.classes) + alike_circles(self._dataset, self.rows)
+
     def links(self, min_kinship: float, background: Floats, context: Context) -> Links:
         """Twins, and pairs whose kinship is surely over the `background` of their classes."""
         differences = np.array([_quantile(pairs.difference, 0.5) for pairs in self.within])
         twin_bars = (_TWIN_SHARE * differences[self.classes]).astype(np.float32)
-        everyone = np.arange(len(self.rows))
-        compare = self.comparer(everyone, None)
 
         most = _MOST_RELATIVES * len(self.rows)
         least_certainty = self._certainty(most)
 
-        def links_from(part: slice) -> tuple[Ints, Ints, Bools, Floats, Floats]:
+        def links_from(members: Ints, compare: Comparison, part: slice) -> _Found:
             pairs = compare(part)
-            twins = pairs.difference < np.minimum(twin_bars[part, None], twin_bars[: part.stop])
+            bars = twin_bars[members[: part.stop]]
+            twins = pairs.difference < np.minimum(bars[part, None], bars)
             likely = twins | (pairs.sharing > np.float32(min_kinship) * pairs.heterozygotes)
             at = np.flatnonzero(likely)
             later, earlier = np.divmod(at, part.stop)
-            later += part.start
-            pairs = Pairs(*(figure[later - part.start, earlier] for figure in pairs))
+            pairs = Pairs(*(figure[later, earlier] for figure in pairs))
+            later, earlier = members[part.start + later], members[earlier]
             twins = twins.ravel()[at]
 
             usual = np.minimum(background[self.classes[later]], background[self.classes[earlier]])
@@ -166,9 +177,14 @@ class Likeness:
             ends = self.rows[earlier[kept]], self.rows[later[kept]]
             return *ends, twins[kept], kinship[kept], certainty[kept]
 
-        blocks = spans(len(self.rows), max(16, _BLOCK_PAIRS // len(self.rows)))
-        found = context.map(links_from, blocks)
-        first, second, twins, kinship, certainty = map(np.concatenate, zip(*found, strict=True))
+        def links_among(members: Ints) -> list[_Found]:
+            blocks = spans(len(members), max(16, _BLOCK_PAIRS // len(members)))
+            return context.map(partial(links_from, members, self.comparer(members, None)), blocks)
+
+        found = chain.from_iterable(context.map(links_among, self._circles()))
+        columns = list(map(np.concatenate, zip(*found, strict=True)))
+        _, once = np.unique(columns[1] * (self.rows.max() + 1) + columns[0], return_index=True)
+        first, second, twins, kinship, certainty = (column[np.sort(once)] for column in columns)
 
         # The more links stand out, the less each has to.
         count = int((~twins).sum())

@@ -13,6 +13,7 @@ from snpselect.core.markers import UNPLACED, plain_chromosome
 from snpselect.core.messages import counted, listing, remark, unheard, warn
 from snpselect.core.settings.steps import RunSettings
 from snpselect.core.settings.values import GroupingSettings
+from snpselect.loci.circles import CLASS_CIRCLE, MOST_FOR_ALL_PAIRS
 from snpselect.loci.likeness import SECOND_DEGREE, Likeness, Links
 from snpselect.popgen import families
 
@@ -133,6 +134,11 @@ def _joined_by_values(
         first=np.searchsorted(cohort.rows, links.first),
         second=np.searchsorted(cohort.rows, links.second),
     )
+    if len(cohort) > MOST_FOR_ALL_PAIRS:
+        remark(
+            f"Among so many samples, relatives are looked for only within each {CLASS_CIRCLE:,} of "
+            f"a class, in the file's order. {_NAME_THEM}"
+        )
     twins = links[links.twins]
     if settings.group_twins and len(twins.first):
         leaders = families.joined(leaders, twins.first, twins.second)

@@ -2,17 +2,20 @@
 
 import gzip
 import io
+import os
 import pickle
 import tracemalloc
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
-from helpers import matrix, tool
+from helpers import matrix, names, read_csv, tool
 
 import snpselect
 from benchmarks import vcf_text
 from snpselect.io.files import unpacked
+from snpselect.io.formats import vcf
 from snpselect.io.packed_files import UnseenFileError
 from snpselect.io.tables import lines
 
@@ -165,3 +168,36 @@ def test_an_address_opens_only_the_same_file(tmp_path):
     snpselect.convert(simulated_vcf(tmp_path / "d.vcf", 20, 60), tmp_path / "d.bed")
     with pytest.raises(UnseenFileError):
         address.open()
+
+
+@pytest.mark.parametrize(
+    ("change", "index", "is_used"),
+    [
+        (None, "--tbi", True),
+        ("no IDs", "--csi", True),
+        ("another build", "--tbi", False),
+        ("stale", "--tbi", False),
+        ("damaged", "--tbi", False),
+    ],
+)
+def test_an_index_gives_the_calls_of_the_whole_file(herd, cli, change, index, is_used, monkeypatch):
+    model = snpselect.fit(herd, snpselect.panel(herd, size=24), calibration="fixed")
+    snpselect.save(model, "model.json")
+    snpselect.export(herd, snpselect.marker_list(names(herd)), "d.vcf", format="vcf")
+    rows = [line.split("\t") for line in Path("d.vcf").read_text().splitlines()]
+    for row in (row for row in rows if row[0][0] != "#"):
+        row[1] = str(int(row[1]) + 7 * (change == "another build"))
+        row[2] = "." if change == "no IDs" else row[2]
+    Path("d.vcf").write_text("".join("\t".join(row) + "\n" for row in rows))
+    tool("bcftools", "view", "-Oz", "-o", "d.vcf.gz", "d.vcf")
+    cli("predict d.vcf.gz --model model.json -o whole.csv")
+
+    tool("bcftools", "index", index, "d.vcf.gz")
+    if change == "stale":
+        os.utime("d.vcf.gz.tbi", (0, 0))
+    if change == "damaged":
+        Path("d.vcf.gz.tbi").write_text("no index")
+    scan = mock.Mock(wraps=vcf._straight_through)
+    monkeypatch.setattr(vcf, "_straight_through", scan)
+    cli("predict d.vcf.gz --model model.json -o indexed.csv")
+    assert scan.called != is_used and read_csv("indexed.csv") == read_csv("whole.csv")

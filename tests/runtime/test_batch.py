@@ -186,6 +186,34 @@ def test_threads_a_cluster_that_loses_a_worker_and_a_job_array_agree(cli, herd_f
     assert [len(each._sent) for each in clusters] == [1]
 
 
+@pytest.mark.parametrize("is_seen", [True, False])
+def test_workers_read_a_bed_file_that_they_can_see(herd, tmp_path, is_seen, monkeypatch):
+    from distributed import LocalCluster
+
+    from snpselect.io.packed_files import PackedFile
+
+    snpselect.export(herd, snpselect.qc(herd), tmp_path / "d.bed", format="plink")
+    data = snpselect.read(tmp_path / "d.bed", label_column="family")
+    quick = {"population": 4, "generations": 2, "runs": 2}
+    cut = snpselect.cutoff(snpselect.rank(data, method="ig"), size=30)
+    here = snpselect.ga(data, cut, **quick)
+    if not is_seen:
+        (tmp_path / "d.bed").unlink()
+    sent = []
+    contents = PackedFile.__reduce__
+    monkeypatch.setattr(PackedFile, "__reduce__", lambda file: sent.append(1) or contents(file))
+    with LocalCluster(
+        n_workers=1,
+        processes=False,
+        protocol="tcp://",
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        there = snpselect.ga(data, cut, scheduler=cluster.scheduler_address, **quick)
+    assert there.table == here.table and len(sent) == (not is_seen)
+
+
 def test_a_scheduler_by_address_over_tls(cli, herd_flags):
     from distributed import LocalCluster, Security
 

@@ -1,6 +1,7 @@
 """VCF and BCF. htslib turns BCF into text and back, so that one parser reads both."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
@@ -27,7 +28,8 @@ from snpselect.io.packed_files import PackedRows
 from snpselect.io.pipes import is_pipe
 from snpselect.io.request import KnownNames, Request
 from snpselect.io.tables.lines import Text
-from snpselect.io.vcf_records import RecordReader
+from snpselect.io.vcf_index import indexed_records
+from snpselect.io.vcf_records import RecordReader, Records
 from snpselect.io.wanted import Wanted
 from snpselect.kernels import vcf_calls
 
@@ -46,14 +48,11 @@ def read_vcf(request: Request) -> Dataset:
     samples = _samples(text)
     wanted = Wanted(request.known) if request.known.sites else None
     read = RecordReader(path, samples, request.settings, wanted)
-    blocks = iter(text)
-    # With no marker of a model, it is still a file of markers.
-    first = [read(lines, keep_first=True) for lines in islice(blocks, 1)]
     rows = PackedRows(len(samples), request.spill)
     parts = []
     loci = []
     count = 0
-    for records in chain(first, in_order(read, blocks)):
+    for records in _by_index(request, read) or _straight_through(text, read):
         loci += [locus._replace(row=count + locus.row) for locus in records.loci]
         count += len(records.sites)
         check_shape(count, len(samples))
@@ -88,6 +87,22 @@ def read_vcf(request: Request) -> Dataset:
             _read_again, path.absolute(), _state(path), request.settings
         )
     return dataset
+
+
+def _straight_through(text: Text, read: RecordReader) -> Iterator[Records]:
+    blocks = iter(text)
+    # With no marker of a model, it is still a file of markers.
+    yield from (read(lines, keep_first=True) for lines in islice(blocks, 1))
+    yield from in_order(read, blocks)
+
+
+def _by_index(request: Request, read: RecordReader) -> list[Records]:
+    """Nothing, if the index won't do. A bad record is left to be found again, with its line."""
+    sites = request.known.sites
+    if sites and (lines := indexed_records(request.path, sites)):
+        with suppress(SnpselectError):
+            return [read(lines)]
+    return []
 
 
 def _state(path: Path) -> tuple[int, int] | None:

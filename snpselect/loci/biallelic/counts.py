@@ -45,6 +45,11 @@ class GenotypeCounter:
         interleaved = members.reshape(-1, WORD_LANES, self.words, 2, 32).transpose(0, 2, 1, 4, 3)
         self.masks = aligned_zeros((len(interleaved), self.words, WORD_LANES), np.uint64)
         self.masks.flat[:] = np.packbits(interleaved.ravel(), bitorder="little").view(np.uint64)
+        # In a file that is in order of class, most of each mask is empty.
+        used = self.masks.any(axis=2)
+        self.reach = np.column_stack(
+            [used.argmax(axis=1), self.words - used[:, ::-1].argmax(axis=1)]
+        )
 
     def blocks(self, count: int) -> Iterator[slice]:
         """Slices of `count` markers, whose calls and counts stay in the processor's cache."""
@@ -61,7 +66,7 @@ class GenotypeCounter:
         planes = np.empty((2, self.words), np.uint64)
         sums = np.empty((3, self.masks.shape[2]), np.uint64)
         count_under_masks(
-            packed, self.masks, self.sizes, row.view(np.uint8), row, planes, sums, out
+            packed, self.masks, self.reach, self.sizes, row.view(np.uint8), row, planes, sums, out
         )
         return np.split(out, self.starts[1:-1], axis=1)
 
