@@ -30,6 +30,7 @@ SUITES = {
     "growth": commands.growth,
     "readers": readers.readers,
     "vcf": large_files.vcf,
+    "piped": large_files.piped,
     "many-samples": large_files.many_samples,
     "grid": panels.grid,
     "panels": panels.panels,

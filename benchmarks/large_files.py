@@ -66,10 +66,12 @@ def vcf(bench):
         )
         bench.time(f"bcftools index --force {packed}", tries=1)
 
+
+def piped(bench):
+    table("A VCF of 20 GB, from a pipe", "Job", "Command line")
     writer = shlex.join([sys.executable, vcf_text.__file__, *map(str, (*PIPED, bench.seed))])
     pipe = f"{writer} | {sys.executable} -m snpselect convert /dev/stdin -o piped.bed"
-    piped = bench.time(shlex.join(["bash", "-c", pipe]), tries=1)
-    row("`convert` to `.bed`, 20 GB from a pipe", piped, "", "", "")
+    row("`convert` to `.bed`", bench.time(shlex.join(["bash", "-c", pipe]), tries=1))
     (bench.work / "piped.bed").unlink()
 
 

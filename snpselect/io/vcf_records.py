@@ -73,6 +73,8 @@ class RecordReader:
         self.samples = samples
         self.settings = settings
         self.wanted = wanted
+        # Of all calls so far. Threads may lose a count, which only delays compiling.
+        self._bytes = 0
 
     def __call__(self, lines: Lines, keep_first: bool = False) -> Records:
         """May run on several threads at once."""
@@ -208,7 +210,7 @@ class RecordReader:
         self, cells: pa.StringArray, records: Array, roles: Array, line_numbers: Ints
     ) -> tuple[Array, Array, Array, Ints]:
         samples = len(self.samples)
-        size = int((records[:, vcf_calls.END] - records[:, vcf_calls.START]).sum())
+        self._bytes += int((records[:, vcf_calls.END] - records[:, vcf_calls.START]).sum())
         # Before room is made for them: each call takes a byte and a tab at least.
         if (
             short := records[:, vcf_calls.END] - records[:, vcf_calls.START] < 2 * samples - 1
@@ -222,7 +224,7 @@ class RecordReader:
         settings = self.settings
         limits = settings.min_depth, settings.min_gq, not settings.keep_filtered
         text = memoryview(cells.buffers()[2]).cast("B").toreadonly()
-        read_calls = vcf_calls.call_reader(size)
+        read_calls = vcf_calls.call_reader(self._bytes)
         fault = read_calls(text, records, roles, limits, dosages, pairs, phred, tally)
         if fault < -1:
             raise self._wrong_width(line_numbers[-2 - fault])

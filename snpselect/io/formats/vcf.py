@@ -99,7 +99,8 @@ def _straight_through(text: Text, read: RecordReader) -> Iterator[Records]:
 def _by_index(request: Request, read: RecordReader) -> list[Records]:
     """Nothing, if the index won't do. A bad record is left to be found again, with its line."""
     sites = request.known.sites
-    if sites and (lines := indexed_records(request.path, sites)):
+    # Scoring needs other markers too, by which a model knows its own samples under new names.
+    if sites and not request.known.samples and (lines := indexed_records(request.path, sites)):
         with suppress(SnpselectError):
             return [read(lines)]
     return []
