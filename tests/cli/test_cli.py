@@ -56,7 +56,7 @@ def test_a_run_and_chained_commands_give_identical_files_at_any_thread_count(
     cli(f"evaluate {data} --from ffs.csv -o evaluate.csv")
     cli(f"pca {data} --from ffs.csv -o pca.csv")
     made = sorted(Path("run").glob("*.csv"))
-    assert len(made) == 14 and all(
+    assert len(made) == 15 and all(
         path.read_bytes() == Path(path.name).read_bytes() for path in made
     )
     assert list(read_csv("ffs.csv")[0]) == [

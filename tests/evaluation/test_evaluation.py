@@ -145,7 +145,7 @@ def test_the_default_classifier_is_the_recipes_in_evaluate_and_fit(herd):
         (herd, cut, "bayes"),
         (herd, rbf, "svm-rbf"),
         (herd, snpselect.ffs(linear, rbf), "svm"),
-        (genes, snpselect.panel(genes, size=5), "logistic"),
+        (genes, snpselect.panel(genes, size=5), "pairs"),
         (herd, snpselect.bbo(herd, cut, neighbors=3, **quick), "knn"),
     ]
     for data, selection, name in cases:
