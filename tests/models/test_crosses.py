@@ -158,7 +158,7 @@ def test_inbred_classes_are_calibrated_against_inbred_crosses():
     dosages, labels = close.herd(60, inbreeding=1)
     # Each marker five times over makes the likelihood five times too sure.
     model = snpselect.fit(snpselect.dataset(np.repeat(dosages, 5, axis=1), labels))
-    lines = calls(np.repeat(close.animals("ABAB", 300, inbreeding=1), 5, axis=1), model)
+    lines = calls(np.repeat(close.animals("ABAB", 3000, inbreeding=1), 5, axis=1), model)
     assert (lines.status == "assigned").mean() < 0.2
 
 
