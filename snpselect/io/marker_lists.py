@@ -19,10 +19,11 @@ _LIST_HEADERS = (
     "id",
     "assay",
     "assayid",
-    "failed",
     "failedsnps",
     "failedmarkers",
 )
+# Only as a whole first line: beside a marker, `failed` is its status.
+_TITLES = (*_LIST_HEADERS, "failed")
 _OUTCOMES = "pass|passed|ok|working", "fail|failed|failure"
 _LONGEST_SHEET = 10_000
 _COMMENT = r'^ *"? *(#|sep=)'
@@ -70,7 +71,7 @@ def _under_header(head: list[list[str]], width: int) -> tuple[int, int | None]:
         column = find_column(row, _LIST_HEADERS)
         if column is not None and sum(map(bool, row)) <= width:
             return at + 1, column
-    is_titled = find_column(["".join(head[0])], _LIST_HEADERS) is not None
+    is_titled = find_column(["".join(head[0])], _TITLES) is not None
     return int(is_titled), None
 
 

@@ -35,6 +35,7 @@ _PLACEHOLDERS = ("<NON_REF>", "<*>", "<X>", "*", ".")
 # DeepVariant's RefCall marks a homozygous REF call, and no failure.
 _PASSES = ("PASS", ".", "RefCall")
 _WHOLE_CALL = re.compile(r"[/|]?[\d.]+[/|][\d.]")
+_MOST_FIELDS = 64
 _NO_CALLS = np.empty(0, np.int32)
 
 
@@ -248,7 +249,7 @@ def _ends(info: pa.StringArray) -> Ints:
 
 def _roles(formats: list[str]) -> Array:
     """Formats × fields: each one's place in KEYS from 1, or 0."""
-    fields = min(max((keys.count(":") for keys in formats), default=0) + 1, vcf_calls.MOST_FIELDS)
+    fields = min(max((keys.count(":") for keys in formats), default=0) + 1, _MOST_FIELDS)
     roles = np.zeros((max(len(formats), 1), fields), np.int8)
     for row, keys in zip(roles, formats, strict=False):
         for at, key in enumerate(keys.split(":")[:fields]):

@@ -21,7 +21,8 @@ FEWEST_FOR_A_HOMOZYGOTE = 5
 _TAB, _COMMA, _DOT, _SLASH, _ZERO, _ONE, _NINE, _COLON, _BAR = b"\t,./019:|"
 _P, _A, _S = b"PAS"
 _MISSING = -1
-MOST_FIELDS = 30
+# The shortcut keeps two bits for each field in one word.
+_MOST_QUICK_FIELDS = 30
 # By byte: 1 for a digit above zero, and 2 for what no whole number has.
 _SIGNS = bytes(1 if byte in b"123456789" else 2 * (byte not in b"0,:") for byte in range(256))
 # By byte: how far it moves on, in the bits of the fields.
@@ -81,7 +82,8 @@ def read_calls(
         # The fields that could show a call to have no reads, two bits for each.
         of_reads = 0
         needs_only_reads = is_plain and least_depth <= 1 and least_quality == 0
-        for field in range(1, len(fields)):
+        needs_only_reads &= len(fields) <= _MOST_QUICK_FIELDS
+        for field in range(1, min(len(fields), _MOST_QUICK_FIELDS)):
             of_reads |= int(fields[field] not in (0, _GQ)) << 2 * field
             needs_only_reads &= fields[field] not in (_GT, _FT)
         done = 0
@@ -114,7 +116,7 @@ def read_calls(
                     if byte == _TAB:
                         break
                     seen |= _SIGNS[byte] << shift
-                    shift = min(shift + _SHIFTS[byte], 2 * MOST_FIELDS)
+                    shift = min(shift + _SHIFTS[byte], 2 * _MOST_QUICK_FIELDS)
                     length += 1
                 is_called = (left | 1) == (right | 1) == _ONE and text[at + 1] in (_SLASH, _BAR)
                 if is_called and seen & 3 * of_reads == of_reads:

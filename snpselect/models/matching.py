@@ -103,7 +103,8 @@ def _as_read_for(dataset: Dataset, model: Model) -> Dataset:
     if FOR_MODEL not in dataset.memo:
         return dataset
     with unheard():
-        again = dataset.memo[FOR_MODEL](known_names(model))
+        labelled = frozenset(dataset.samples[dataset.labelled])
+        again = dataset.memo[FOR_MODEL](replace(known_names(model), samples=labelled))
     if again is None:
         warn(f"{dataset.name} has changed since it was read, so only its plain calls are used.")
         return dataset

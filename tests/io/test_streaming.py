@@ -201,3 +201,25 @@ def test_an_index_gives_the_calls_of_the_whole_file(herd, cli, change, index, is
     monkeypatch.setattr(vcf, "_straight_through", scan)
     cli("predict d.vcf.gz --model model.json -o indexed.csv")
     assert scan.called != is_used and read_csv("indexed.csv") == read_csv("whole.csv")
+
+
+def test_a_depth_counts_after_forty_other_fields(tmp_path):
+    keys = ":".join(["GT", *(f"X{at}" for at in range(40)), "DP"])
+    calls = "\t".join(f"0/1{':5' * 40}:{depth}" for depth in (0, 9))
+    (tmp_path / "d.vcf").write_text(f"{HEADER}a\tb\n1\t1\tm\tA\tG\t.\t.\t.\t{keys}\t{calls}\n")
+    np.testing.assert_array_equal(matrix(snpselect.read(tmp_path / "d.vcf")).ravel(), [np.nan, 1])
+
+
+def test_labelled_samples_are_not_read_again_by_the_index(cli, monkeypatch):
+    simulated_vcf("d.vcf", 40, 60, reads=True)
+    Path("labels.csv").write_text(
+        "sample,label\n" + "".join(f"s{at},c{at % 2}\n" for at in range(40))
+    )
+    data = snpselect.read("d.vcf", labels="labels.csv")
+    model = snpselect.fit(data, snpselect.panel(data, size=8), calibration="fixed")
+    index = mock.Mock(return_value=None)
+    monkeypatch.setattr(vcf, "indexed_records", index)
+    snpselect.predict(data, model)
+    assert not index.called
+    snpselect.predict(snpselect.read("d.vcf"), model)
+    assert index.called

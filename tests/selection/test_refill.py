@@ -11,6 +11,7 @@ import snpselect
 from snpselect.core.context import Context
 from snpselect.core.places import Places
 from snpselect.core.settings.values import TransformSettings
+from snpselect.io.selections import read_selection
 from snpselect.loci.biallelic.packing import dosages_of
 from snpselect.selection.execute import replay
 from snpselect.selection.panel import shortlist
@@ -226,3 +227,9 @@ def test_a_refill_says_what_it_cannot_know_or_do(herd, cli, refused, tmp_path):
     assert "name them in --failed" in refused(f"{refill} --exclude old.txt")
     (tmp_path / "lost.txt").write_text("marker,status\nsim1,FAIL\nsim2,PASS\n")
     assert "passed and others as failed" in refused(refill)
+
+
+@pytest.mark.parametrize("text", ["m1,failed\nm2,failed\n", "Failed\nm1\nm2\n"])
+def test_failed_is_a_title_or_a_status_and_no_marker(text, tmp_path):
+    (tmp_path / "lost.csv").write_text(text)
+    assert read_selection(tmp_path / "lost.csv").marker_ids() == ["m1", "m2"]
