@@ -138,8 +138,9 @@ def _score_svms(chosen, labels, fold_of, settings):
     from sklearn.metrics.pairwise import euclidean_distances
     from sklearn.svm import SVC
 
-    kernels = [chosen @ chosen.T]
-    if settings["kernel"] == "rbf":
+    if settings["kernel"] == "linear":
+        kernels = [chosen @ chosen.T]
+    else:
         scaled = euclidean_distances(chosen, squared=True) / chosen.var(axis=0).sum()
         kernels = [np.exp(-factor * scaled) for factor in (0.25, 1)]
     for kernel in kernels:

@@ -80,7 +80,9 @@ class Convert(Analysis):
         return [output]
 
     def spill(self, output: Path) -> Path | None:
-        return next(filter(Path.exists, output.absolute().parents)) if _is_plink(output) else None
+        from snpselect.io.files import nearest_folder
+
+        return nearest_folder(output) if _is_plink(output) else None
 
     def write(
         self,

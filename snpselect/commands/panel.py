@@ -137,14 +137,12 @@ class PanelSettings(TransformSettings, RunSettings):
         return each_run(choose, dataset, upstream, self, context)
 
     def goal(self, dataset: Dataset) -> Goal:
-        from snpselect.core.places import Places
-        from snpselect.selection.panel.greedy import Goal, Spacing
+        from snpselect.core.places import Spacing, places_for
+        from snpselect.selection.panel.greedy import Goal
 
-        spacing = (
-            Spacing(Places.of(dataset.markers, dataset.ref_is_known), self.min_distance)
-            if self.min_distance
-            else None
-        )
+        spacing = None
+        if self.min_distance:
+            spacing = Spacing(places_for(dataset, "--min-distance"), self.min_distance)
         return Goal(self.aim, bool(self.portable), spacing)
 
     @property
@@ -199,22 +197,17 @@ class PanelSettings(TransformSettings, RunSettings):
         return allowed & self._well_placed(dataset)
 
     def _well_placed(self, dataset: Dataset) -> Bools | bool:
-        import numpy as np
-
-        from snpselect.core.places import Places, neighbour_counts
+        from snpselect.core.places import neighbour_counts, places_for
 
         if not self.min_distance and not self.clear_flank:
             return True
         flag = "--min-distance" if self.min_distance else "--clear-flank"
-        places = Places.of(dataset.markers, dataset.ref_is_known).require_some(dataset.name, flag)
+        places = places_for(dataset, flag)
         if unplaced := int((~places.known).sum()):
             remark(f"{counted(unplaced, 'marker')} with no position were left out, for {flag}.")
         if not self.clear_flank:
             return places.known
-        everyone = np.arange(dataset.n_markers)
-        return places.known & (
-            neighbour_counts(dataset.markers, places, everyone, self.clear_flank) == 0
-        )
+        return places.known & (neighbour_counts(dataset.markers, places, self.clear_flank) == 0)
 
     def sentence(self) -> str:
         rivals = _RIVALS[self.aim] + (

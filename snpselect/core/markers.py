@@ -28,6 +28,7 @@ COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A"}
 # As `plain_chromosome` spells them. Numbers don't count: a goat's 23 is an autosome.
 SEX_CHROMOSOMES = ("X", "Y", "Z", "W", "XY", "PAR1", "PAR2", "MT", "M", "MITO")
 UNPLACED = ("", "0", ".", "UN", "NA")
+_SYNONYMS = {"M": "MT", "MITO": "MT", "MITOCHONDRION": "MT"}
 _NO_NAME = ("", ".")
 _VERSIONED = r"^(ENS[A-Z]*\d+)\.\d+$"
 
@@ -76,9 +77,8 @@ def _unique_keys(table: pa.Table) -> pa.StringArray:
     unnamed = numbers(pc.is_in(names, pa.array(_NO_NAME)))
     positions = words("position", "0")
     placed = numbers(pc.not_equal(positions, "0"))
-    encoded = words("chromosome", "").dictionary_encode()
-    plain = pa.array(map(plain_chromosome, encoded.dictionary.to_pylist()), pa.string())
-    places = joined(plain.take(encoded.indices), ":", positions)
+    chromosomes, codes = chromosome_codes(pa.chunked_array([words("chromosome", "")]))
+    places = joined(pa.array(chromosomes, pa.string()).take(codes), ":", positions)
     keys = pc.if_else(unnamed, pc.if_else(placed, places, "unnamed"), names)
     if not (repeated := _repeated(keys)).any():
         return keys
@@ -139,6 +139,18 @@ def with_annotations(table: pa.Table, **columns: Any) -> pa.Table:
 def plain_chromosome(name: str | None) -> str:
     """`chr7` and `7` are one chromosome."""
     return (name or "").upper().removeprefix("CHR")
+
+
+def chromosome_key(name: str | None) -> str:
+    """For matching a genome's or an index's names: `chr01` is `1`, and `chrM` is `MT`."""
+    plain = plain_chromosome(name)
+    return str(int(plain)) if plain.isdecimal() else _SYNONYMS.get(plain, plain)
+
+
+def chromosome_codes(column: pa.ChunkedArray) -> tuple[list[str], Ints]:
+    """The plain name of each spelling in it, and each row's place among those."""
+    encoded = column.fill_null("").combine_chunks().dictionary_encode()
+    return list(map(plain_chromosome, encoded.dictionary.to_pylist())), numbers(encoded.indices)
 
 
 def positions_in(table: pa.Table, keys: Sequence[str] | Any) -> Ints:

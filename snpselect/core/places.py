@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from snpselect.core.arrays import Bools, Ints, MarkerRows
-from snpselect.core.markers import UNPLACED, numbers, plain_chromosome
+from snpselect.core.dataset import Dataset
+from snpselect.core.markers import UNPLACED, chromosome_codes, numbers
 from snpselect.core.messages import SnpselectError
 
 # Chromosomes lie this far apart on one line, which is more than any length or distance.
@@ -29,9 +30,7 @@ class Places(NamedTuple):
         if not {"chromosome", "position"} <= set(markers.column_names):
             nowhere = np.zeros(len(markers), int)
             return cls(nowhere, nowhere, nowhere > 0)
-        encoded = markers["chromosome"].fill_null("").combine_chunks().dictionary_encode()
-        plain = np.array([plain_chromosome(name) for name in encoded.dictionary.to_pylist()], str)
-        codes = numbers(encoded.indices)
+        plain, codes = chromosome_codes(markers["chromosome"])
         positions = numbers(markers["position"].fill_null(0))
         known = ~np.isin(plain, UNPLACED)[codes] & (positions > 0) & (positions < _STRIDE // 2)
         starts = np.unique(plain, return_inverse=True)[1][codes] * _STRIDE + positions * known
@@ -43,14 +42,6 @@ class Places(NamedTuple):
             lengths = np.maximum(lengths, numbers(pc.binary_length(first_alt)))
         return cls(starts, starts + lengths - 1, known)
 
-    def require_some(self, name: str, need: str) -> Self:
-        if not self.known.any():
-            raise SnpselectError(
-                f"{name} gives its markers no chromosomes and positions, which {need} needs. Add "
-                "them with --marker-map."
-            )
-        return self
-
     def near(self, rows: MarkerRows, others: MarkerRows, distance: int) -> Ints:
         """For each of `rows`: how many of `others` have a base within `distance` of one of its."""
         others = others[self.known[others]]
@@ -58,11 +49,35 @@ class Places(NamedTuple):
         ended = np.searchsorted(np.sort(self.ends[others]), self.starts[rows] - distance)
         return np.asarray((begun - ended) * self.known[rows])
 
-    def spaced(self, rows: MarkerRows, distance: int) -> Bools:
-        """For each of `rows`, in turn: whether it is so far from all earlier ones that were."""
+
+def places_for(dataset: Dataset, need: str) -> Places:
+    """`need` is the flag that can't do without them."""
+    places = Places.of(dataset.markers, dataset.ref_is_known)
+    if not places.known.any():
+        raise SnpselectError(
+            f"{dataset.name} gives its markers no chromosomes and positions, which {need} needs. "
+            "Add them with --marker-map."
+        )
+    return places
+
+
+class Spacing(NamedTuple):
+    places: Places
+    # In bases: the least between two markers.
+    distance: int
+
+    def crowding(self, rows: MarkerRows, others: MarkerRows) -> Ints:
+        """For each of `rows`: how many of `others` are too near."""
+        return self.places.near(rows, others, self.distance - 1)
+
+    def clear_of(self, rows: MarkerRows, others: MarkerRows) -> Bools:
+        return np.asarray(self.crowding(rows, others) == 0)
+
+    def kept_in_turn(self, rows: MarkerRows) -> Bools:
+        """For each of `rows`: whether it is clear of all earlier ones that were."""
         kept = np.zeros(len(rows), bool)
         for at in range(len(rows)):
-            kept[at] = not self.near(rows[at : at + 1], rows[kept], distance - 1)[0]
+            [kept[at]] = self.clear_of(rows[at : at + 1], rows[kept])
         return kept
 
 
@@ -73,12 +88,11 @@ def variants(markers: pa.Table) -> Bools:
     return numbers(markers["alt"].is_valid())
 
 
-def neighbour_counts(markers: pa.Table, places: Places, rows: MarkerRows, distance: int) -> Ints:
-    """For each of `rows`: the file's other variants within `distance`."""
+def neighbour_counts(markers: pa.Table, places: Places, distance: int) -> Ints:
+    """By marker: the file's other variants within `distance`."""
     varies = variants(markers)
-    return np.asarray(
-        places.near(rows, np.flatnonzero(varies), distance) - (varies & places.known)[rows]
-    )
+    near = places.near(np.arange(len(markers)), np.flatnonzero(varies), distance)
+    return np.asarray(near - (varies & places.known))
 
 
 def chromosome_ends(markers: pa.Table) -> dict[str, int]:

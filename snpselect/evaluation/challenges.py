@@ -19,7 +19,7 @@ from snpselect.core.result import table_of
 from snpselect.core.view import View
 from snpselect.evaluation.bred import bred
 from snpselect.evaluation.calibrated import calibrated
-from snpselect.evaluation.faults import FAULTS, NO_FAULT, fault_row, faults_for, with_fault
+from snpselect.evaluation.faults import FAULTS, NO_FAULT, Fault, fault_row, faults_for, with_fault
 from snpselect.evaluation.mixture_trials import mixture_trials
 from snpselect.evaluation.protocols import Plan, Split, fold_splits
 from snpselect.evaluation.settings import ScoringSettings
@@ -38,6 +38,8 @@ _CROSSES_PER_CLASS = 200
 _FEWEST_PER_CLASS = 40
 _CROSS_VALUES = 2**22
 _NO_PARTNER = -1
+# What `_Calls.challenge` counts in.
+_KINDS = (*CHALLENGES, *FAULTS)
 # In each fold, samples are spoiled several times over to make so many, which steadies the figures.
 _FEWEST_SPOILED = 200
 _SCHEMA = pa.schema(
@@ -50,7 +52,6 @@ _SCHEMA = pa.schema(
 class _Calls(NamedTuple):
     """By sample. Classes are those of the whole data; the rest are places in their lists."""
 
-    # Past CHALLENGES, it goes on into FAULTS.
     challenge: Ints
     # Its class or, for a cross, that of the parent that it might be passed off as.
     own: ClassCodes
@@ -116,11 +117,9 @@ def challenge(
 
 
 def _fault_rows(calls: _Calls) -> Iterator[dict[str, Any]]:
-    for number, fault in [
-        (CHALLENGES.index("pure"), NO_FAULT),
-        *enumerate(FAULTS, len(CHALLENGES)),
-    ]:
-        if (tried := calls.challenge == number).any():
+    for fault in (NO_FAULT, *FAULTS):
+        kind = "pure" if fault == NO_FAULT else fault
+        if (tried := calls.challenge == _KINDS.index(kind)).any():
             yield fault_row(fault, (calls.best == calls.own)[tried], calls.status[tried])
 
 
@@ -210,15 +209,18 @@ class _Challenger:
         again = np.tile(np.arange(len(own)), -(-_FEWEST_SPOILED // len(own)))
         held_out = held_out.of_rows(held_out.rows[again])
         own = own[again]
-        for at, fault in faults_for(held_out):
+        for fault in faults_for(held_out):
             view = with_fault(held_out, fault, seed)
-            calls = self._call(
-                model, view, "stranger", own, np.full(len(own), _NO_PARTNER), context
-            )
-            yield calls._replace(challenge=np.full(len(own), len(CHALLENGES) + at))
+            yield self._call(model, view, fault, own, np.full(len(own), _NO_PARTNER), context)
 
     def _call(
-        self, model: Assigner, view: View, kind: str, own: Ints, partner: Ints, context: Context
+        self,
+        model: Assigner,
+        view: View,
+        kind: str | Fault,
+        own: Ints,
+        partner: Ints,
+        context: Context,
     ) -> _Calls:
         judgement = judge(view, model, self.rules.cross_prior, None, context)
         statuses = statuses_of(judgement, model.parents, self.rules)
@@ -239,7 +241,7 @@ class _Challenger:
             )
             known = self._codes(model.classifier.classes)
             likelihoods[:, known] = model.likelihoods(view, judgement.scores) * counted[:, None]
-        number = np.full(len(own), CHALLENGES.index(kind))
+        number = np.full(len(own), _KINDS.index(kind))
         return _Calls(number, own, partner, best, status, wrong_parent, likelihoods)
 
     def _codes(self, labels: Any) -> ClassCodes:

@@ -28,10 +28,10 @@ FAULTS = (
 )
 
 
-def faults_for(view: View) -> Iterator[tuple[int, Fault]]:
-    """With their positions in FAULTS. Expression values can only be missing."""
+def faults_for(view: View) -> Iterator[Fault]:
+    """Expression values can only be missing."""
     inherited = view.dataset.loci.inherited
-    return ((at, each) for at, each in enumerate(FAULTS) if inherited or each.name == "missing")
+    return (fault for fault in FAULTS if inherited or fault.name == "missing")
 
 
 def with_fault(view: View, fault: Fault, seed: int) -> View:

@@ -17,8 +17,7 @@ from snpselect.core.result import Result, with_caveats
 from snpselect.core.segments import Segments
 from snpselect.core.selection import Selection
 from snpselect.core.settings.steps import MAX_PANEL
-from snpselect.core.settings.values import TransformSettings
-from snpselect.core.view import View, view_of
+from snpselect.core.view import View
 from snpselect.evaluation.effects import effect_columns
 from snpselect.explore.flanks import Site, require_same_genome, sites_of, state_sequences
 from snpselect.explore.reference_genes import reference_columns
@@ -39,13 +38,12 @@ def assay_table(
     dataset = dataset.all_labelled()
     check_limit(len(run.markers), MAX_PANEL, "markers in an assay", "Cut the selection first.")
     cohort = dataset.cohort()
-    view = view_of(dataset, run.markers, cohort.rows, TransformSettings())
-    dataset.loci.state_transform(view.transform)
     search = StandInSearch(dataset, selection, count, context)
-    sites = (
-        sites_of(dataset, np.append(run.markers, search.candidates), fasta, flank) if fasta else {}
-    )
+    view = search.view
+    dataset.loci.state_transform(view.transform)
+    sites = {}
     if fasta:
+        sites = sites_of(dataset, np.append(run.markers, search.candidates), fasta, flank)
         require_same_genome(dataset, run.markers, sites, fasta)
         state_sequences(dataset, run.markers, sites, flank)
 

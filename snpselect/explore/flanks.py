@@ -9,10 +9,10 @@ import numpy as np
 
 from snpselect.core.arrays import MarkerRows
 from snpselect.core.dataset import Dataset
-from snpselect.core.markers import COMPLEMENT, allele_lists
+from snpselect.core.markers import COMPLEMENT, allele_lists, chromosome_key
 from snpselect.core.messages import SnpselectError, counted, listing, remark, warn
-from snpselect.core.places import Places, variants
-from snpselect.io.fasta import chromosome_key, sequences
+from snpselect.core.places import Places, places_for, variants
+from snpselect.io.fasta import sequences
 
 _BASES = re.compile("[ACGT]+")
 _MARKERS_NAMED = 20
@@ -41,7 +41,7 @@ class Site(NamedTuple):
 def sites_of(dataset: Dataset, rows: MarkerRows, fasta: Path, flank: int) -> dict[int, Site]:
     """By row."""
     dataset.loci.require_alleles(dataset, "--fasta")
-    places = Places.of(dataset.markers, dataset.ref_is_known).require_some(dataset.name, "--fasta")
+    places = places_for(dataset, "--fasta")
     table = dataset.markers.take(rows)
     chromosomes, positions = (table[name].to_pylist() for name in ("chromosome", "position"))
     by_chromosome = defaultdict(list)

@@ -7,16 +7,14 @@ import numpy as np
 from snpselect.core.arrays import MarkerRows
 from snpselect.core.dataset import Dataset
 from snpselect.core.messages import SnpselectError, counted, listing
-from snpselect.core.places import Places
+from snpselect.core.places import places_for
 from snpselect.explore.flanks import require_same_genome, sites_of
 from snpselect.io.exports import in_genome_order, safe_names
 
 
 def region_lines(dataset: Dataset, rows: MarkerRows, fasta: Path | None, flank: int) -> list[str]:
     """From zero and half open. With a genome, they have its names, and end where it does."""
-    places = Places.of(dataset.markers, dataset.ref_is_known).require_some(
-        dataset.name, "--format bed"
-    )
+    places = places_for(dataset, "--format bed")
     if len(unplaced := rows[~places.known[rows]]):
         names = dataset.markers["marker"].take(unplaced).to_pylist()
         raise SnpselectError(

@@ -44,8 +44,8 @@ class StandInSearch:
         self, dataset: Dataset, selection: Selection, count: int, context: Context
     ) -> None:
         rows = dataset.cohort().rows
-        panel = view_of(dataset, selection.single_run().markers, rows, TransformSettings())
-        self.panel = panel = panel.of_rows(rows[spread(len(rows), _CORRELATION_SAMPLES)])
+        self.view = view_of(dataset, selection.single_run().markers, rows, TransformSettings())
+        self.panel = panel = self.view.of_rows(rows[spread(len(rows), _CORRELATION_SAMPLES)])
         self._count = count
         self.allowed, self._goal = _allowed(dataset, selection, context)
         self._correlates = _correlates(panel, self.allowed, _CORRELATES * count, context)

@@ -4,21 +4,14 @@ import re
 from collections.abc import Iterator, Set
 from pathlib import Path
 
-from snpselect.core.markers import plain_chromosome
+from snpselect.core.markers import chromosome_key
 from snpselect.core.messages import SnpselectError, listing
 from snpselect.io.files import reading
 
 # NCBI names a chromosome only in its description. Its scaffolds' descriptions go on otherwise.
 _DESCRIBED = re.compile(r"\b(?:chromosome:? |(?=mitochondrion))(\w+)(?:,|$)")
 _NOT_WHOLE = re.compile(r"scaffold|unlocalized|unplaced|contig|patch|alternate", re.IGNORECASE)
-_SYNONYMS = {"M": "MT", "MITO": "MT", "MITOCHONDRION": "MT"}
 _NAMES_SHOWN = 6
-
-
-def chromosome_key(name: str | None) -> str:
-    """`chr01` is `1`, and `chrM` is `MT`."""
-    plain = plain_chromosome(name)
-    return str(int(plain)) if plain.isdecimal() else _SYNONYMS.get(plain, plain)
 
 
 def sequences(path: Path, wanted: Set[str]) -> Iterator[tuple[str, str, str]]:

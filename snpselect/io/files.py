@@ -111,6 +111,11 @@ def same_file(first: Path, second: Path) -> bool:
     return first.resolve() == second.resolve()
 
 
+def nearest_folder(output: Path) -> Path:
+    """The closest one above it that exists already."""
+    return next(parent for parent in output.absolute().parents if parent.exists())
+
+
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Before any work: each output can be written, and is neither an input nor another output."""
     taken = [(path, "an input") for path in inputs]
@@ -121,7 +126,7 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         taken.append((output, "another output"))
         if output.exists() and not output.is_file():
             raise SnpselectError(f"{output} is not a plain file. Name a file to write.")
-        folder = next(parent for parent in output.absolute().parents if parent.exists())
+        folder = nearest_folder(output)
         if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
             raise SnpselectError(f"{output}: can't write in {folder}. Choose another folder.")
 

@@ -6,8 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.markers import allele_lists, column_or_none
-from snpselect.io.fasta import chromosome_key
+from snpselect.core.markers import allele_lists, chromosome_key, column_or_none
 from snpselect.io.pipes import is_pipe
 from snpselect.io.tables.lines import Lines
 
@@ -31,15 +30,15 @@ def indexed_records(path: Path, sites: pa.Table) -> Lines | None:
             warnings.catch_warnings(action="ignore"),
             pysam.TabixFile(str(path.absolute()), index=str(index.absolute())) as file,
         ):
-            contigs = {chromosome_key(name): at for at, name in enumerate(file.contigs)}
+            contigs = {chromosome_key(name): (at, name) for at, name in enumerate(file.contigs)}
             for name, chromosome, position, alleles in zip(
                 *columns, allele_lists(sites), strict=True
             ):
-                contig = contigs[chromosome_key(chromosome)]
-                lines = list(file.fetch(file.contigs[contig], position - 1, position))
+                order, contig = contigs[chromosome_key(chromosome)]
+                lines = list(file.fetch(contig, position - 1, position))
                 if not any(_is_of(line, name, alleles) for line in lines):
                     return None
-                found |= {line: (contig, int(line.split("\t", 2)[1])) for line in lines}
+                found |= {line: (order, int(line.split("\t", 2)[1])) for line in lines}
     except OSError, ValueError, LookupError, TypeError:
         return None
     return Lines(pa.array(sorted(found, key=found.__getitem__)), np.zeros(len(found), int))

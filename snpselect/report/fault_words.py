@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from snpselect.report.challenge_words import Rows
 from snpselect.report.grids import TextTable, percent
 
-Rows = list[dict[str, Any]]
 _FAULTS = {
     "none": "as in the data",
     "missing": "{:.0%} of calls missing",

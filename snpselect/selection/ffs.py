@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from snpselect.core.arrays import Floats, Ints, MarkerRows, best_first
 from snpselect.core.markers import numbers, positions_in
 from snpselect.core.messages import SnpselectError, listing, remark, warn
-from snpselect.core.places import Places
+from snpselect.core.places import Places, Spacing
 from snpselect.core.selection import Run, Selection
 
 # So that a frequency which equals its limit on paper passes.
@@ -52,7 +52,7 @@ def by_frequency(upstream: Sequence[Selection], rule: VoteRule) -> Selection:
     order = _best_first(chosen, frequency, runs, markers)
     order = order[eligible[order]]
     if distance := min(map(_min_distance, sources)):
-        order = order[Places.of(markers).spaced(chosen[order], distance)]
+        order = order[Spacing(Places.of(markers), distance).kept_in_turn(chosen[order])]
     voters = [np.searchsorted(chosen, run.markers[:places]) for run in runs if len(run.markers)]
     if rule.min_frequency or not voters or (rule.size and not places):
         kept = order[: rule.size]

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 
 from snpselect.core.arrays import Bools, Ints
 from snpselect.core.context import Context
 from snpselect.core.dataset import Dataset
-from snpselect.core.markers import SEX_CHROMOSOMES, allele_numbers, numbers, plain_chromosome
+from snpselect.core.markers import (
+    SEX_CHROMOSOMES,
+    allele_numbers,
+    chromosome_codes,
+    plain_chromosome,
+)
 from snpselect.core.messages import SnpselectError, listing, warn
 from snpselect.core.selection import Run
 from snpselect.core.view import View
@@ -86,12 +90,10 @@ def choose_chromosomes(
             )
         every = np.ones(dataset.n_markers, bool)
         return Chromosomes(np.zeros(dataset.n_markers, int), every, every)
-    encoded = pc.fill_null(dataset.markers["chromosome"], "").combine_chunks().dictionary_encode()
-    names = [plain_chromosome(name) for name in encoded.dictionary.to_pylist()]
+    names, codes = chromosome_codes(dataset.markers["chromosome"])
     wanted = _matching(only, names, dataset) if only else np.ones(len(names), bool)
     wanted &= ~_matching(excluded, names, dataset)
     not_sexed = np.array([sexed or name not in SEX_CHROMOSOMES for name in names])
-    codes = numbers(encoded.indices)
     return Chromosomes(codes, wanted[codes], not_sexed[codes])
 
 

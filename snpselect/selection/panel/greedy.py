@@ -8,7 +8,7 @@ from snpselect.core.arrays import Bools, Floats, Ints, MarkerRows, spread
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
 from snpselect.core.locus_type import TOO_FEW_FOR_ORDER, ClassSpace
-from snpselect.core.places import Places
+from snpselect.core.places import Spacing
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import view_of
 from snpselect.selection.panel.backcrosses import Backcrosses
@@ -27,19 +27,6 @@ _NEARLY_AS_GOOD = 0.6
 _SOLVED = 0.001
 _NO_GAIN = 1e-15
 _NO_MARKERS = np.empty(0, int)
-
-
-class Spacing(NamedTuple):
-    places: Places
-    # In bases: the least between two markers.
-    distance: int
-
-    def crowding(self, rows: MarkerRows, others: MarkerRows) -> Ints:
-        """For each of `rows`: how many of `others` are too near."""
-        return self.places.near(rows, others, self.distance - 1)
-
-    def clear_of(self, rows: MarkerRows, others: MarkerRows) -> Bools:
-        return np.asarray(self.crowding(rows, others) == 0)
 
 
 class GreedyOrder(NamedTuple):
