@@ -12,7 +12,9 @@ def code_digest() -> str:
     """Changes with any source file, so that saved work from other code is never reused."""
     digest = hashlib.sha256()
     package = Path(__file__).parents[1]
-    for path in sorted(package.rglob("*.py")):
-        if not path.is_relative_to(package / "starter"):  # Sample files, which only a wheel has.
-            digest.update(path.read_bytes())
+    for folder, inner, names in package.walk():
+        # Only a wheel has the starter's files.
+        inner[:] = sorted({*inner} - {"starter", "__pycache__"})
+        for name in sorted(name for name in names if name.endswith(".py")):
+            digest.update((folder / name).read_bytes())
     return digest.hexdigest()

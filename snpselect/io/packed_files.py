@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from snpselect.core.arrays import Array
+from snpselect.core.limits import check_shape
 from snpselect.core.messages import SnpselectError
-from snpselect.io.tables.matrices import Rows
 from snpselect.loci.biallelic.packing import Packed, packed_width
 
 _READ_THROUGH_BYTES = 2**14
@@ -107,14 +107,16 @@ class PackedRows:
     def __init__(self, samples: int, folder: Path | None) -> None:
         self._samples = samples
         self._folder = folder
-        self._held = Rows(samples_in_rows=False)
+        # It grows in place, where a list of blocks would have to be copied.
+        self._held = bytearray()
         self._count = 0
         self._file = folder and tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
 
     def add(self, packed: Packed) -> None:
         self._count += len(packed)
         if not self._file:
-            self._held.add(packed)
+            self._held += packed.data
+            check_shape(self._count, self._samples, len(self._held))
             return
         try:
             self._file.write(packed)
@@ -127,7 +129,9 @@ class PackedRows:
 
     def matrix(self) -> Any:
         if not self._file or not self._folder:
-            return self._held.stacked()
+            return np.frombuffer(self._held, np.uint8).reshape(
+                self._count, packed_width(self._samples)
+            )
         with self._file:
             descriptor = os.dup(self._file.fileno())
         return PackedFile(self._folder, descriptor, self._count, self._samples, 0)

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,7 +14,8 @@ from snpselect.core.limits import check_small_file
 from snpselect.core.settings.inputs import InputSettings
 from snpselect.io.files import require_small, unpacked
 from snpselect.io.pipes import open_file
-from snpselect.io.tables.lines import Lines, Text, text_lines
+from snpselect.io.tables.lines import Lines, Spans, Text
+from snpselect.io.tables.text_file import TextFile
 from snpselect.io.typed_files import typed_lines
 
 
@@ -47,8 +49,17 @@ class Request:
 
     @cached_property
     def text(self) -> Text:
-        lines = typed_lines(self.path) or text_lines(self.path, self.stream, self.settings.encoding)
-        return Text(self.path, lines)
+        return Text(self.path, typed_lines(self.path) or self._file.lines())
+
+    def rest_in_spans(self) -> Iterator[Spans]:
+        """What is left of `text`, for a reader that works on bytes."""
+        if typed_lines(self.path):
+            return map(Lines.spans, self.text)
+        return chain(map(Lines.spans, self.text.read_ahead()), self._file.spans())
+
+    @cached_property
+    def _file(self) -> TextFile:
+        return TextFile(self.path, self.stream, self.settings.encoding)
 
     def sibling(self, suffix: str) -> Text:
         return open_text(self.path.with_suffix(suffix), self.settings.encoding)
@@ -61,7 +72,7 @@ def open_text(path: Path, legacy: str | None = None) -> Text:
 
 def _lines_of(path: Path, legacy: str | None) -> Iterator[Lines]:
     with unpacked(open_file(path)) as stream:
-        yield from text_lines(path, stream, None, legacy)
+        yield from TextFile(path, stream, None, legacy).lines()
 
 
 def small_text(path: Path, legacy: str | None = None) -> Text:

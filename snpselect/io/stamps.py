@@ -11,6 +11,7 @@ from snpselect.io.records import Record
 
 # Stamping must not cost a quick command a pass over a huge file.
 _BYTES_READ = 2**25
+_IN_CACHE = 2**16
 
 Stamps = Mapping[Path, str]
 
@@ -18,7 +19,10 @@ Stamps = Mapping[Path, str]
 def stamp(path: Path) -> str:
     """A digest of the file's size and its first 32 MiB."""
     with reading(path), path.open("rb") as stream:
-        return xxhash.xxh3_128_hexdigest(stream.read(_BYTES_READ), path.stat().st_size)
+        digest = xxhash.xxh3_128(seed=path.stat().st_size)
+        for _ in range(_BYTES_READ // _IN_CACHE):
+            digest.update(stream.read(_IN_CACHE))
+        return digest.hexdigest()
 
 
 def stamps_of(paths: Iterable[Path]) -> dict[Path, str]:

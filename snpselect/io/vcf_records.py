@@ -22,7 +22,7 @@ from snpselect.io.many_alleles import (
     trimmed,
     vcf_locus,
 )
-from snpselect.io.tables.lines import Lines
+from snpselect.io.tables.lines import Spans
 from snpselect.io.tables.numbers import matching, spelled
 from snpselect.io.wanted import Wanted
 from snpselect.kernels import vcf_calls
@@ -36,6 +36,8 @@ _PLACEHOLDERS = ("<NON_REF>", "<*>", "<X>", "*", ".")
 _PASSES = ("PASS", ".", "RefCall")
 _WHOLE_CALL = re.compile(r"[/|]?[\d.]+[/|][\d.]")
 _MOST_FIELDS = 64
+# Where unusual calls are denser than one in so many bytes, all are parsed.
+_BYTES_FOR_A_STRETCH = 128
 _NO_CALLS = np.empty(0, np.int32)
 
 
@@ -74,17 +76,21 @@ class RecordReader:
         self.samples = samples
         self.settings = settings
         self.wanted = wanted
-        # Of all calls so far. Threads may lose a count, which only delays compiling.
+        # Of all lines so far. Threads may lose a count, which only delays compiling.
         self._bytes = 0
 
-    def __call__(self, lines: Lines, keep_first: bool = False) -> Records:
+    def __call__(self, lines: Spans, keep_first: bool = False) -> Records:
         """May run on several threads at once."""
-        cells = self._cells(lines)
+        text = memoryview(lines.content).toreadonly()
+        edges = self._edges(text, lines)
+        # Cells and what parts them take turns.
+        buffers = pa.py_buffer(edges), pa.py_buffer(text)
+        pieces = pa.StringArray.from_buffers(edges.size - 1, *buffers)
 
         def column(at: int, rows: Ints) -> pa.StringArray:
-            return cells.take(rows * _COLUMNS + at)
+            return pieces.take(2 * (rows * _COLUMNS + at))
 
-        rows = np.arange(len(lines))
+        rows = np.arange(len(edges))
         positions = self._positions(column(_POS, rows), lines)
         is_reference = spelled(column(_ALT, rows), _PLACEHOLDERS)
         info = column(_INFO, rows)
@@ -107,11 +113,10 @@ class RecordReader:
         failed = ~spelled(pc.ascii_trim(column(_FILTER, rows), " "), _PASSES) & (
             not self.settings.keep_filtered
         )
-        offsets = np.frombuffer(cells.buffers()[1], np.int32)[cells.offset :]
-        starts, stops = (offsets[rows * _COLUMNS + _CALLS + side] for side in (0, 1))
+        starts, stops = edges[rows, _CALLS].T
         facts = [starts, stops, numbers(formats.indices), counted, alleles, failed, unread[rows]]
         records = np.stack([*facts, slots], axis=1).astype(np.int64)
-        dosages, pairs, phred, tally = self._calls(cells, records, roles, lines.numbers[rows])
+        dosages, pairs, phred, tally = self._calls(text, records, roles, lines.numbers[rows])
         loci = list(map(vcf_locus, whole, pairs, whole.values(), strict=True))
         spelled_out = sum(int((locus.genotypes >= 0).sum()) for locus in loci)
         tally[vcf_calls.OTHER_ALLELE] += int((pairs[:, :, 0] >= 0).sum()) - spelled_out
@@ -140,19 +145,18 @@ class RecordReader:
             has_reads=bool((roles > 1).any()),
         )
 
-    def _cells(self, lines: Lines) -> pa.StringArray:
-        """Ten to a record: its samples' columns stay together."""
-        split = pc.split_pattern(lines.text, "\t", max_splits=_CALLS)
-        cells = split.flatten()
-        wrong = numbers(pc.list_value_length(split)) != _COLUMNS
-        if not wrong.any():
-            wrong = ~numbers(pc.binary_length(cells)).reshape(-1, _COLUMNS).all(axis=1)
-        if wrong.any():
-            raise self._wrong_width(lines.numbers[wrong.argmax()])
-        last = cells[-1].as_py().rpartition("\t")[2] if lines.open_ended else None
-        if last is not None and not _WHOLE_CALL.match(last):
-            raise EOFError(f"line {lines.numbers[-1]} is not finished")
-        return cells
+    def _edges(self, text: memoryview, lines: Spans) -> Ints:
+        """Records × columns × (start, end). The samples' columns stay together, as one."""
+        self._bytes += int((lines.ends - lines.starts).sum())
+        edges = np.empty((len(lines.numbers), _COLUMNS, 2), np.int32)
+        find_cells = vcf_calls.compiled_for(self._bytes, vcf_calls.find_cells)
+        if (fault := find_cells(text, lines.starts, lines.ends, edges)) >= 0:
+            raise self._wrong_width(lines.numbers[fault])
+        if lines.open_ended:
+            last = bytes(text[slice(*edges[-1, _CALLS])]).rpartition(b"\t")[2]
+            if not _WHOLE_CALL.match(last.decode()):
+                raise EOFError(f"line {lines.numbers[-1]} is not finished")
+        return edges
 
     def _wrong_width(self, line: int) -> SnpselectError:
         return SnpselectError(
@@ -160,7 +164,7 @@ class RecordReader:
             f"{_CALLS + len(self.samples):,} columns, with none empty. Is the file truncated?"
         )
 
-    def _positions(self, column: pa.StringArray, lines: Lines) -> Ints:
+    def _positions(self, column: pa.StringArray, lines: Spans) -> Ints:
         if not (sound := matching(column, r"^[01]?\d{1,9}$")).all():
             raise SnpselectError(
                 f"{self.path}, line {lines.numbers[sound.argmin()]}: "
@@ -208,10 +212,9 @@ class RecordReader:
         return _Alleles(refs, pc.if_else(counted > 0, alts, "."), counted, alleles, real, whole)
 
     def _calls(
-        self, cells: pa.StringArray, records: Array, roles: Array, line_numbers: Ints
+        self, text: memoryview, records: Array, roles: Array, line_numbers: Ints
     ) -> tuple[Array, Array, Array, Ints]:
         samples = len(self.samples)
-        self._bytes += int((records[:, vcf_calls.END] - records[:, vcf_calls.START]).sum())
         # Before room is made for them: each call takes a byte and a tab at least.
         if (
             short := records[:, vcf_calls.END] - records[:, vcf_calls.START] < 2 * samples - 1
@@ -224,9 +227,9 @@ class RecordReader:
         tally = np.zeros(vcf_calls.TALLIES, np.int64)
         settings = self.settings
         limits = settings.min_depth, settings.min_gq, not settings.keep_filtered
-        text = memoryview(cells.buffers()[2]).cast("B").toreadonly()
-        read_calls = vcf_calls.call_reader(self._bytes)
-        fault = read_calls(text, records, roles, limits, dosages, pairs, phred, tally)
+        stretches = self._unusual(text, records, roles, dosages)
+        read_calls = vcf_calls.compiled_for(self._bytes, vcf_calls.read_calls)
+        fault = read_calls(text, stretches, records, roles, limits, dosages, pairs, phred, tally)
         if fault < -1:
             raise self._wrong_width(line_numbers[-2 - fault])
         if fault >= 0:
@@ -240,6 +243,19 @@ class RecordReader:
             )
         phred[~unsure(phred)] = 0
         return dosages, pairs, phred, tally
+
+    def _unusual(self, text: memoryview, records: Array, roles: Array, dosages: Array) -> Array:
+        """The stretches of calls that are still to be parsed, once the usual ones are read."""
+        # A model weighs the reads of every call.
+        if self.wanted or not vcf_calls.is_worth_compiling(self._bytes):
+            whole = np.arange(len(records)), 0, len(self.samples), records[:, vcf_calls.START]
+            return np.stack(np.broadcast_arrays(*whole), axis=1, dtype=np.int32)
+        from snpselect.kernels.vcf_shortcuts import read_usual_calls
+
+        has_limits = self.settings.min_depth > 1 or self.settings.min_gq > 0
+        room = np.empty((len(records) + len(text) // _BYTES_FOR_A_STRETCH, 4), np.int32)
+        content = np.frombuffer(text, np.uint8)
+        return room[: read_usual_calls(content, records, roles, has_limits, dosages, room)]
 
 
 def _ends(info: pa.StringArray) -> Ints:

@@ -4,66 +4,74 @@ import numpy as np
 
 from snpselect.core.arrays import Array
 from snpselect.kernels.jit import helper, kernel
-from snpselect.kernels.vectors import WORD_LANES, bits_in, count_bits, load, splat, store
+from snpselect.kernels.vectors import (
+    BYTE_LANES,
+    TILE,
+    WORD_LANES,
+    bits_in,
+    count_bits,
+    count_equal,
+    load,
+    splat,
+    store,
+    transpose_tile,
+)
 
-EVEN_BITS = np.uint64(0x5555555555555555)
-ONE = np.uint64(1)
+_MOST_IN_A_BYTE = 255
 
 
 @helper
-def _split_row(row: Array, planes: Array) -> None:
-    """Gather the low and the high bits of 64 calls into a word each."""
-    for word in range(planes.shape[1]):
-        first = row[2 * word]
-        second = row[2 * word + 1]
-        planes[0, word] = (first & EVEN_BITS) | ((second & EVEN_BITS) << ONE)
-        planes[1, word] = ((first >> ONE) & EVEN_BITS) | (second & ~EVEN_BITS)
+def _transpose(packed: Array, first: int, starts: Array, columns: Array) -> None:
+    """Lay the markers from `first` side by side. The last stands in for any beyond it."""
+    markers, width = packed.shape
+    for lane in range(0, BYTE_LANES, TILE):
+        for row in range(TILE):
+            starts[row] = min(first + lane + row, markers - 1) * width
+        for byte in range(0, width, TILE):
+            column = min(byte, width - TILE)
+            transpose_tile(packed, starts, column, columns, column * BYTE_LANES + lane)
 
 
 @kernel
-def count_under_masks(
+def count_by_class(
     packed: Array,
-    masks: Array,
-    reach: Array,
-    sizes: Array,
-    row: Array,
-    row_words: Array,
-    planes: Array,
+    members: Array,
+    ends: Array,
+    codes: Array,
+    starts: Array,
+    columns: Array,
     sums: Array,
     out: Array,
 ) -> None:
-    """Fill `out` (3 × masks × markers) with how many masked samples have each dosage.
+    """Add to `out` (3 × classes × markers) how many of each class's samples have each dosage.
 
-    `masks` is vectors × words × lanes, a lane per mask. `reach` has each vector's first word that
-    is not empty, and the end of its last. The rest is scratch space, of which `row` and
-    `row_words` are the same bytes.
+    `members` are the samples of one class after another, up to their `ends`. `codes` is a call's
+    place in its byte × (0 copies, 1 copy) × lanes. The rest is scratch space. Markers are the
+    lanes, so the cost is the same for any number of classes, in any order.
     """
-    words = planes.shape[1]
-    for marker in range(len(packed)):
-        source = packed[marker]
-        for byte in range(len(source)):
-            row[byte] = source[byte]
-        _split_row(row_words, planes)
-        for vector in range(len(masks)):
-            low = high = both = splat(np.uint64(0))
-            for word in range(reach[vector, 0], reach[vector, 1]):
-                mask = load(masks, (vector * words + word) * WORD_LANES)
-                masked_low = mask & splat(planes[0, np.uint64(word)])
-                high_bits = splat(planes[1, np.uint64(word)])
-                low = low + count_bits(masked_low)
-                high = high + count_bits(mask & high_bits)
-                both = both + count_bits(masked_low & high_bits)
-            store(sums, 0, low)
-            store(sums, WORD_LANES, high)
-            store(sums, 2 * WORD_LANES, both)
-            first = vector * WORD_LANES
-            for lane in range(min(WORD_LANES, len(sizes) - first)):
-                lows = np.int64(sums[0, lane])
-                highs = np.int64(sums[1, lane])
-                boths = np.int64(sums[2, lane])
-                out[0, first + lane, marker] = boths
-                out[1, first + lane, marker] = highs - boths
-                out[2, first + lane, marker] = sizes[first + lane] - lows - highs + boths
+    nothing = splat(np.uint8(0))
+    for first in range(0, len(packed), BYTE_LANES):
+        _transpose(packed, first, starts, columns)
+        begin = 0
+        for code in range(len(ends)):
+            for batch in range(begin, ends[code], _MOST_IN_A_BYTE):
+                none = one = two = nothing
+                for at in range(batch, min(batch + _MOST_IN_A_BYTE, ends[code])):
+                    sample = members[np.uint64(at)]
+                    place = 2 * (sample & 3) * BYTE_LANES
+                    both_bits = load(codes, place)
+                    calls = load(columns, (sample >> 2) * BYTE_LANES) & both_bits
+                    none = count_equal(none, calls, both_bits)
+                    one = count_equal(one, calls, load(codes, place + BYTE_LANES))
+                    two = count_equal(two, calls, nothing)
+                store(sums, 0, none)
+                store(sums, BYTE_LANES, one)
+                store(sums, 2 * BYTE_LANES, two)
+                for dosage in range(3):
+                    counts = out[dosage, code, first : first + BYTE_LANES]
+                    for lane in range(len(counts)):
+                        counts[lane] += sums[dosage, lane]
+            begin = ends[code]
 
 
 @kernel

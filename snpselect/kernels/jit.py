@@ -19,7 +19,9 @@ from snpselect.kernels.numba_internals import BARE, cache_in, serialised
 
 _CHECKSUM_BYTES = 32
 # What the kernels of any module may call.
-_SHARED_SOURCES = [Path(__file__).with_name(name) for name in ("vectors.py", "draws.py")]
+_SHARED_SOURCES = [
+    Path(__file__).with_name(name) for name in ("vectors.py", "draws.py", "vcf_calls.py")
+]
 
 
 @cache

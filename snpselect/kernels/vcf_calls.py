@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 from snpselect.core.arrays import Array
 
 # The keys of FORMAT that are read, as `roles` numbers them from 1.
 KEYS = ("GT", "DP", "MIN_DP", "GQ", "AD", "PL", "FT", "NR", "LAD", "GL")
-_GT, _DP, _MIN_DP, _GQ, _AD, _PL, _FT, _NR, _LAD, _GL = range(1, len(KEYS) + 1)
+GT, _DP, _MIN_DP, GQ, _AD, _PL, FT, _NR, _LAD, _GL = range(1, len(KEYS) + 1)
 # The places in `tally`.
 HALF, HAPLOID, POLYPLOID, OTHER_ALLELE, SHALLOW, DOUBTFUL, FILTERED, WITH_DEPTH, WITH_GQ = range(9)
 DROPOUT = 9
@@ -18,15 +17,9 @@ TALLIES = 10
 START, END, FORMAT, ALT, ALLELES, FAILED, UNREAD, PAIRS = range(8)
 # With fewer reads, a heterozygote shows one allele alone over a tenth of the time.
 FEWEST_FOR_A_HOMOZYGOTE = 5
-_TAB, _COMMA, _DOT, _SLASH, _ZERO, _ONE, _NINE, _COLON, _BAR = b"\t,./019:|"
+_TAB, _COMMA, _DOT, _SLASH, _ZERO, _NINE, _COLON, _BAR = b"\t,./09:|"
 _P, _A, _S = b"PAS"
 _MISSING = -1
-# The shortcut keeps two bits for each field in one word.
-_MOST_QUICK_FIELDS = 30
-# By byte: 1 for a digit above zero, and 2 for what no whole number has.
-_SIGNS = bytes(1 if byte in b"123456789" else 2 * (byte not in b"0,:") for byte in range(256))
-# By byte: how far it moves on, in the bits of the fields.
-_SHIFTS = bytes(2 * (byte == _COLON) for byte in range(256))
 _HIGHEST = 10**8
 # In phred, what a read says against a genotype that lacks its allele (a base is wrong once in a
 # hundred), and against a heterozygote.
@@ -36,20 +29,48 @@ _HIGHEST_PHRED = 255
 _FEWEST_BYTES_TO_COMPILE = 2**15
 
 
-def call_reader(size: int) -> Callable[..., Any]:
-    """`read_calls`, for text of this many bytes."""
-    return _compiled() if size >= _FEWEST_BYTES_TO_COMPILE else read_calls
+def compiled_for(size: int, function: Callable[..., int]) -> Callable[..., int]:
+    """One of this module's functions, for text of this many bytes."""
+    return _compiled(function) if is_worth_compiling(size) else function
+
+
+def is_worth_compiling(size: int) -> bool:
+    return size >= _FEWEST_BYTES_TO_COMPILE
 
 
 @cache
-def _compiled() -> Callable[..., Any]:
+def _compiled(function: Callable[..., int]) -> Callable[..., int]:
     from snpselect.kernels.jit import kernel
 
-    return kernel(read_calls)
+    return kernel(function)
+
+
+def find_cells(text: memoryview, starts: Array, ends: Array, edges: Array) -> int:
+    """Fill `edges`: lines × cells × (start, end). The last cell takes the rest of its line.
+
+    Returns -1, or else the first line with a cell that is empty or absent.
+    """
+    last = edges.shape[1] - 1
+    for line in range(len(starts)):
+        at = int(starts[line])
+        end = int(ends[line])
+        for cell in range(last + 1):
+            begin = at
+            if cell == last:
+                at = end
+            while at < end and text[at] != _TAB:
+                at += 1
+            if at <= begin:
+                return line
+            edges[line, cell, 0] = begin
+            edges[line, cell, 1] = at
+            at += 1
+    return -1
 
 
 def read_calls(
     text: memoryview,
+    stretches: Array,
     records: Array,
     roles: Array,
     limits: tuple[int, int, bool],
@@ -60,6 +81,7 @@ def read_calls(
 ) -> int:
     """Fill `dosages` (records × samples), and `phred` (those × genotypes) unless it is empty.
 
+    Only the `stretches` are read: each is a record, a range of samples, and its first byte.
     `pairs` (some records × samples × 2) start at -1, which a haploid call's second stays.
     `roles` is formats × fields. `limits` are the least depth, the least GQ, and whether filters
     count. Returns -1, or else the flat place of the first call that is malformed or absent; or, if
@@ -67,8 +89,10 @@ def read_calls(
     """
     least_depth, least_quality, heeds_filters = limits
     samples = dosages.shape[1]
-    for record in range(len(records)):
-        at = int(records[record, START])
+    for stretch in range(len(stretches)):
+        record = int(stretches[stretch, 0])
+        stop = int(stretches[stretch, 2])
+        at = int(stretches[stretch, 3])
         end = int(records[record, END])
         alt = int(records[record, ALT])
         alleles = int(records[record, ALLELES])
@@ -76,54 +100,10 @@ def read_calls(
         # Where no ALT is real, the likelihoods are for a placeholder.
         other = max(alt, 1)
         heterozygote = other * (other + 1) // 2
-        is_sound = not (records[record, FAILED] or records[record, UNREAD])
         slot = int(records[record, PAIRS])
-        is_plain = fields[0] == _GT and alt == 1 and is_sound and not len(phred) and slot < 0
-        # The fields that could show a call to have no reads, two bits for each.
-        of_reads = 0
-        needs_only_reads = is_plain and least_depth <= 1 and least_quality == 0
-        needs_only_reads &= len(fields) <= _MOST_QUICK_FIELDS
-        for field in range(1, min(len(fields), _MOST_QUICK_FIELDS)):
-            of_reads |= int(fields[field] not in (0, _GQ)) << 2 * field
-            needs_only_reads &= fields[field] not in (_GT, _FT)
-        done = 0
-        if is_plain and end - at == 4 * samples - 1:
-            # With no branch, this is vectorised. The last call has no tab, and is left for below.
-            calls = text[at:end]
-            row = dosages[record]
-            all_plain = True
-            for sample in range(samples - 1):
-                left = calls[4 * sample]
-                phase = calls[4 * sample + 1]
-                right = calls[4 * sample + 2]
-                is_called = ((left | 1) == _ONE) & ((right | 1) == _ONE)
-                is_uncalled = (left == _DOT) & (right == _DOT)
-                is_joined = (phase == _SLASH) | (phase == _BAR)
-                all_plain &= (is_called | is_uncalled) & is_joined & (calls[4 * sample + 3] == _TAB)
-                row[sample] = (left & 1) + (right & 1) - is_uncalled
-            done = (samples - 1) * all_plain
-            at += 4 * done
-        for sample in range(done, samples):
+        for sample in range(stretches[stretch, 1], stop):
             if at > end:
                 return record * samples + sample
-            if needs_only_reads and at + 3 < end and text[at + 3] in (_COLON, _TAB):
-                # Most calls have reads, and that shows without parsing their numbers.
-                rest = text[at + 3 : end]
-                left = text[at]
-                right = text[at + 2]
-                seen = shift = length = 0
-                for byte in rest:
-                    if byte == _TAB:
-                        break
-                    seen |= _SIGNS[byte] << shift
-                    shift = min(shift + _SHIFTS[byte], 2 * _MOST_QUICK_FIELDS)
-                    length += 1
-                is_called = (left | 1) == (right | 1) == _ONE and text[at + 1] in (_SLASH, _BAR)
-                if is_called and seen & 3 * of_reads == of_reads:
-                    dosages[record, sample] = (left & 1) + (right & 1)
-                    at += length + 4
-                    continue
-
             first = second = depth = least = quality = reads = -1
             none = one = two = highest = -1
             ploidy = ref_reads = alt_reads = counts = likelihoods = field = index = 0
@@ -141,7 +121,7 @@ def read_calls(
                 after = _TAB
                 while at < end:
                     byte = text[at]
-                    is_phase = role == _GT and byte in (_SLASH, _BAR)
+                    is_phase = role == GT and byte in (_SLASH, _BAR)
                     if is_phase or byte in (_TAB, _COLON, _COMMA):
                         after = byte
                         break
@@ -152,7 +132,7 @@ def read_calls(
                 is_dot = length == 1 and text[begin] == _DOT
                 at += 1
 
-                if role == _GT:
+                if role == GT:
                     # From VCF 4.4, the first allele may have a mark of phase too.
                     if length == 0 and index == 0 and after in (_SLASH, _BAR):
                         index += 1
@@ -166,7 +146,7 @@ def read_calls(
                     depth = value
                 elif role in (_MIN_DP, _NR, _LAD):
                     least = max(least, 0) + value if value >= 0 else least
-                elif role == _GQ:
+                elif role == GQ:
                     quality = value
                 elif role == _AD and value >= 0:
                     counts += 1
@@ -182,7 +162,7 @@ def read_calls(
                 elif role == _GL and length > 0 and not is_dot:
                     likelihoods += 1
                     highest = max(highest, value, 0)
-                elif role == _FT and heeds_filters and length > 0 and not is_dot:
+                elif role == FT and heeds_filters and length > 0 and not is_dot:
                     passes = length == 4 and text[begin] == _P and text[begin + 1] == _A
                     failed |= not (passes and text[begin + 2] == text[begin + 3] == _S)
                 index += 1
@@ -237,6 +217,6 @@ def read_calls(
                 phred[record, sample, 2] = min(two - lowest, _HIGHEST_PHRED)
         while at < end and text[at] == _TAB:
             at += 1
-        if at < end:
+        if stop == samples and at < end:
             return -2 - record
     return -1

@@ -1,4 +1,4 @@
-"""Explicit SIMD for kernels: sixteen float32 lanes, or eight uint64 lanes.
+"""Explicit SIMD for kernels: 64 bytes, as float32, uint64 or uint8 lanes.
 
 LLVM lowers these to whatever the processor has. Its automatic vectoriser won't do: the loops
 here are a few vectors long, and end in an arg-max. `load` and `store` take a flat index into a
@@ -17,6 +17,9 @@ from snpselect.kernels.numba_internals import declare_function
 
 LANES = 16
 WORD_LANES = 8
+BYTE_LANES = 64
+# The side of the square of bytes that is transposed at once.
+TILE = 16
 # AVX-512 has registers for 32 vectors, and AVX2 for 8. It only decides how many a loop keeps.
 HAS_WIDE_REGISTERS = not getattr(config, "CPU_NAME", None) and bool(
     binding.get_host_cpu_features().get("avx512f")
@@ -32,7 +35,7 @@ class Vector(types.Type):
 
     @property
     def ir_type(self) -> Any:
-        element = {"f32": ir.FloatType(), "i64": ir.IntType(64), "i1": ir.IntType(1)}[self.scalar]
+        element = ir.FloatType() if self.scalar == "f32" else ir.IntType(int(self.scalar[1:]))
         return ir.VectorType(element, self.lanes)
 
 
@@ -43,7 +46,8 @@ class _VectorModel(models.PrimitiveModel):
 
 
 FLOATS, WORDS, MASK = Vector("f32", LANES), Vector("i64", WORD_LANES), Vector("i1", LANES)
-_VECTOR_OF = {types.float32: FLOATS, types.uint64: WORDS}
+BYTES = Vector("i8", BYTE_LANES)
+_VECTOR_OF = {types.float32: FLOATS, types.uint64: WORDS, types.uint8: BYTES}
 
 
 def _call(builder: Any, name: str, result: Any, arguments: list[Any], fast: bool = False) -> Any:
@@ -62,7 +66,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        return builder.load(_address(context, builder, signature, arguments), align=1)
 
     return _VECTOR_OF[array.dtype](array, types.intp), emit
 
@@ -70,7 +74,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
 
     return types.void(array, types.intp, vector), emit
 
@@ -82,8 +86,8 @@ def _operation(result: Vector | Any, emit: Callable[..., Any], *parameters: Any)
 
 @intrinsic
 def splat(typing: Any, value: Any) -> Any:
-    """A number in every lane: words for a uint64, else floats."""
-    scalar = value if value == types.uint64 else types.float32
+    """A number in every lane: words for a uint64, bytes for a uint8, else floats."""
+    scalar = value if value in _VECTOR_OF else types.float32
     vector = _VECTOR_OF[scalar]
 
     def emit(builder: Any, number: Any) -> Any:
@@ -147,6 +151,68 @@ def first_where(typing: Any, mask: Any, vector: Any) -> Any:
     return _operation(types.float32, emit, MASK, FLOATS)
 
 
+@intrinsic
+def lowest_bit(typing: Any, word: Any) -> Any:
+    """Its place, or 64 if there is none."""
+    return _operation(
+        types.int64, lambda builder, value: builder.cttz(value, ir.IntType(1)(0)), types.uint64
+    )
+
+
+def _compared_with_byte(comparison: str) -> Any:
+    """A word, with a bit for each lane. Bytes from 128 up count as negative."""
+
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        return builder.bitcast(builder.icmp_signed(comparison, left, right), ir.IntType(BYTE_LANES))
+
+    return intrinsic(lambda typing, left, right: _operation(types.uint64, emit, BYTES, BYTES))
+
+
+bits_equal = _compared_with_byte("==")
+bits_below = _compared_with_byte("<")
+
+
+@intrinsic
+def count_equal(typing: Any, counts: Any, left: Any, right: Any) -> Any:
+    """`counts`, with one more in the lanes where the others are equal."""
+
+    def emit(builder: Any, counts: Any, left: Any, right: Any) -> Any:
+        equal = builder.icmp_unsigned("==", left, right)
+        return builder.sub(counts, builder.sext(equal, BYTES.ir_type))
+
+    return _operation(BYTES, emit, BYTES, BYTES, BYTES)
+
+
+@intrinsic
+def transpose_tile(typing: Any, source: Any, starts: Any, column: Any, out: Any, at: Any) -> Any:
+    """Rows begin at `starts` + `column`. Columns go to `out`, a vector apart, from `at`."""
+    row_type = ir.VectorType(ir.IntType(8), TILE)
+    turns = [lane + side * TILE for lane in range(TILE) for side in (0, 1)]
+    halves = [ir.VectorType(_INT32, TILE)(half) for half in (turns[:TILE], turns[TILE:])]
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, starts, out = (
+            context.make_array(signature.args[each])(context, builder, arguments[each]).data
+            for each in (0, 1, 3)
+        )
+        column, at = arguments[2], arguments[4]
+
+        def row_at(data: Any, first: Any, more: Any) -> Any:
+            element = builder.gep(data, [builder.add(first, more)])
+            return builder.bitcast(element, row_type.as_pointer())
+
+        firsts = (builder.load(builder.gep(starts, [at.type(row)])) for row in range(TILE))
+        rows = [builder.load(row_at(source, first, column), align=1) for first in firsts]
+        # Four perfect shuffles of sixteen rows are their transpose.
+        for _ in range(4):
+            pairs = zip(rows[: TILE // 2], rows[TILE // 2 :], strict=True)
+            rows = [builder.shuffle_vector(*pair, half) for pair in pairs for half in halves]
+        for number, row in enumerate(rows):
+            builder.store(row, row_at(out, at, at.type(number * BYTE_LANES)), align=1)
+
+    return types.void(source, starts, types.intp, out, types.intp), emit
+
+
 def _define(operation: Any, emitters: dict[Vector, str]) -> None:
     """Give vectors a Python operator, from the name of an IR instruction or comparison."""
 
@@ -171,7 +237,7 @@ _define(operator.truediv, {FLOATS: "fdiv"})
 _define(operator.lt, {FLOATS: "<"})
 _define(operator.gt, {FLOATS: ">"})
 _define(operator.eq, {FLOATS: "=="})
-_define(operator.and_, {WORDS: "and_", MASK: "and_"})
+_define(operator.and_, {WORDS: "and_", MASK: "and_", BYTES: "and_"})
 _define(operator.xor, {WORDS: "xor"})
 
 

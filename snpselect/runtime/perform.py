@@ -3,7 +3,7 @@
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,14 +20,16 @@ from snpselect.io.records import sidecar
 from snpselect.io.request import KnownNames
 from snpselect.io.selections import read_selection
 from snpselect.io.stamps import Stamps, stamps_of
-from snpselect.models.matching import known_names
-from snpselect.models.model import Model
 from snpselect.report.grids import Summary
 from snpselect.report.summaries import summarise
 from snpselect.runtime.checkpoints import FolderCheckpoints
 from snpselect.runtime.command import Inputs
 from snpselect.runtime.job import Job
 from snpselect.runtime.storage import load_model, save
+
+# A command that takes no model is not to wait for their imports.
+if TYPE_CHECKING:
+    from snpselect.models.model import Model
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,17 @@ class DataCache:
         if self._key != (job.data, job.reading):
             self._key = self._dataset = None
             self._stamps = stamps_of(job.data_files())
-            known = known_names(model) if model else KnownNames()
+            known = _known_names(model) if model else KnownNames()
             spill = job.command.spill(job.output)
             self._dataset = read_dataset(job.data, job.reading, known, spill)
             self._key = None if model else (job.data, job.reading)
         return self._dataset, self._stamps
+
+
+def _known_names(model: Model) -> KnownNames:
+    from snpselect.models.matching import known_names
+
+    return known_names(model)
 
 
 def perform(

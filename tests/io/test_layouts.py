@@ -10,7 +10,7 @@ from lab_tables import LAYOUTS, Truth
 
 import snpselect
 from snpselect.catalogue import formats_that
-from snpselect.io.tables import lines, sheet
+from snpselect.io.tables import sheet, text_file
 
 PLACE = re.compile(
     r"line \d|column [\d']|sample number \d|sample '|marker '|at which column|header"
@@ -25,7 +25,7 @@ LONG = (
 @pytest.fixture(autouse=True)
 def short_head(monkeypatch):
     """So that, as in a large file, most rows lie beyond those that are looked at first."""
-    monkeypatch.setattr(lines, "BLOCK_CHARACTERS", 8000)
+    monkeypatch.setattr(text_file, "BLOCK_CHARACTERS", 8000)
     monkeypatch.setattr(sheet, "_HEAD_CELLS", 100)
 
 

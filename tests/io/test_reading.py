@@ -322,7 +322,7 @@ def test_a_numeric_class_column_is_never_a_marker(tmp_path):
 
 
 def test_no_type_is_guessed_from_early_rows(tmp_path, monkeypatch):
-    monkeypatch.setattr("snpselect.io.tables.lines.BLOCK_CHARACTERS", 500)
+    monkeypatch.setattr("snpselect.io.tables.text_file.BLOCK_CHARACTERS", 500)
     late = np.random.default_rng(0).normal(size=1500).tolist()
     data = snpselect.read(
         write_csv(

@@ -13,13 +13,13 @@ from helpers import genotype_letters, matrix, names, subset, write_csv
 from writers import EXPRESSION_WRITERS, GENOTYPE_WRITERS, Calls, Values
 
 import snpselect
-from snpselect.io.tables import lines
+from snpselect.io.tables import text_file
 from snpselect.loci.biallelic.packing import dosages_of
 
 
 @pytest.fixture(params=[2**21, 150], ids=["whole", "in-blocks"])
 def any_block_size(request, monkeypatch):
-    monkeypatch.setattr(lines, "BLOCK_CHARACTERS", request.param)
+    monkeypatch.setattr(text_file, "BLOCK_CHARACTERS", request.param)
 
 
 def labels_for(samples, folder):

@@ -17,7 +17,7 @@ from benchmarks import vcf_text
 from snpselect.io.files import unpacked
 from snpselect.io.formats import vcf
 from snpselect.io.packed_files import UnseenFileError
-from snpselect.io.tables import lines
+from snpselect.io.tables import text_file
 
 HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
 FIELDS = [
@@ -120,7 +120,7 @@ def test_damaged_bgzf_is_refused_even_from_a_pipe(bgzf, tmp_path):
 
 @pytest.mark.parametrize("reads", [False, True])
 def test_a_streamed_set_is_the_exported_one(reads, cli, monkeypatch):
-    monkeypatch.setattr(lines, "BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr(text_file, "BLOCK_CHARACTERS", 5000)
     data = snpselect.read(simulated_vcf("d.vcf", 31, 300, reads))
     everything = snpselect.marker_list(data.markers["marker"].to_pylist())
     snpselect.export(data, everything, "exported.bed", format="plink")
@@ -139,7 +139,7 @@ def test_a_streamed_set_is_plinks(herd, cli):
 
 @pytest.mark.slow
 def test_streaming_does_not_hold_the_calls(tmp_path, monkeypatch):
-    monkeypatch.setattr(lines, "BLOCK_CHARACTERS", 2**16)
+    monkeypatch.setattr(text_file, "BLOCK_CHARACTERS", 2**16)
     peaks = []
     # The first compiles the parser.
     for records in (100, 5000, 15_000):

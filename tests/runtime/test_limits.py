@@ -16,7 +16,7 @@ from snpselect.core import limits
 from snpselect.io import marker_lists, request
 from snpselect.io.formats import bed
 from snpselect.io.selections import read_selection
-from snpselect.io.tables import lines
+from snpselect.io.tables import text_file
 
 PACKERS = {
     "": bytes,
@@ -64,7 +64,7 @@ def test_a_long_list_is_not_split_row_by_row(spelling, tmp_path, monkeypatch):
     monkeypatch.setattr(
         marker_lists, "split_line", lambda *given: split.append(given) or split_line(*given)
     )
-    monkeypatch.setattr(lines, "BLOCK_CHARACTERS", 1000)
+    monkeypatch.setattr(text_file, "BLOCK_CHARACTERS", 1000)
     names = [f"chr1:{at}_A/G" for at in range(2000)]
     odd = "# a note\n'-odd\nPie\u0301\nlast\tcomment\n"
     (tmp_path / "l.txt").write_text("".join(map(spelling.format, ["SNP", *names])) + odd)

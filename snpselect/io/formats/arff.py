@@ -18,9 +18,10 @@ from snpselect.io.tables.alleles import FAILED_CALLS
 from snpselect.io.tables.column_names import LABEL_NAMES, SAMPLE_NAMES, find_column
 from snpselect.io.tables.grid import read_grid
 from snpselect.io.tables.layout import Layout
-from snpselect.io.tables.lines import BLOCK_CHARACTERS, CELL_BREAK, Lines, Text
+from snpselect.io.tables.lines import CELL_BREAK, Lines, Text
 from snpselect.io.tables.numbers import MISSING_WORDS
 from snpselect.io.tables.sheet import Sheet
+from snpselect.io.tables.text_file import BLOCK_CHARACTERS
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)

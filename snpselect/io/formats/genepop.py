@@ -23,8 +23,9 @@ from snpselect.io.many_alleles import ploidy_of
 from snpselect.io.request import Request
 from snpselect.io.tables.alleles import AlleleCodes
 from snpselect.io.tables.codings import Letters
-from snpselect.io.tables.lines import BLOCK_CHARACTERS, Text
+from snpselect.io.tables.lines import Text
 from snpselect.io.tables.sheet import Cells
+from snpselect.io.tables.text_file import BLOCK_CHARACTERS
 
 _GENEPOP_NUMBERS = {"A": 1, "C": 2, "G": 3, "T": 4}
 _LOOKAHEAD_LINES = 100_000

@@ -27,7 +27,7 @@ from snpselect.io.many_alleles import annotated, matrix_of
 from snpselect.io.packed_files import PackedRows
 from snpselect.io.pipes import is_pipe
 from snpselect.io.request import KnownNames, Request
-from snpselect.io.tables.lines import Text
+from snpselect.io.tables.lines import Lines, Spans, Text
 from snpselect.io.vcf_index import indexed_records
 from snpselect.io.vcf_records import RecordReader, Records
 from snpselect.io.wanted import Wanted
@@ -52,7 +52,8 @@ def read_vcf(request: Request) -> Dataset:
     parts = []
     loci = []
     count = 0
-    for records in _by_index(request, read) or _straight_through(text, read):
+    blocks = map(Lines.spans, text) if request.is_bcf else request.rest_in_spans()
+    for records in _by_index(request, read) or _straight_through(blocks, read):
         loci += [locus._replace(row=count + locus.row) for locus in records.loci]
         count += len(records.sites)
         check_shape(count, len(samples))
@@ -89,8 +90,7 @@ def read_vcf(request: Request) -> Dataset:
     return dataset
 
 
-def _straight_through(text: Text, read: RecordReader) -> Iterator[Records]:
-    blocks = iter(text)
+def _straight_through(blocks: Iterator[Spans], read: RecordReader) -> Iterator[Records]:
     # With no marker of a model, it is still a file of markers.
     yield from (read(lines, keep_first=True) for lines in islice(blocks, 1))
     yield from in_order(read, blocks)
@@ -102,7 +102,7 @@ def _by_index(request: Request, read: RecordReader) -> list[Records]:
     # Scoring needs other markers too, by which a model knows its own samples under new names.
     if sites and not request.known.samples and (lines := indexed_records(request.path, sites)):
         with suppress(SnpselectError):
-            return [read(lines)]
+            return [read(lines.spans())]
     return []
 
 

@@ -1,37 +1,36 @@
-"""A file as a stream of non-blank lines."""
+"""A stream of non-blank lines."""
 
-import codecs
-import io
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Floats, Ints, spans
-from snpselect.core.limits import MAX_LINE_CHARACTERS
+from snpselect.core.arrays import Array, Floats, Ints, spans
 from snpselect.core.markers import numbers
-from snpselect.core.messages import SnpselectError
-from snpselect.io.files import decoded, encoding_of
 from snpselect.io.tables.numbers import matching
 
 # Stands between cells once quotes are undone: no real cell holds it.
 CELL_BREAK = "\x1f"
-BLOCK_CHARACTERS = 2**21
-# A VCF's calls are never split into cells, so more fit in memory, and share each block's costs.
-_VCF_BLOCKS = 4
-_IN_CACHE = 2**18
-_LINE_END = ord("\n")
 _FEWEST_OPENING_LINES = 8
 _OPENING_COMMENTS, _MOST_COMMENTS = 30, 200_000
 # In characters: of each line, and of them all.
 _OPENING_WIDTH, _OPENING_SIZE = 400, 3000
-_BLANK = ' \t,;|"\r' + CELL_BREAK
+BLANK = ' \t,;|"\r' + CELL_BREAK
+
+
+class Spans(NamedTuple):
+    """Lines, as places in some bytes of UTF-8."""
+
+    content: Array
+    starts: Ints
+    ends: Ints
+    numbers: Ints
+    open_ended: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,21 +50,25 @@ class Lines:
         typed = None if self.typed is None else self.typed[part]
         return Lines(text, self.numbers[part], typed, self.open_ended)
 
+    def spans(self) -> Spans:
+        _, offsets, content = self.text.buffers()
+        edges = np.frombuffer(offsets, np.int32)[self.text.offset :][: len(self) + 1].astype(int)
+        text = np.frombuffer(content or b" ", np.uint8)
+        return Spans(text, edges[:-1], edges[1:], self.numbers, self.open_ended)
+
     def without(self, pattern: str, starts: str = "") -> Lines:
         """`starts` are the characters that a match can open with, which spares most lines."""
         rows = np.arange(len(self))
         if starts and len(self):
-            offsets = np.frombuffer(self.text.buffers()[1], np.int32)[self.text.offset :]
-            content = np.frombuffer(self.text.buffers()[2] or b" ", np.uint8)
-            firsts = content.take(offsets[: len(self)], mode="clip")
-            is_empty = offsets[1 : len(self) + 1] == offsets[: len(self)]
-            rows = rows[np.isin(firsts, list(starts.encode())) | is_empty]
+            places = self.spans()
+            firsts = places.content.take(places.starts, mode="clip")
+            rows = rows[np.isin(firsts, list(starts.encode())) | (places.starts == places.ends)]
         suspects = self.text if len(rows) == len(self) else self.text.take(rows)
         dropped = rows[numbers(pc.match_substring_regex(suspects, pattern))]
         return self[np.delete(np.arange(len(self)), dropped)] if len(dropped) else self
 
     def filled(self) -> Lines:
-        return self.without(f"^[{_BLANK}]*$", _BLANK)
+        return self.without(f"^[{BLANK}]*$", BLANK)
 
 
 def up_to(end: str, blocks: Iterator[Lines], required: bool = False) -> Iterator[Lines]:
@@ -146,9 +149,13 @@ class Text:
                 break
         return found
 
-    def __iter__(self) -> Iterator[Lines]:
+    def read_ahead(self) -> Iterator[Lines]:
+        """Consume those that have been looked at, and no more."""
         while self._ahead:
             yield self._ahead.pop(0)
+
+    def __iter__(self) -> Iterator[Lines]:
+        yield from self.read_ahead()
         while lines := next(self._coming, None):
             yield lines
 
@@ -169,89 +176,3 @@ class Text:
 
 def _starts(lines: pa.StringArray) -> list[str]:
     return list(pc.utf8_slice_codeunits(lines, 0, _OPENING_WIDTH).to_pylist())
-
-
-def text_lines(
-    path: Path, stream: io.BufferedReader, encoding: str | None, legacy: str | None = None
-) -> Iterator[Lines]:
-    encoding = encoding or encoding_of(stream, legacy)
-    size = BLOCK_CHARACTERS * (_VCF_BLOCKS if stream.peek().startswith(b"##fileformat=VCF") else 1)
-    first = 1
-    for block in _utf8_blocks(path, stream, encoding, size):
-        if b"\0" in block:
-            raise SnpselectError(f"{path} is not a text file, or is damaged: it has zero bytes.")
-        if b"\r" in block:
-            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if not block.isascii():
-            block = block.removeprefix(codecs.BOM_UTF8)
-            _require_utf8(path, block, first, encoding)
-        lines = _split(block)
-        lines = _with_cells_rejoined(lines) if b'"' in block else lines
-        ended = block.endswith(b"\n")
-        whole = len(lines) - ended
-        yield Lines(lines[:whole], first + np.arange(whole), open_ended=not ended).filled()
-        first += whole
-
-
-def _utf8_blocks(
-    path: Path, stream: io.BufferedReader, encoding: str, size: int
-) -> Iterator[bytearray]:
-    """Each ends with a line. All are one buffer, since fresh memory costs more than reading."""
-    is_utf8 = codecs.lookup(encoding).name == "utf-8"
-    source: Any = stream if is_utf8 else decoded(stream, encoding)
-    block = bytearray()
-    while True:
-        if is_utf8:
-            block.resize(size)
-            block.resize(source.readinto(block))
-        else:
-            block[:] = source.read(size).encode(errors="surrogatepass")
-        if not block:
-            return
-        rest = source.readline(MAX_LINE_CHARACTERS)
-        if len(rest) == MAX_LINE_CHARACTERS:
-            raise SnpselectError(
-                f"{path} has a line of over {MAX_LINE_CHARACTERS:,} characters, which is the limit."
-            )
-        block += rest if is_utf8 else rest.encode(errors="surrogatepass")
-        yield block
-
-
-def _require_utf8(path: Path, block: bytearray, first: int, encoding: str) -> None:
-    try:
-        block.decode()
-    except UnicodeDecodeError as error:
-        line = first + block.count(b"\n", 0, error.start)
-        raise SnpselectError(
-            f"{path}, line {line}: a byte is not {encoding} text. Correct it or, if "
-            "the whole file is in another encoding, name that: --encoding cp1252 is usual."
-        ) from None
-
-
-def _split(block: bytearray) -> pa.StringArray:
-    """A copy, as its lines. NumPy finds their ends several times faster than Arrow does."""
-    content = np.frombuffer(block, np.uint8)
-    parts = spans(len(content), _IN_CACHE)
-    ends = np.concatenate(
-        [[], *(part.start + np.flatnonzero(content[part] == _LINE_END) for part in parts)]
-    )
-    # Lines and their ends take turns.
-    offsets = np.concatenate([[0], np.add.outer(ends, [0, 1]).ravel(), [len(block)]]).astype(
-        np.int32
-    )
-    pieces = pa.StringArray.from_buffers(
-        len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(block)
-    )
-    return pieces.take(np.arange(0, len(pieces), 2))
-
-
-def _with_cells_rejoined(text: pa.StringArray) -> pa.StringArray:
-    """A quoted cell may run over several lines. Those after its first are left blank."""
-    odd = np.flatnonzero(numbers(pc.count_substring(text, '"')) % 2).tolist()
-    lines = text.to_pylist() if odd else []
-    while len(odd) > 1:
-        start = odd.pop(0)
-        if re.search(r'(^|[,;\t])"([^"]|"")*$', lines[start]):
-            end = odd.pop(0) + 1
-            lines[start:end] = [" ".join(lines[start:end])] + [""] * (end - start - 1)
-    return pa.array(lines) if lines else text

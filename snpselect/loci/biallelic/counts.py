@@ -26,48 +26,45 @@ _FEWEST_BACKGROUND_MARKERS = 2000
 _RELATEDNESS_MARKERS = 2000
 _BLOCK_COUNTS = 2**16
 _BLOCK_BYTES = 2**22
+# How no copy and one copy are packed, at each place in a byte.
+_CODES = np.array([0b11, 0b10]) << np.arange(0, 8, 2)[:, None]
 
 
 class GenotypeCounter:
     """Counts for the classes of several cohorts, in one pass over the calls."""
 
     def __init__(self, dataset: Dataset, cohorts: Sequence[Cohort]) -> None:
-        from snpselect.kernels.vectors import WORD_LANES, padded
-
         self.dataset = dataset
-        self.sizes = np.concatenate([cohort.sizes for cohort in cohorts])
+        self.members = np.concatenate(
+            [cohort.rows[np.argsort(cohort.classes, kind="stable")] for cohort in cohorts]
+        ).astype(np.int64)
+        self.ends = np.concatenate([cohort.sizes for cohort in cohorts]).cumsum()
         self.starts = np.cumsum([0] + [len(cohort.names) for cohort in cohorts])
-        self.words = padded(len(dataset.samples), 64) // 64
-        members = np.zeros((padded(len(self.sizes), WORD_LANES), self.words * 64), bool)
-        for start, cohort in zip(self.starts, cohorts, strict=False):
-            members[start + cohort.classes, cohort.rows] = True
-        # The kernel interleaves two words of 32 calls, so the masks do too.
-        interleaved = members.reshape(-1, WORD_LANES, self.words, 2, 32).transpose(0, 2, 1, 4, 3)
-        self.masks = aligned_zeros((len(interleaved), self.words, WORD_LANES), np.uint64)
-        self.masks.flat[:] = np.packbits(interleaved.ravel(), bitorder="little").view(np.uint64)
-        # In a file that is in order of class, most of each mask is empty.
-        used = self.masks.any(axis=2)
-        self.reach = np.column_stack(
-            [used.argmax(axis=1), self.words - used[:, ::-1].argmax(axis=1)]
-        )
 
     def blocks(self, count: int) -> Iterator[slice]:
         """Slices of `count` markers, whose calls and counts stay in the processor's cache."""
-        by_counts = _BLOCK_COUNTS * (len(self.starts) - 1) // len(self.sizes)
-        return spans(count, min(by_counts, _BLOCK_BYTES // self.dataset.matrix.shape[1]))
+        from snpselect.kernels.vectors import BYTE_LANES, padded
+
+        by_counts = _BLOCK_COUNTS * (len(self.starts) - 1) // len(self.ends)
+        fitting = min(by_counts, _BLOCK_BYTES // self.dataset.matrix.shape[1])
+        return spans(count, padded(fitting + 1, BYTE_LANES))
 
     def __call__(self, markers: Markers) -> list[GenotypeCounts]:
         """For each cohort, dosage (0, 1, 2) × classes × markers."""
-        from snpselect.kernels.counts import count_under_masks
+        from snpselect.kernels.counts import count_by_class
+        from snpselect.kernels.vectors import BYTE_LANES, TILE
 
-        packed = np.require(self.dataset.matrix[markers], requirements=["C", "W"])
-        out = np.empty((3, len(self.sizes), len(packed)), np.int32)
-        row = np.zeros(2 * self.words, np.uint64)
-        planes = np.empty((2, self.words), np.uint64)
-        sums = np.empty((3, self.masks.shape[2]), np.uint64)
-        count_under_masks(
-            packed, self.masks, self.reach, self.sizes, row.view(np.uint8), row, planes, sums, out
-        )
+        packed = self.dataset.matrix[markers]
+        if (lacking := TILE - packed.shape[1]) > 0:
+            packed = np.pad(packed, ((0, 0), (0, lacking)))
+        packed = np.require(packed, requirements=["C", "W"])
+        out = np.zeros((3, len(self.ends), len(packed)), np.int32)
+        codes = aligned_zeros((*_CODES.shape, BYTE_LANES), np.uint8)
+        codes[:] = _CODES[:, :, None]
+        starts = np.empty(TILE, np.int64)
+        columns = aligned_zeros((packed.shape[1], BYTE_LANES), np.uint8)
+        sums = np.empty((3, BYTE_LANES), np.uint8)
+        count_by_class(packed, self.members, self.ends, codes, starts, columns, sums, out)
         return np.split(out, self.starts[1:-1], axis=1)
 
 

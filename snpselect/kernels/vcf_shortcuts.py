@@ -1,0 +1,121 @@
+"""The usual calls of a VCF, whose dosages show without parsing. `read_calls` gets the others."""
+
+import numpy as np
+
+from snpselect.core.arrays import Array
+from snpselect.kernels.jit import helper, kernel
+from snpselect.kernels.vcf_calls import ALT, END, FAILED, FORMAT, FT, GQ, GT, PAIRS, START, UNREAD
+from snpselect.kernels.vectors import BYTE_LANES, bits_below, bits_equal, load, lowest_bit, splat
+
+_TAB, _COMMA, _DOT, _SLASH, _ZERO, _ONE, _COLON, _BAR = map(np.uint8, b"\t,./01:|")
+_BIT = np.uint64(1)
+# Those of a diploid genotype, such as 0/1.
+_GENOTYPE_BYTES = 3
+
+
+@helper
+def _genotype(left: int, phase: int, right: int, alt: int) -> tuple[int, bool]:
+    """Its dosage, and whether it is two known alleles or none. No branch, so it is vectorised."""
+    spare = np.uint8(alt)
+    is_called = ((left | spare) == _ZERO | spare) & ((right | spare) == _ZERO | spare)
+    is_uncalled = (left == _DOT) & (right == _DOT)
+    is_joined = (phase == _SLASH) | (phase == _BAR)
+    return (left & 1) + (right & 1) - is_uncalled, (is_called | is_uncalled) & is_joined
+
+
+@helper
+def _read_bare_calls(calls: Array, alt: int, row: Array) -> bool:
+    """Whether all but the last, which has no tab, are diploid with no other field."""
+    all_plain = True
+    for sample in range(len(row) - 1):
+        at = 4 * sample
+        row[sample], is_plain = _genotype(calls[at], calls[at + 1], calls[at + 2], alt)
+        all_plain &= is_plain & (calls[at + 3] == _TAB)
+    return all_plain
+
+
+@helper
+def _has_reads(text: Array, at: int, length: int, of_reads: int) -> bool:
+    """Whether each field that is flagged in `of_reads` has whole numbers, and one above zero."""
+    call = load(text, at)
+    end = _BIT << np.uint64(length)
+    colons = bits_equal(call, splat(_COLON))
+    below_colon = bits_below(call, splat(_COLON))
+    positive = below_colon & ~bits_below(call, splat(_ONE))
+    odd = ~(positive | colons | bits_equal(call, splat(_ZERO)) | bits_equal(call, splat(_COMMA)))
+    within = end - _BIT
+    ends = colons & within | end
+    # A sum carries any bit of a field as far as that field's end.
+    sound = (~ends + (positive & within)) & ~(~ends + (odd & within)) & ends
+    has_reads = True
+    while of_reads:
+        later = ends & (ends - _BIT)
+        has_reads &= (of_reads & 1 == 0) | (sound & (ends ^ later) != 0)
+        ends = later
+        of_reads >>= 1
+    return has_reads
+
+
+@helper
+def _fields_of_reads(fields: Array) -> int:
+    """A bit for each that could show a call to have no reads; or -1, if all must be parsed."""
+    flags = 0
+    for field in range(1, len(fields)):
+        if fields[field] in (GT, FT) or field >= BYTE_LANES - 1:
+            return -1
+        flags |= int(fields[field] not in (0, GQ)) << field
+    return flags
+
+
+@helper
+def _leave(stretches: Array, count: int, record: int, first: int, stop: int, at: int) -> int:
+    stretches[count, 0] = record
+    stretches[count, 1] = first
+    stretches[count, 2] = stop
+    stretches[count, 3] = at
+    return count + 1
+
+
+@kernel
+def read_usual_calls(
+    text: Array, records: Array, roles: Array, has_limits: bool, dosages: Array, stretches: Array
+) -> int:
+    """Fill in their `dosages`. Returns the number of `stretches` that are left for `read_calls`.
+
+    `has_limits` is whether a call needs more than one read, or some quality.
+    """
+    samples = dosages.shape[1]
+    count = 0
+    for record in range(len(records)):
+        facts = records[record]
+        at = facts[START]
+        end = facts[END]
+        alt = facts[ALT]
+        fields = roles[facts[FORMAT]]
+        row = dosages[record]
+        of_reads = _fields_of_reads(fields)
+        is_sound = not (facts[FAILED] or facts[UNREAD])
+        is_plain = fields[0] == GT and alt <= 1 and is_sound and facts[PAIRS] < 0
+        is_bare = is_plain and end - at == 4 * samples - 1
+        sample = 0
+        if is_bare and _read_bare_calls(text[at:end], alt, row):
+            sample = samples - 1
+            at += 4 * sample
+        # Each later record may need a stretch.
+        room = len(stretches) - (len(records) - record)
+        if is_plain and of_reads >= 0 and not has_limits:
+            while sample < samples - 1 and at + BYTE_LANES <= len(text) and count < room:
+                length = lowest_bit(bits_equal(load(text, at), splat(_TAB)))
+                if length == BYTE_LANES or at + length >= end:
+                    break
+                call = text[at : at + _GENOTYPE_BYTES + 1]
+                dosage, is_usual = _genotype(call[0], call[1], call[2], alt)
+                is_usual &= (length == _GENOTYPE_BYTES) | (call[_GENOTYPE_BYTES] == _COLON)
+                is_usual &= (dosage < 0) | _has_reads(text, at, length, of_reads)
+                row[np.uint64(sample)] = dosage
+                if not is_usual:
+                    count = _leave(stretches, count, record, sample, sample + 1, at)
+                at += length + 1
+                sample += 1
+        count = _leave(stretches, count, record, sample, samples, at)
+    return count
