@@ -58,6 +58,16 @@ def collecting(inherited: Iterable[Caveat] = ()) -> Iterator[Caveats]:
         _collected.reset(token)
 
 
+def is_heard() -> bool:
+    return not _unheard.get()
+
+
+def pass_on(caveats: Iterable[Caveat]) -> None:
+    """Give the result that is being made some caveats that have been said already."""
+    if (collected := _collected.get()) is not None:
+        collected.update(caveats)
+
+
 def caveats_to_json(caveats: Iterable[Caveat]) -> list[dict[str, str]]:
     return [caveat._asdict() for caveat in caveats]
 

@@ -45,10 +45,15 @@ def class_moments(
     members = np.eye(n_classes, dtype=values.dtype)[:, classes]
     if weights is not None:
         members = members * weights
-    present = ~np.isnan(values)
+    missing = np.isnan(values)
+    residuals = values.copy()
+    residuals[missing] = 0
+    present = (~missing).astype(members.dtype)
     counts = members @ present.T
-    means = ratio(members @ np.where(present, values, 0).T, counts)
-    return counts, means, np.where(present, values - means.T.take(classes, axis=1), 0)
+    means = ratio(members @ residuals.T, counts)
+    residuals = residuals - means.T.take(classes, axis=1)
+    residuals *= present
+    return counts, means, residuals
 
 
 def sample_span(values: Floats) -> tuple[Floats, Callable[[Floats], Floats]]:

@@ -18,6 +18,7 @@ from snpselect.core.version import code_digest
 from snpselect.evaluation.batches import independent_cohort, state_batches, with_other_batches
 from snpselect.evaluation.confounds import state_confounds
 from snpselect.evaluation.exposure import AS_IT_STANDS, Exposure
+from snpselect.evaluation.replays import replayed_once
 from snpselect.evaluation.settings import FoldSettings
 from snpselect.io.records import version_for
 from snpselect.models.training import default_classifier
@@ -71,7 +72,7 @@ class Plan:
     def runs_in(self, split: Split, context: Context) -> list[Sequence[Run]]:
         """For each selection, the runs to score on this split."""
         if self.protocol == "nested":
-            replayed = replay(self.recipes, self.dataset.restricted_to(split.train), context)
+            replayed = replayed_once(self.recipes, self.dataset.restricted_to(split.train), context)
             wanted = [{run.number for run in each.runs} for each in self.selections]
             return [
                 [run for run in each.runs if run.number in numbers]

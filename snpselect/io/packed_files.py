@@ -3,6 +3,7 @@
 import os
 import tempfile
 import weakref
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from snpselect.loci.biallelic.packing import Packed, packed_width
 
 _READ_THROUGH_BYTES = 2**14
 _LONGEST_READ = 2**22
+# A file this small is read once, and held.
+_MOST_HELD = 2**24
 
 
 class UnseenFileError(Exception):
@@ -66,8 +69,14 @@ class PackedFile:
         # The file may be gone, or out of sight, where a pickle is opened.
         return np.asarray, (self[:],)
 
+    @cached_property
+    def _whole(self) -> Array:
+        return self._read(0, self.shape[0])
+
     def __getitem__(self, markers: Any) -> Array:
         rows = np.arange(*markers.indices(self.shape[0])) if isinstance(markers, slice) else markers
+        if self.shape[0] * self.shape[1] <= _MOST_HELD:
+            return self._whole.take(rows, axis=0)
         if not len(rows) or (np.diff(rows) == 1).all():
             return self._read(rows[0] if len(rows) else 0, len(rows))
         order = np.argsort(rows)
@@ -81,14 +90,19 @@ class PackedFile:
         starts = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(rows)]
         for start, stop in pairwise(starts):
             first = rising[start]
-            out[order[start:stop]] = self._read(first, rising[stop - 1] - first + 1)[
-                rising[start:stop] - first
-            ]
-        return out
+            if stop == start + 1:
+                self._fill(out[order[start]], first)
+                continue
+            stretch = self._read(first, rising[stop - 1] - first + 1)
+            out[order[start:stop]] = stretch[rising[start:stop] - first]
+        return self._without_spare_bits(out)
 
     def _read(self, first: int, count: int) -> Array:
         block = np.empty((count, self.shape[1]), np.uint8)
-        flat = block.reshape(-1)
+        self._fill(block.reshape(-1), first)
+        return self._without_spare_bits(block)
+
+    def _fill(self, flat: Array, first: int) -> None:
         offset = self.start + first * self.shape[1]
         while len(flat):
             got = os.preadv(self.descriptor, [flat.data], offset)
@@ -96,6 +110,8 @@ class PackedFile:
                 raise SnpselectError(f"{self.path} changed while it was being read. Run again.")
             flat = flat[got:]
             offset = offset + got
+
+    def _without_spare_bits(self, block: Array) -> Array:
         if self.last_byte_mask != 0xFF:
             block[:, -1] &= self.last_byte_mask
         return block

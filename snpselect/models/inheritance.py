@@ -30,6 +30,8 @@ class Inheritance:
         # Positions among the profile's markers.
         self.used = spread(len(whole.layout), _MOST_MARKERS)
         self.profile = whole.of_markers(self.used)
+        # How many samples are weighed at once.
+        self.block = min(_MOST_SAMPLES, _BLOCK_VALUES // self.profile.layout.total)
         snps = self.profile.snps
         self.pool = GenePool(
             snps.frequencies,
@@ -41,7 +43,7 @@ class Inheritance:
         )
 
     def blocks(self, samples: int) -> Iterator[slice]:
-        return spans(samples, min(_MOST_SAMPLES, _BLOCK_VALUES // self.profile.layout.total))
+        return spans(samples, self.block)
 
     def genotypes(self, view: View) -> Genotypes:
         """At the used markers. `view` has all of the profile's."""
@@ -76,11 +78,14 @@ def find_hybrids(profile: Profile, view: View, classes: ClassCodes) -> Hybrids:
     """Among the classes of the training samples in `view`."""
     inheritance = Inheritance(profile, NO_HYBRIDS)
     pool = inheritance.pool
-    found = [NO_HYBRIDS]
     # A class that lacks heterozygotes is no first cross.
-    for code in np.flatnonzero(pool.inbreeding == 0) if pool.classes > 2 else ():
-        members = view.rows[classes == code]
-        members = members[np.argsort(view.dataset.sample_hashes[members])[:_MEMBERS_ASKED]]
-        origins = pool.origins(pool.samples(inheritance.genotypes(view.of_rows(members))))
-        found.append(hybrids_among(origins, np.full(len(members), code), pool.classes))
+    codes = np.flatnonzero(pool.inbreeding == 0) if pool.classes > 2 else np.empty(0, int)
+    by_hash = np.argsort(view.dataset.sample_hashes[view.rows])
+    found = [NO_HYBRIDS]
+    for part in spans(len(codes), inheritance.block // _MEMBERS_ASKED):
+        asked = np.concatenate(
+            [by_hash[classes[by_hash] == code][:_MEMBERS_ASKED] for code in codes[part]]
+        )
+        origins = pool.origins(pool.samples(inheritance.genotypes(view.of_rows(view.rows[asked]))))
+        found.append(hybrids_among(origins, classes[asked], pool.classes))
     return np.vstack(found)

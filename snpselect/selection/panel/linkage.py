@@ -8,10 +8,14 @@ from typing import Protocol
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, Ints, MarkerRows, spread
+from snpselect.core.arrays import Floats, Ints, MarkerRows, ratio, spread
 from snpselect.core.locus_type import ClassPoints, ClassSpace, features_of
-from snpselect.core.moments import class_moments, unit_rows
-from snpselect.selection.panel.separation import all_separations, weighted_separation
+from snpselect.core.moments import class_moments
+from snpselect.selection.panel.separation import (
+    all_separations,
+    weighted_separation,
+    weighted_separation_for_reuse,
+)
 
 # Enough to see linkage that matters.
 _LINKAGE_SAMPLES = 1500
@@ -76,7 +80,7 @@ class Independent:
         self.novelty = np.ones(points.places.shape[2], np.float32)
         self._points = points
         self._correlations = correlations
-        self._separation = weighted_separation(points)
+        self._separation = weighted_separation_for_reuse(points)
         self._means = points.places[0] - points.places[0].mean(axis=0)
         self._chance = _CHANCE_R2 / max(correlations.freedom, _CHANCE_R2 + 1)
 
@@ -166,7 +170,7 @@ def _residuals(space: ClassSpace, pool: Ints) -> Floats:
     view = features_of(space.view.of_markers(pool).of_rows(cohort.rows[kept])).view
     residuals = np.empty((len(view.markers), len(kept)), np.float32)
     for part in view.blocks():
-        residuals[part] = unit_rows(
-            class_moments(view.values(part), cohort.classes[kept], len(cohort.names))[2]
-        )
+        own = class_moments(view.values(part), cohort.classes[kept], len(cohort.names))[2]
+        lengths = np.sqrt(np.einsum("ij,ij->i", own, own))
+        np.multiply(own, ratio(1, lengths)[:, None], out=residuals[part])
     return residuals

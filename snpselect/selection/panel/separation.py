@@ -7,11 +7,17 @@ import numpy as np
 from snpselect.core.arrays import ClassCodes, Floats
 from snpselect.core.locus_type import ClassPoints
 
+_MOST_IN_A_TABLE = 2**23
+
 
 def separation(points: ClassPoints, first: ClassCodes, second: ClassCodes) -> Floats:
     """Pairs × markers."""
+    return points.markers.sum(_by_feature(points, first, second))
+
+
+def _by_feature(points: ClassPoints, first: ClassCodes | int, second: ClassCodes) -> Floats:
     squares = sum((axis[first] - axis[second]) ** 2 for axis in points.places)
-    return points.markers.sum(squares * points.call_rates[first] * points.call_rates[second])
+    return np.asarray(squares * points.call_rates[first] * points.call_rates[second])
 
 
 def all_separations(points: ClassPoints, feature: int) -> Floats:
@@ -35,6 +41,18 @@ def weighted_separation(points: ClassPoints) -> Callable[[Floats], Floats]:
     """A function from pair weights (classes × classes) to each feature's weighted separation."""
     left, right = _factors(points)
     return lambda weights: 2 * np.einsum("dkm,dkm->m", left, weights.astype(np.float32) @ right)
+
+
+def weighted_separation_for_reuse(points: ClassPoints) -> Callable[[Floats], Floats]:
+    """As `weighted_separation`. A table of pairs × features is quicker, while it stays in cache."""
+    classes, features = points.call_rates.shape
+    first, second = np.triu_indices(classes, 1)
+    if len(first) * features > _MOST_IN_A_TABLE:
+        return weighted_separation(points)
+    table = np.empty((len(first), features), np.float32)
+    for code in range(classes - 1):
+        table[first == code] = _by_feature(points, code, second[first == code])
+    return lambda weights: (weights + weights.T)[first, second].astype(np.float32) @ table
 
 
 def _factors(points: ClassPoints) -> tuple[Floats, Floats]:
