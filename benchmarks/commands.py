@@ -4,7 +4,7 @@ import gzip
 import shutil
 
 from benchmarks import inputs
-from benchmarks.harness import ROOT, WEKA, beside_peer, row, table, times
+from benchmarks.harness import ROOT, WEKA, beside_peer, row, table
 
 HEADER = ("Job", "Command line", "API", "Fastest peer", "Ratio")
 
@@ -246,19 +246,3 @@ def start_up(bench):
         "`report`",
         *beside_peer(bench.ours("report chain"), bench.api("ss.write_report('chain')"), None, ""),
     )
-
-
-def growth(bench):
-    table("Ten times the markers, at 1,000 samples (API)", "Job", "30,000", "300,000", "Growth")
-    for name, call in {
-        "rank": "ss.rank(read())",
-        "panel": "ss.panel(read())",
-        "pca": "ss.pca(read())",
-        "evaluate": "data = read(); ss.evaluate(data, ss.panel(data))",
-    }.items():
-        stems = [inputs.genotypes(bench, (1000, markers, 20)) for markers in (30_000, 300_000)]
-        few, many = (
-            bench.api(call, f"read = lambda: ss.read('{stem}', label_column='family')")
-            for stem in stems
-        )
-        row(f"`{name}`", f"{few:.3g} s", f"{many:.3g} s", times(many / few))

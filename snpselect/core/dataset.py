@@ -231,24 +231,28 @@ class Dataset:
 
     def values(self, markers: Markers, rows: SampleRows | None = None) -> Floats:
         """A fresh markers × samples array, with NaN for missing."""
-        block = self.matrix[markers]
-        values = self.loci.values(block, len(self.samples))
-        shared = values is block and isinstance(markers, slice)
-        return self.of_rows(values.copy() if shared else values, rows)
+        values = self.decoded(self.loci.values, markers, rows)
+        is_shared = isinstance(self.matrix, np.ndarray) and np.may_share_memory(values, self.matrix)
+        return values.copy() if is_shared else values
 
     def genotypes(self, markers: Markers, rows: SampleRows | None = None) -> Ints:
         """Markers × samples of an inherited type, numbered as in `core.genotypes`."""
-        return self.of_rows(self.loci.genotypes(self.matrix[markers], len(self.samples)), rows)
+        return self.decoded(self.loci.genotypes, markers, rows)
+
+    def decoded(
+        self, decode: Callable[[Any, int], Array], markers: Markers, rows: SampleRows | None
+    ) -> Array:
+        """Markers × samples, by a method of the locus type."""
+        block = self.matrix[markers]
+        samples = len(self.samples)
+        if rows is None or (len(rows) == samples and (rows == np.arange(samples)).all()):
+            return decode(block, samples)
+        block, samples, rows = self.loci.narrowed(block, samples, rows)
+        return decode(block, samples).take(rows, axis=1, mode="wrap")
 
     def allele_pairs(self, markers: Markers, rows: SampleRows) -> Ints:
         """Samples × markers × 2: each call's lower and higher allele, or -1 twice."""
         return np.stack(alleles_of(self.genotypes(markers, rows).T), axis=2)
-
-    def of_rows(self, block: Array, rows: SampleRows | None) -> Array:
-        """Some columns of a markers × samples block."""
-        if rows is None or np.array_equal(rows, np.arange(len(self.samples))):
-            return block
-        return block.take(rows, axis=1, mode="wrap")
 
     def of_markers(self, markers: MarkerRows) -> Self:
         """As if the file had held only these."""

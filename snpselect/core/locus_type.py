@@ -238,8 +238,9 @@ class LocusType(ABC):
     def from_cells(self, cells: pa.Array, samples: int, markers: pa.Table) -> Any:
         """Rows of a matrix, from a data file's cells, one sample after another."""
 
-    @abstractmethod
-    def empty_matrix(self, markers: pa.Table, samples: int) -> Any: ...
+    def narrowed(self, block: Any, samples: int, rows: SampleRows) -> tuple[Any, int, SampleRows]:
+        """The same three, for a block that may have lost samples that are not in `rows`."""
+        return block, samples, rows
 
     def subset(self, dataset: Dataset, markers: MarkerRows) -> tuple[LocusType, Any]:
         """The type and the matrix of a file that held only these markers."""

@@ -10,6 +10,10 @@ from snpselect.core.arrays import Bools, Floats, MarkerRows, SampleRows, ratio
 from snpselect.core.dataset import Dataset
 from snpselect.core.settings.values import TransformSettings
 
+# Transformed values that a dataset keeps: 256 MiB. Folds may each have their own transform.
+_MOST_KEPT = 2**25
+_MOST_TRANSFORMS = 8
+
 
 @dataclass(frozen=True)
 class Transform:
@@ -22,6 +26,14 @@ class Transform:
     def describe(self) -> str:
         steps = {"counts per million": self.cpm, "log2": self.log_knee is not None}
         return ", then ".join(step for step, taken in steps.items() if taken)
+
+    def values(self, dataset: Dataset, markers: MarkerRows, rows: SampleRows) -> Floats:
+        values = dataset.values(markers, rows)
+        if self.cpm:
+            values *= ratio(1e6, dataset.library_sizes[rows], np.nan)
+        if knee := self.log_knee:
+            values = np.arcsinh(values / knee) / np.log(2) + np.log2(knee / 2)
+        return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,19 +57,47 @@ class View:
     def missing(self, part: slice = slice(None)) -> Bools:
         """Markers × samples."""
         dataset = self.dataset
-        missing = dataset.loci.missing(dataset.matrix[self.markers[part]], len(dataset.samples))
+        missing = dataset.decoded(dataset.loci.missing, self.markers[part], self.rows)
         if self.transform.cpm:  # A sample with no reads has no values.
-            missing = missing | (dataset.library_sizes == 0)
-        return dataset.of_rows(missing, self.rows)
+            return missing | (dataset.library_sizes[self.rows] == 0)
+        return missing
 
     def values(self, part: slice = slice(None)) -> Floats:
         """Markers × samples, with NaN for missing."""
-        values = self.dataset.values(self.markers[part], self.rows)
-        if self.transform.cpm:
-            values *= ratio(1e6, self.dataset.library_sizes[self.rows], np.nan)
-        if knee := self.transform.log_knee:
-            values = np.arcsinh(values / knee) / np.log(2) + np.log2(knee / 2)
-        return values
+        markers = self.markers[part]
+        if self.transform.log_knee and (kept := _Logarithms.of(self.dataset, self.transform)):
+            return kept.at(self.dataset, markers).take(self.rows, axis=1)
+        return self.transform.values(self.dataset, markers, self.rows)
+
+
+class _Logarithms:
+    """Each marker's transformed values, from when they are first asked for.
+
+    Every fold and classifier reads them many times, and a logarithm costs more than the rest.
+    """
+
+    def __init__(self, dataset: Dataset, transform: Transform) -> None:
+        self._transform = transform
+        self._values = np.empty(dataset.matrix.shape)
+        self._done = np.zeros(dataset.n_markers, bool)
+
+    @classmethod
+    def of(cls, dataset: Dataset, transform: Transform) -> _Logarithms | None:
+        """None if there is no room for them."""
+        room = min(_MOST_TRANSFORMS, _MOST_KEPT // (dataset.n_markers * len(dataset.samples)))
+        kept = dataset.memo.get(cls, {})
+        if room and transform not in kept:
+            # A new dictionary, since other threads may be reading the old.
+            kept = dict([*kept.items(), (transform, cls(dataset, transform))][-room:])
+            dataset.memo[cls] = kept
+        return kept.get(transform)
+
+    def at(self, dataset: Dataset, markers: MarkerRows) -> Floats:
+        if len(new := markers[~self._done[markers]]):
+            everyone = np.arange(len(dataset.samples))
+            self._values[new] = self._transform.values(dataset, new, everyone)
+            self._done[new] = True
+        return self._values[markers]
 
 
 def view_of(

@@ -42,8 +42,9 @@ def bred(
 
 def _linkage_of(markers: pa.Table, maternal: Bools) -> LinkageMap:
     chromosomes = column_or_none(markers, "chromosome")
+    placed = {name for name in set(chromosomes) if name and plain_chromosome(name) not in UNPLACED}
     positions = [
-        position if position and plain_chromosome(chromosome) not in UNPLACED else 0
+        position if position and chromosome in placed else 0
         for chromosome, position in zip(
             chromosomes, column_or_none(markers, "position"), strict=True
         )

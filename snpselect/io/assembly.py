@@ -92,7 +92,7 @@ def assemble_parsed(
     samples = list(samples)
     if parsed.odd_loci and (unsound := parsed.odd_loci.unsound(path, markers["marker"])).any():
         markers = markers.filter(~unsound)
-        parsed = parsed.of_markers(np.flatnonzero(~unsound))
+        parsed = parsed.of_markers(np.flatnonzero(~unsound), len(samples))
     matrix = parsed.matrix
     if parsed.alleles:
         odd_loci = parsed.odd_loci.loci() if parsed.odd_loci else []

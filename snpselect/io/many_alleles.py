@@ -1,5 +1,6 @@
 """The loci of a file that a dosage can't hold: with more than two alleles, or haploid."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,13 +9,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Bools, Ints
+from snpselect.core.arrays import Bools, Ints, spans
 from snpselect.core.genotypes import genotypes_of
 from snpselect.core.limits import MAX_ALLELES, check_limit
 from snpselect.core.markers import haploid, with_annotations
 from snpselect.core.messages import counted, notice
+from snpselect.io.packed_files import rebuilt
 from snpselect.loci.biallelic.packing import MISSING, Packed, allele_rows, unpack
 from snpselect.loci.multiallelic.matrix import AlleleMatrix
+
+_BLOCK_CALLS = 2**24
 
 
 class Locus(NamedTuple):
@@ -39,6 +43,10 @@ class Locus(NamedTuple):
         both = codes[np.minimum([first, np.where(lone, first, second)], len(codes) - 1)]
         is_haploid = bool(lone.all() and (first >= 0).any())
         return cls(row, [names[code] for code in kept], genotypes_of(*both), is_haploid)
+
+    def without_calls(self, rows_before: int) -> Locus:
+        """Of a block, once its genotypes are packed: at its row in the whole file."""
+        return self._replace(row=rows_before + self.row, genotypes=np.empty(0, np.int32))
 
 
 def vcf_locus(row: int, pairs: Ints, listed: Sequence[str]) -> Locus:
@@ -75,11 +83,21 @@ def ploidy_of(is_haploid: Bools) -> dict[str, pa.Array]:
 
 
 def with_loci(
-    path: Path, markers: pa.Table, packed: Packed, loci: Sequence[Locus], samples: int
+    path: Path, markers: pa.Table, packed: Any, loci: Sequence[Locus], samples: int
 ) -> tuple[pa.Table, Any]:
     """The markers and their matrix. `loci` are in order, and stand in for their packed rows."""
     markers = annotated(markers, loci)
-    return markers, matrix_of(path, markers, rows_with_loci(markers, packed, loci, samples), loci)
+    rows = [locus.row for locus in loci]
+
+    def block(part: slice) -> Packed:
+        own = loci[bisect_left(rows, part.start) : bisect_left(rows, part.stop)]
+        own = [locus._replace(row=locus.row - part.start) for locus in own]
+        return rows_with_loci(markers[part], packed[part], own, samples)
+
+    if loci or allele_rows(markers).several.any():
+        blocks = map(block, spans(len(markers), _BLOCK_CALLS // samples))
+        packed = rebuilt(packed, samples, blocks)
+    return markers, matrix_of(path, markers, packed, loci)
 
 
 def rows_with_loci(
@@ -104,6 +122,11 @@ def matrix_of(path: Path, markers: pa.Table, rows: Any, loci: Sequence[Locus]) -
         notice(f"{path}: more than two alleles at {many:,} of {counted(len(markers), 'locus')}.")
     if lone := int(haploid(markers).sum()):
         notice(f"{path}: {counted(lone, 'locus')} with one allele to a sample, read as haploid.")
+    return laid_out(markers, rows)
+
+
+def laid_out(markers: pa.Table, rows: Any) -> Any:
+    """The matrix that has these packed rows."""
     layout = allele_rows(markers)
     return AlleleMatrix(rows, layout) if layout.several.any() else rows
 

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import weakref
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -10,15 +11,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from snpselect.core.arrays import Array
+from snpselect.core.arrays import Array, spans
 from snpselect.core.limits import check_shape
 from snpselect.core.messages import SnpselectError
-from snpselect.loci.biallelic.packing import Packed, packed_width
+from snpselect.loci.biallelic.packing import Packed, pack, packed_width, unpack
 
 _READ_THROUGH_BYTES = 2**14
 _LONGEST_READ = 2**22
 # A file this small is read once, and held.
 _MOST_HELD = 2**24
+_STRIP_BYTES = 2**25
+_BLOCK_CALLS = 2**22
 
 
 class UnseenFileError(Exception):
@@ -48,6 +51,8 @@ class PackedFile:
     """It owns the descriptor. Its rows begin at byte `start`."""
 
     address: Address | None = None
+    # If it is a scratch file: where others that are made from it belong.
+    folder: Path | None = None
 
     def __init__(self, path: Path, descriptor: int, rows: int, samples: int, start: int) -> None:
         self.path = path
@@ -68,6 +73,16 @@ class PackedFile:
     def __reduce__(self) -> Any:
         # The file may be gone, or out of sight, where a pickle is opened.
         return np.asarray, (self[:],)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def columns(self, part: slice) -> Array:
+        """These bytes of every row."""
+        out = np.empty((len(self), part.stop - part.start), np.uint8)
+        for number, row in enumerate(out):
+            self._fill(row, number, part.start)
+        return out
 
     @cached_property
     def _whole(self) -> Array:
@@ -102,8 +117,8 @@ class PackedFile:
         self._fill(block.reshape(-1), first)
         return self._without_spare_bits(block)
 
-    def _fill(self, flat: Array, first: int) -> None:
-        offset = self.start + first * self.shape[1]
+    def _fill(self, flat: Array, first: int, byte: int = 0) -> None:
+        offset = self.start + first * self.shape[1] + byte
         while len(flat):
             got = os.preadv(self.descriptor, [flat.data], offset)
             if not got:
@@ -129,6 +144,7 @@ class PackedRows:
         self._file = folder and tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
 
     def add(self, packed: Packed) -> None:
+        packed = np.ascontiguousarray(packed)
         self._count += len(packed)
         if not self._file:
             self._held += packed.data
@@ -150,4 +166,31 @@ class PackedRows:
             )
         with self._file:
             descriptor = os.dup(self._file.fileno())
-        return PackedFile(self._folder, descriptor, self._count, self._samples, 0)
+        file = PackedFile(self._folder, descriptor, self._count, self._samples, 0)
+        file.folder = self._folder
+        return file
+
+
+def rebuilt(source: Any, samples: int, blocks: Iterable[Packed]) -> Any:
+    """A matrix of these blocks, which is kept where `source` is."""
+    return packed_matrix(samples, source.folder if isinstance(source, PackedFile) else None, blocks)
+
+
+def packed_matrix(samples: int, folder: Path | None, blocks: Iterable[Packed]) -> Any:
+    rows = PackedRows(samples, folder)
+    for block in blocks:
+        rows.add(block)
+    return rows.matrix()
+
+
+def transposed_calls(packed: Any, calls: int) -> Any:
+    """A row for each of the `calls` in a row of `packed`."""
+
+    def blocks() -> Iterator[Packed]:
+        for wide in spans(packed.shape[1], _STRIP_BYTES // len(packed)):
+            strip = packed.columns(wide) if isinstance(packed, PackedFile) else packed[:, wide]
+            for part in spans(strip.shape[1], min(256, _BLOCK_CALLS // len(packed))):
+                left = calls - 4 * (wide.start + part.start)
+                yield pack(np.ascontiguousarray(unpack(strip[:, part], left).T))
+
+    return rebuilt(packed, len(packed), blocks())

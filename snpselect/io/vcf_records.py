@@ -38,7 +38,6 @@ _WHOLE_CALL = re.compile(r"[/|]?[\d.]+[/|][\d.]")
 _MOST_FIELDS = 64
 # Where unusual calls are denser than one in so many bytes, all are parsed.
 _BYTES_FOR_A_STRETCH = 128
-_NO_CALLS = np.empty(0, np.int32)
 
 
 class Records(NamedTuple):
@@ -48,7 +47,7 @@ class Records(NamedTuple):
     # Only where a model's markers are wanted.
     phred: Array
     tally: Ints
-    # Those whose alleles were all read, by their rows in this block, less their genotypes.
+    # Those whose alleles were all read, by their rows in this block.
     loci: list[Locus]
     with_genotypes: int
     multiallelic: int
@@ -138,7 +137,7 @@ class RecordReader:
             packed,
             phred,
             tally,
-            [locus._replace(genotypes=_NO_CALLS) for locus in loci],
+            loci,
             with_genotypes=int(with_genotypes),
             multiallelic=int((real > 1).sum()),
             lists_reference=bool(is_reference.any()),

@@ -108,11 +108,16 @@ def read_deficit(reads: Floats, probabilities: Floats, classes: ClassCodes) -> D
     """
     logs = np.log(probabilities)
     surprise = (probabilities * logs).sum(axis=0) - logs
-    variance = (probabilities * surprise**2).sum(axis=0)[classes].T
-    surprise = surprise[:, classes].transpose(0, 2, 1)
-    posteriors = genotype_posteriors(reads, probabilities, classes)
-    expected = (posteriors * surprise).sum(axis=0)
-    doubt = (posteriors * surprise**2).sum(axis=0) - expected**2
+    variance = (probabilities * surprise**2).sum(axis=0)[classes]
+    # Samples × markers from here on.
+    surprise = surprise.take(classes, axis=1)
+    weighted = probabilities.take(classes, axis=1)
+    weighted *= reads.transpose(0, 2, 1)
+    total = weighted.sum(axis=0)
+    weighted *= surprise
+    expected = weighted.sum(axis=0) / total
+    weighted *= surprise
+    doubt = weighted.sum(axis=0) / total - expected**2
     # That estimate is unbiased, but with very few reads it can come out at nothing.
-    spread = np.maximum((variance - doubt).sum(axis=0), _LEAST_SPREAD * (expected**2).sum(axis=0))
-    return Deficit(expected.sum(axis=0), spread)
+    spread = np.maximum((variance - doubt).sum(axis=1), _LEAST_SPREAD * (expected**2).sum(axis=1))
+    return Deficit(expected.sum(axis=1), spread)

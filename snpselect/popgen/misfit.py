@@ -28,6 +28,8 @@ def misfit(
     Each gamete is samples × frequencies: of `alt` at the SNPs, then of the columns of `alleles`.
     """
     reads, pairs = genotypes
+    # Laid out as the gametes are, with a sample's markers together.
+    reads = np.ascontiguousarray(reads.transpose(0, 2, 1)).transpose(0, 2, 1)
     snps = len(marker_inbreeding)
     first, second = (gamete[:, :snps] for gamete in gametes)
     first_alleles, second_alleles = (gamete[:, snps:].astype(float) for gamete in gametes)
@@ -45,7 +47,9 @@ def misfit(
     inbreeding = np.clip(lacking, 0, most_inbred)
 
     own = np.arange(len(first))
-    probabilities = cross_probabilities(first, second, inbreeding, marker_inbreeding)
+    probabilities = cross_probabilities(
+        first, second, inbreeding.astype(first.dtype), marker_inbreeding
+    )
     deficit = read_deficit(reads, probabilities, own)
     deficit = deficit.plus(alleles.deficit(pairs, first_alleles, second_alleles, inbreeding, own))
     unexplained = np.abs(surplus + inbreeding * expected)

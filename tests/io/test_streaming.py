@@ -1,4 +1,4 @@
-"""Large VCFs: the parser's shortcuts, BGZF on threads, and streaming to a PLINK set."""
+"""Large VCFs: BGZF on threads, and streaming to a PLINK set."""
 
 import gzip
 import io
@@ -10,70 +10,23 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from helpers import matrix, names, read_csv, tool
+from helpers import names, read_csv, tool
+from lab_tables import LAYOUTS, Truth
+from writers import GENOTYPE_WRITERS, Calls
 
 import snpselect
 from benchmarks import vcf_text
-from snpselect.io.files import unpacked
-from snpselect.io.formats import vcf
-from snpselect.io.packed_files import UnseenFileError
-from snpselect.io.tables import text_file
-
-HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
-FIELDS = [
-    "0",
-    "00",
-    "7",
-    "10",
-    ".",
-    "",
-    "0,0",
-    "0,3",
-    "0,0,0",
-    "0,30,9",
-    "0.5",
-    "0.0,0.2",
-    "-1",
-    "x",
-]
+from snpselect.io import many_alleles, packed_files
+from snpselect.io.files import unpacked, writing
+from snpselect.io.formats import bed, pgen, vcf
+from snpselect.io.packed_files import PackedFile, UnseenFileError
+from snpselect.io.tables import matrices, text_file
 
 
 def simulated_vcf(path, samples=200, records=3000, reads=False):
     with Path(path).open("wb") as stream:
         vcf_text.write(stream, samples, records, reads, seed=0)
     return path
-
-
-@pytest.mark.parametrize("keys", ["GT", "GT:DP", "GT:AD:DP:PL", "GT:XX:GL:MIN_DP"])
-def test_the_shortcuts_give_what_the_whole_parser_does(keys, tmp_path):
-    random = np.random.default_rng(0)
-    genotypes = ["0/0", "0|1", "1/0", "1/1", "./.", "0/.", "1", "./1"]
-    chances = np.array([50, 50, 50, 50, 20, 1, 1, 1]) / 223
-
-    def call():
-        fields = random.choice(FIELDS, keys.count(":") - (":" in keys and random.random() < 0.1))
-        return ":".join([random.choice(genotypes, p=chances), *fields])
-
-    rows = ["\t".join(call() for _ in range(70)) for _ in range(150)]
-    read = []
-    # A placeholder as the first ALT leaves the calls of allele 2 to the whole parser.
-    for alt, recode in (("G", "1"), ("<*>,G", "2")):
-        recoded = (
-            "\t".join(
-                cell[:3].replace("1", recode) + cell[3:] if cell[:2] != "1:" else recode + cell[1:]
-                for cell in row.split("\t")
-            )
-            for row in rows
-        )
-        records = (
-            f"1\t{at + 1}\tm{at}\tA\t{alt}\t.\t.\t.\t{keys}\t{row}\n"
-            for at, row in enumerate(recoded)
-        )
-        samples = "\t".join(f"s{at}" for at in range(70))
-        (tmp_path / "d.vcf").write_text(f"{HEADER}{samples}\n{''.join(records)}")
-        read.append(matrix(snpselect.read(tmp_path / "d.vcf")))
-    np.testing.assert_array_equal(*read)
-    assert 0.05 < np.isnan(read[0]).mean() < 0.8
 
 
 @pytest.fixture
@@ -128,6 +81,79 @@ def test_a_streamed_set_is_the_exported_one(reads, cli, monkeypatch):
     for suffix in (".bed", ".bim", ".fam"):
         assert Path(f"new/streamed{suffix}").read_bytes() == Path(f"exported{suffix}").read_bytes()
     assert len(list(Path("new").iterdir())) == 3
+
+
+@pytest.fixture
+def on_disk(monkeypatch):
+    """Nothing is small enough to hold, and a few calls make several blocks. Gives the files."""
+    for module, name in (
+        (packed_files, "_MOST_HELD"),
+        (packed_files, "_STRIP_BYTES"),
+        (packed_files, "_BLOCK_CALLS"),
+        (matrices, "_BLOCK_CALLS"),
+        (many_alleles, "_BLOCK_CALLS"),
+        (pgen, "_BLOCK_CALLS"),
+    ):
+        monkeypatch.setattr(module, name, 60 * (name != "_MOST_HELD"))
+    with mock.patch.object(bed, "write_plink_in_order", wraps=bed.write_plink_in_order) as writer:
+        yield writer
+
+
+def written(stem):
+    return [Path(f"{stem}{suffix}").read_bytes() for suffix in (".bed", ".bim", ".fam")]
+
+
+def streamed_and_held(path, request, **options):
+    """The set from `convert`, whose calls must stay on disk, and that of the data in memory."""
+    held = snpselect.read(path, **options)
+    with writing() as outputs:
+        bed.write_plink_in_order(outputs, Path("held.bed"), held, np.arange(held.n_markers))
+    writer = request.getfixturevalue("on_disk")
+    snpselect.convert(path, "streamed.bed", **options)
+    calls = writer.call_args.args[2].matrix
+    return written("streamed"), written("held"), getattr(calls, "packed", calls)
+
+
+@pytest.mark.parametrize("write", GENOTYPE_WRITERS)
+def test_every_format_streams_to_the_set_that_it_gives_in_memory(write, cli, tmp_path, request):
+    path = write(Calls.draw(3), tmp_path)
+    streamed, held, calls = streamed_and_held(path, request)
+    assert streamed == held
+    assert isinstance(calls, PackedFile) or snpselect.read(path).format == "final-report"
+
+
+TABLES = [layout(Truth.draw(0, 20, 12)) for layout in LAYOUTS]
+
+
+@pytest.mark.parametrize("table", [each for each in TABLES if each.holds not in ("counts", "cts")])
+def test_so_does_every_labs_table(table, cli, tmp_path, request):
+    streamed, held, _ = streamed_and_held(table.write(tmp_path), request)
+    assert streamed == held
+
+
+def test_any_rows_of_a_file_that_is_not_held(tmp_path, on_disk, monkeypatch):
+    monkeypatch.setattr(packed_files, "_READ_THROUGH_BYTES", 20)
+    random = np.random.default_rng(0)
+    whole = random.integers(256, size=(300, 6), dtype=np.uint8)
+    (tmp_path / "calls").write_bytes(b"abc" + whole.tobytes())
+    file = PackedFile.at(tmp_path / "calls", 300, 22, 3)
+    whole[:, -1] &= 0b1111
+    for rows in (slice(7, 90), slice(0), random.integers(300, size=60), np.array([299])):
+        assert np.array_equal(file[rows], whole[rows])
+
+
+@pytest.mark.parametrize("name", ["d.pgen", "d.parquet", "d.gen", "d.csv"])
+def test_loci_with_more_alleles_stream_too(name, cli, request):
+    text = with_header(simulated_vcf(Path("d.vcf"), 31, 120))
+    tool("plink2", "--vcf", text, "--make-pgen", "--out", "d")
+    data = snpselect.read(text)
+    snpselect.save(data, "d.parquet")
+    everything = snpselect.marker_list(names(data))
+    snpselect.export(data, everything, "d.gen", format="genepop")
+    snpselect.export(data, everything, "d.csv", format="csv")
+    streamed, held, calls = streamed_and_held(name, request)
+    assert streamed == held and isinstance(calls, PackedFile)
+    assert held[1].count(b"\n") == 123
 
 
 def test_a_streamed_set_is_plinks(herd, cli):
@@ -201,13 +227,6 @@ def test_an_index_gives_the_calls_of_the_whole_file(herd, cli, change, index, is
     monkeypatch.setattr(vcf, "_straight_through", scan)
     cli("predict d.vcf.gz --model model.json -o indexed.csv")
     assert scan.called != is_used and read_csv("indexed.csv") == read_csv("whole.csv")
-
-
-def test_a_depth_counts_after_forty_other_fields(tmp_path):
-    keys = ":".join(["GT", *(f"X{at}" for at in range(40)), "DP"])
-    calls = "\t".join(f"0/1{':5' * 40}:{depth}" for depth in (0, 9))
-    (tmp_path / "d.vcf").write_text(f"{HEADER}a\tb\n1\t1\tm\tA\tG\t.\t.\t.\t{keys}\t{calls}\n")
-    np.testing.assert_array_equal(matrix(snpselect.read(tmp_path / "d.vcf")).ravel(), [np.nan, 1])
 
 
 def test_labelled_samples_are_not_read_again_by_the_index(cli, monkeypatch):

@@ -39,12 +39,13 @@ def weka(path):
     return {name: float(gain) for name, gain in (row.values() for row in read_csv(path))}
 
 
-@pytest.mark.parametrize("samples", [2, 3, 31, 32, 33, 64, 65, 130])
+@pytest.mark.parametrize("samples", [2, 3, 31, 61, 64, 65, 130, 1300])
 def test_packed_counts_are_plain_counts(samples):
     random = np.random.default_rng(samples)
-    dosages = random.integers(-1, 3, (40, samples)).astype(np.int8)
+    dosages = random.integers(-1, 3, (147, samples)).astype(np.int8)
+    dosages[5] = 2
     assert (unpack(pack(dosages), samples) == dosages).all()
-    data = snpselect.dataset(dosages.T, random.integers(11, size=samples), kind="genotypes")
+    data = snpselect.dataset(dosages.T, random.geometric(0.4, samples), kind="genotypes")
     cohorts = [data.cohort(), data.cohort(np.arange(0, samples, 2))]
     for cohort, counts in zip(cohorts, GenotypeCounter(data, cohorts)(slice(None)), strict=True):
         own = [dosages[:, cohort.rows[cohort.classes == code]] for code in range(len(cohort.names))]

@@ -1,6 +1,7 @@
 """DArT's SNP reports: a row to a SNP, or a row to each of its alleles."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from snpselect.core.dataset import BLOCK_VALUES, Dataset
 from snpselect.core.messages import SnpselectError, notice
 from snpselect.io.assembly import assemble_grid, positions
 from snpselect.io.format import Format
+from snpselect.io.packed_files import rebuilt
 from snpselect.io.request import Request
 from snpselect.io.tables.codings import Dosages
 from snpselect.io.tables.column_names import column_keys, find_column
@@ -63,7 +65,8 @@ def read_dart(request: Request) -> Dataset:
     if references.any():
         _require_pairs(sheet, grid, references)
         rows = rows[1::2]
-    matrix = _dosages(sheet, grid, bool(references.any()))
+    blocks = _dosages(sheet, grid, bool(references.any()))
+    matrix = rebuilt(grid.parsed.matrix, len(grid.column_names), blocks)
     grid = replace(
         grid,
         parsed=replace(grid.parsed, matrix=matrix),
@@ -92,9 +95,8 @@ def _require_pairs(sheet: Sheet, grid: Grid, references: Bools) -> None:
         )
 
 
-def _dosages(sheet: Sheet, grid: Grid, two_rows: bool) -> Array:
+def _dosages(sheet: Sheet, grid: Grid, two_rows: bool) -> Iterator[Array]:
     samples = len(grid.column_names)
-    blocks = []
     for part in spans(len(grid.row_names), 2 * max(1, BLOCK_VALUES // samples)):
         codes = unpack(grid.parsed.matrix[part], samples)
         if two_rows and (codes == 2).any():
@@ -103,8 +105,7 @@ def _dosages(sheet: Sheet, grid: Grid, two_rows: bool) -> Array:
                 f"{sheet.path}, marker {grid.row_names[part.start + row].as_py()!r}, column "
                 f"{grid.column_names[column]!r}: with two rows to a SNP, a cell is 0, 1 or -."
             )
-        blocks.append(pack(_TWO_ROWS[codes[::2], codes[1::2]] if two_rows else _ONE_ROW[codes]))
-    return np.concatenate(blocks)
+        yield pack(_TWO_ROWS[codes[::2], codes[1::2]] if two_rows else _ONE_ROW[codes])
 
 
 def _facts(sheet: Sheet, grid: Grid, snps: pa.StringArray | None) -> dict[str, Any]:

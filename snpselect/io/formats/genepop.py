@@ -50,6 +50,7 @@ def read_genepop(request: Request) -> Dataset:
         raise SnpselectError(f"{path} names no loci between its title line and the first 'pop'.")
 
     coding = Letters(request.settings, True, AlleleCodes(request.settings.missing))
+    coding.rows.spill = request.spill
     samples = []
     populations = []
     block = list[str]()

@@ -85,7 +85,11 @@ def _without_controls(request: Request, grid: Grid, class_column: str) -> Grid:
     kept = np.flatnonzero(~matching(classes, _CONTROLS))
     if count := len(classes) - len(kept):
         notice(f"{request.path}: {counted(count, 'control probe')} left out.")
-    return replace(grid, parsed=grid.parsed.of_markers(kept), row_names=grid.row_names.take(kept))
+    return replace(
+        grid,
+        parsed=grid.parsed.of_markers(kept, len(grid.column_names)),
+        row_names=grid.row_names.take(kept),
+    )
 
 
 NANOSTRING = Format(

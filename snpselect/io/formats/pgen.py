@@ -1,5 +1,7 @@
 """PLINK 2: .pgen with .pvar and .psam."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,7 +13,8 @@ from snpselect.core.markers import marker_table, numbers
 from snpselect.core.messages import SnpselectError
 from snpselect.io.assembly import alleles, assemble, positions
 from snpselect.io.format import Format
-from snpselect.io.many_alleles import vcf_locus, with_loci
+from snpselect.io.many_alleles import Locus, annotated, matrix_of, rows_with_loci, vcf_locus
+from snpselect.io.packed_files import PackedRows
 from snpselect.io.pedigree import (
     parent_columns,
     plink_samples,
@@ -22,9 +25,9 @@ from snpselect.io.pedigree import (
 from snpselect.io.request import Request
 from snpselect.io.tables.lines import Text
 from snpselect.io.tables.sheet import NO_QUOTE, SPACES, Sheet
-from snpselect.loci.biallelic.packing import MISSING, pack, packed_width
+from snpselect.loci.biallelic.packing import MISSING, Packed, pack, packed_width
 
-_BLOCK_CALLS = 2**18
+_BLOCK_CALLS = 2**21
 
 
 def read_pgen(request: Request) -> Dataset:
@@ -34,30 +37,45 @@ def read_pgen(request: Request) -> Dataset:
     samples, columns = _read_psam(_sibling(request, ".psam", ".fam"))
     markers, alts = _read_pvar(_sibling(request, ".pvar", ".pvar.zst", ".bim"))
     allele_counts = numbers(pc.list_value_length(alts)) + 1
-    check_shape(len(markers), len(samples), len(markers) * packed_width(len(samples)))
+    held = 0 if request.spill else len(markers) * packed_width(len(samples))
+    check_shape(len(markers), len(samples), held)
     offsets = np.concatenate([[0], np.cumsum(allele_counts)]).astype(np.uintp)
-    matrix = np.empty((len(markers), packed_width(len(samples))), np.uint8)
+    rows = PackedRows(len(samples), request.spill)
     loci = []
     try:
         with pgenlib.PgenReader(
             bytes(path), len(samples), len(markers), allele_idx_offsets=offsets
         ) as reader:
             for part in spans(len(markers), _BLOCK_CALLS // len(samples)):
-                dosages = np.empty((part.stop - part.start, len(samples)), np.int8)
-                reader.read_range(part.start, part.stop, dosages)
-                matrix[part] = pack(np.maximum(dosages, MISSING))
-            pairs = np.empty((len(samples), 2), np.int32)
-            for marker in np.flatnonzero(allele_counts > 2).tolist():
-                reader.read_alleles(marker, pairs.reshape(-1))
-                listed = [markers["ref"][marker].as_py() or ".", *alts[marker].as_py()]
-                loci.append(vcf_locus(marker, np.maximum(pairs, MISSING), listed))
+                several = np.flatnonzero(allele_counts[part] > 2).tolist()
+                packed, own = _block(reader, part, markers[part], alts[part], several)
+                rows.add(packed)
+                loci += [locus.without_calls(part.start) for locus in own]
     except RuntimeError as error:
         raise SnpselectError(
             f"{path} is damaged, or not from the same set as its .pvar and .psam "
             f"({str(error).strip()})."
         ) from None
-    markers, whole = with_loci(path, markers, matrix, loci, len(samples))
-    return without_excluded(assemble(path, "genotypes", samples, markers, whole, columns))
+    markers = annotated(markers, loci)
+    matrix = matrix_of(path, markers, rows.matrix(), loci)
+    return without_excluded(assemble(path, "genotypes", samples, markers, matrix, columns))
+
+
+def _block(
+    reader: Any, part: slice, markers: pa.Table, alts: pa.ListArray, several: list[int]
+) -> tuple[Packed, list[Locus]]:
+    """`markers` and `alts` are those of this part, and `several` the rows with more alleles."""
+    samples = reader.get_raw_sample_ct()
+    dosages = np.empty((len(markers), samples), np.int8)
+    reader.read_range(part.start, part.stop, dosages)
+    packed = pack(np.maximum(dosages, MISSING))
+    pairs = np.empty((samples, 2), np.int32)
+    loci = []
+    for row in several:
+        reader.read_alleles(part.start + row, pairs.reshape(-1))
+        listed = [markers["ref"][row].as_py() or ".", *alts[row].as_py()]
+        loci.append(vcf_locus(row, np.maximum(pairs, MISSING), listed))
+    return rows_with_loci(annotated(markers, loci), packed, loci, samples) if loci else packed, loci
 
 
 def _sibling(request: Request, *suffixes: str) -> Text:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,8 @@ import pyarrow as pa
 from snpselect.core.arrays import texts
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
-from snpselect.core.locus_type import type_for
+from snpselect.core.limits import check_shape
+from snpselect.core.locus_type import LocusType, type_for
 from snpselect.core.markers import ANNOTATIONS
 from snpselect.core.messages import (
     SnpselectError,
@@ -22,6 +24,8 @@ from snpselect.core.messages import (
 from snpselect.core.sample_prints import Choosers
 from snpselect.io.assembly import assemble
 from snpselect.io.format import Format
+from snpselect.io.many_alleles import laid_out
+from snpselect.io.packed_files import packed_matrix
 from snpselect.io.records import (
     Record,
     from_record,
@@ -81,15 +85,14 @@ def read_stored(request: Request) -> Dataset:
         raise SnpselectError(
             f"{request.path} holds a {record_kind(record)}, where samples' data is expected."
         )
-    dataset: Dataset = from_record(request.path, lambda: _read(request.path, record))
+    dataset: Dataset = from_record(request.path, lambda: _read(request.path, record, request.spill))
     return dataset
 
 
-def _read(path: Path, record: Record) -> Dataset:
+def _read(path: Path, record: Record, spill: Path | None) -> Dataset:
     import pyarrow.parquet as pq
 
     samples = len(record["samples"])
-    start = 0
     with (
         path.open("rb") as stream,
         pq.ParquetFile(stream, page_checksum_verification=True) as stored,
@@ -105,13 +108,14 @@ def _read(path: Path, record: Record) -> Dataset:
         leading = [name for name in _annotations(record["format_version"]) if name in places]
         markers = stored.read(leading).select(leading).combine_chunks().replace_schema_metadata()
         loci = type_for(record["kind"], markers)
-        matrix = loci.empty_matrix(markers, samples)
-        for group in range(stored.num_row_groups):
-            columns = stored.read_row_group(group).columns
-            chunks = [chunk for name in wanted for chunk in columns[places[name]].chunks]
-            part = slice(start, start + len(columns[0]))
-            matrix[part] = loci.from_cells(pa.concat_arrays(chunks), samples, markers[part])
-            start = part.stop
+        blocks = _blocks(stored, [places[name] for name in wanted], loci, markers)
+        if loci.inherited:
+            matrix = laid_out(markers, packed_matrix(samples, spill, (each for _, each in blocks)))
+        else:
+            check_shape(len(markers), samples, 8 * len(markers) * samples)
+            matrix = np.empty((len(markers), samples))
+            for part, block in blocks:
+                matrix[part] = block
     dataset = assemble(path, record["kind"], record["samples"], markers, matrix, record["columns"])
     return replace(
         dataset,
@@ -123,6 +127,19 @@ def _read(path: Path, record: Record) -> Dataset:
         batch_column=record.get("batch_column") or None,
         cts=bool(record.get("cts")),
     )
+
+
+def _blocks(
+    stored: Any, places: list[int], loci: LocusType, markers: pa.Table
+) -> Iterator[tuple[slice, Any]]:
+    """Each row group's markers and values. `places` are the samples' columns."""
+    start = 0
+    for group in range(stored.num_row_groups):
+        columns = stored.read_row_group(group).columns
+        cells = pa.concat_arrays([chunk for at in places for chunk in columns[at].chunks])
+        part = slice(start, start + len(columns[0]))
+        yield part, loci.from_cells(cells, len(places), markers[part])
+        start = part.stop
 
 
 STORED = Format("a converted data file", read_stored, streamed=False)

@@ -54,7 +54,7 @@ def read_vcf(request: Request) -> Dataset:
     count = 0
     blocks = map(Lines.spans, text) if request.is_bcf else request.rest_in_spans()
     for records in _by_index(request, read) or _straight_through(blocks, read):
-        loci += [locus._replace(row=count + locus.row) for locus in records.loci]
+        loci += [locus.without_calls(count) for locus in records.loci]
         count += len(records.sites)
         check_shape(count, len(samples))
         rows.add(records.packed)

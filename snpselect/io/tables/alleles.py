@@ -9,11 +9,11 @@ import numpy as np
 import pyarrow as pa
 
 from snpselect.core.arrays import Array, Bools, Ints, spans
-from snpselect.core.dataset import BLOCK_VALUES
+from snpselect.core.dataset import BLOCK_VALUES, Matrix
 from snpselect.core.limits import check_shape
 from snpselect.core.markers import numbers
 from snpselect.io.tables.numbers import MISSING_WORDS
-from snpselect.loci.biallelic.packing import MISSING, Dosages, Packed, unpack
+from snpselect.loci.biallelic.packing import MISSING, Dosages, unpack
 
 CALL = (
     r"^(?i)([ACGTBDI0N\-]{2}|[ACGTRYSWKMBDIHN]|[+\-]{2}"
@@ -196,14 +196,17 @@ class Loci:
         self.samples += len(pairs)
         return counted | ((called < 2) | third) * np.int8(MISSING)
 
-    def odd_loci(self, packed: Packed, may_be_haploid: bool, doubling: bool) -> tuple[Ints, Array]:
+    def odd_loci(
+        self, packed: Matrix, start: int, may_be_haploid: bool, doubling: bool
+    ) -> tuple[Ints, Array]:
         """Those that a dosage can't hold, and their loci × samples × 2 codes.
 
-        `doubling` says that the file gives a homozygote's allele once.
+        Its loci are the rows of `packed` from `start`. `doubling` says that the file gives a
+        homozygote's allele once.
         """
         rows = np.flatnonzero(self.too_many | (self.half_calls > 0) & (may_be_haploid or doubling))
         whole_calls = [
-            (unpack(packed[rows[part]], self.samples) >= 0).sum(axis=1)
+            (unpack(packed[start + rows[part]], self.samples) >= 0).sum(axis=1)
             for part in spans(len(rows), BLOCK_VALUES // max(self.samples, 1))
         ]
         few = np.concatenate([np.empty(0), *whole_calls]) < _MOST_STRAYS * self.half_calls[rows]
@@ -211,7 +214,9 @@ class Loci:
         check_shape(len(rows), self.samples, _BYTES_A_CALL * len(rows) * self.samples)
         ref, alt = self.alleles[:, rows]
         by_dosage = np.array([[ref, ref], [ref, alt], [alt, alt], [0 * ref, 0 * ref]])
-        pairs = by_dosage[unpack(packed[rows], self.samples), :, np.arange(len(rows))[:, None]]
+        pairs = by_dosage[
+            unpack(packed[start + rows], self.samples), :, np.arange(len(rows))[:, None]
+        ]
         places = np.full(len(self.too_many), -1)
         places[rows] = np.arange(len(rows))
         for samples, markers, codes in self.odd_calls:

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -277,16 +278,14 @@ class Letters(Coding):
         lone = sum(int(each.half_calls.sum()) for each in self.loci)
         return lone > 0 and any(each.has_heterozygotes for each in self.loci)
 
-    def _odd_loci(self, matrix: Array, doubling: bool) -> OddLoci | None:
+    def _odd_loci(self, matrix: Any, doubling: bool) -> OddLoci | None:
         rows = []
         pairs = []
         start = 0
         for block in self.loci:
             end = start + len(block.too_many)
             if block.odd_calls:
-                own_rows, own_pairs = block.odd_loci(
-                    matrix[start:end], self.may_be_haploid, doubling
-                )
+                own_rows, own_pairs = block.odd_loci(matrix, start, self.may_be_haploid, doubling)
                 rows.append(start + own_rows)
                 pairs.append(own_pairs.astype(np.int32) - 1)
             start = end

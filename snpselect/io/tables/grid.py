@@ -90,6 +90,7 @@ def read_grid(
     sheet.head = head
     plan = _plan(sheet, layout, request, survey)
     coding, roles, decoded = plan
+    coding.rows.spill = request.spill
     side = np.flatnonzero(roles != VALUES).tolist()
     in_doubt = roles[decoded] == ""
     # Columns in doubt that can't be values.
@@ -231,7 +232,11 @@ def _grid(
     if len(values) < len(decoded):
         kept = np.flatnonzero(roles[decoded] == VALUES)
         in_rows = layout.samples_in_rows
-        parsed = parsed.of_markers(kept) if in_rows else parsed.of_samples(kept, len(decoded))
+        parsed = (
+            parsed.of_markers(kept, coding.rows.count)
+            if in_rows
+            else parsed.of_samples(kept, len(decoded))
+        )
     names = [header[at] for at in values]
     if coding.paired:
         names = [locus_name(*pair) or pair[0] for pair in zip(names[::2], names[1::2], strict=True)]

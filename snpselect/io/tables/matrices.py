@@ -1,6 +1,8 @@
 """A matrix with a row per marker, built from blocks of a table. Genotypes stay packed."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +12,9 @@ from snpselect.core.arrays import Array, Bools, Ints, spans
 from snpselect.core.limits import check_shape
 from snpselect.core.markers import numbers
 from snpselect.core.settings.inputs import Kind
+from snpselect.io.packed_files import PackedRows, rebuilt, transposed_calls
 from snpselect.io.tables.odd_loci import OddLoci
-from snpselect.loci.biallelic.packing import mirrored, pack, packed_width, unpack
+from snpselect.loci.biallelic.packing import mirrored, pack, unpack
 
 _BLOCK_CALLS = 2**22
 
@@ -19,16 +22,20 @@ _BLOCK_CALLS = 2**22
 @dataclass
 class ParsedMatrix:
     kind: Kind
-    matrix: Array
+    # An array or, of genotypes, perhaps a `PackedFile`.
+    matrix: Any
     alleles: dict[str, pa.StringArray] = field(default_factory=dict)
     odd_loci: OddLoci | None = None
     # By marker.
     half_calls: Ints | None = None
 
-    def of_markers(self, kept: Ints) -> ParsedMatrix:
+    def of_markers(self, kept: Ints, samples: int) -> ParsedMatrix:
+        if self.kind == "expression":
+            return replace(self, matrix=self.matrix[kept])
+        parts = spans(len(kept), _BLOCK_CALLS // samples)
         return ParsedMatrix(
             self.kind,
-            self.matrix[kept],
+            rebuilt(self.matrix, samples, (self.matrix[kept[part]] for part in parts)),
             {name: column.take(kept) for name, column in self.alleles.items()},
             self.odd_loci and self.odd_loci.of_markers(kept),
             None if self.half_calls is None else self.half_calls[kept],
@@ -44,23 +51,27 @@ class ParsedMatrix:
 
         kept = fit(ref, alt)
         swapped = fit(alt, ref) & ~kept
-        rows = np.flatnonzero(swapped)
-        for part in spans(len(rows), _BLOCK_CALLS // samples):
-            dosages = unpack(self.matrix[rows[part]], samples)
-            self.matrix[rows[part]] = pack(mirrored(dosages))
+
+        def recounted(part: slice) -> Array:
+            block = np.array(self.matrix[part])
+            block[swapped[part]] = pack(mirrored(unpack(block[swapped[part]], samples)))
+            return block
+
+        parts = spans(len(self.matrix), _BLOCK_CALLS // samples)
+        matrix = rebuilt(self.matrix, samples, map(recounted, parts))
         named = {"ref": ref, "alt": alt}
         alleles = {
             side: pc.if_else(kept | swapped, named[side], self.alleles[side]) for side in named
         }
-        return replace(self, alleles=alleles)
+        return replace(self, matrix=matrix, alleles=alleles)
 
     def of_samples(self, kept: Ints, samples: int) -> ParsedMatrix:
         if self.kind == "expression":
             return replace(self, matrix=self.matrix.take(kept, axis=1))
         parts = spans(len(self.matrix), _BLOCK_CALLS // samples)
-        blocks = [pack(unpack(self.matrix[part], samples)[:, kept]) for part in parts]
+        blocks = (pack(unpack(self.matrix[part], samples)[:, kept]) for part in parts)
         odd_loci = self.odd_loci and self.odd_loci.of_samples(kept)
-        return replace(self, matrix=np.concatenate(blocks), odd_loci=odd_loci)
+        return replace(self, matrix=rebuilt(self.matrix, len(kept), blocks), odd_loci=odd_loci)
 
 
 class Rows:
@@ -68,40 +79,45 @@ class Rows:
 
     def __init__(self, samples_in_rows: bool) -> None:
         self.samples_in_rows = samples_in_rows
-        self.blocks: list[Array] = []
-        self.count = self.width = self.bytes = 0
+        # Where genotypes are kept, in place of memory.
+        self.spill: Path | None = None
+        self.count = 0
+        self._width = 0
+        self._blocks: list[Array] = []
+        self._packed: PackedRows | None = None
 
     def add(self, block: Array) -> None:
-        self.count = self.count + len(block)
-        self.width = block.shape[1]
-        self.blocks.append(pack(block) if block.dtype == np.int8 else block)
-        self.bytes += self.blocks[-1].nbytes
+        self.count += len(block)
+        self._width = block.shape[1]
         markers, samples = (
-            (self.width, self.count) if self.samples_in_rows else (self.count, self.width)
+            (self._width, self.count) if self.samples_in_rows else (self.count, self._width)
         )
-        check_shape(markers, samples, self.bytes)
+        if block.dtype == np.int8:
+            check_shape(markers, samples)
+            self._packed = self._packed or PackedRows(self._width, self.spill)
+            self._packed.add(pack(block))
+        else:
+            check_shape(markers, samples, markers * samples * block.itemsize)
+            self._blocks.append(block)
 
-    def stacked(self) -> Array:
-        if not self.blocks:
+    def stacked(self) -> Any:
+        if not self._packed:
+            return self._stacked_values()
+        packed = self._packed.matrix()
+        self._packed = None
+        return transposed_calls(packed, self._width) if self.samples_in_rows else packed
+
+    def _stacked_values(self) -> Array:
+        if not self._blocks:
             return np.empty((0, 0), np.uint8)
-        packed = self.blocks[0].dtype == np.uint8
-        flip = self.samples_in_rows and not packed
-        shape = self.count, self.blocks[0].shape[1]
-        matrix = np.empty(shape[::-1] if flip else shape, self.blocks[0].dtype)
-        target = matrix.T if flip else matrix
+        shape = self.count, self._width
+        matrix = np.empty(shape[::-1] if self.samples_in_rows else shape, self._blocks[0].dtype)
+        target = matrix.T if self.samples_in_rows else matrix
         end = self.count
-        while self.blocks:  # Each block is freed once copied.
+        while self._blocks:  # Each block is freed once copied.
             block = np.concatenate(
-                [self.blocks.pop() for _ in range(min(len(self.blocks), 8))][::-1]
+                [self._blocks.pop() for _ in range(min(len(self._blocks), 8))][::-1]
             )
             target[end - len(block) : end] = block
             end -= len(block)
-        return _transposed(matrix, self.width) if self.samples_in_rows and packed else matrix
-
-
-def _transposed(packed: Array, markers: int) -> Array:
-    out = np.empty((markers, packed_width(len(packed))), np.uint8)
-    for part in spans(packed.shape[1], min(256, _BLOCK_CALLS // len(packed))):
-        rows = out[4 * part.start : 4 * part.stop]
-        rows[:] = pack(np.ascontiguousarray(unpack(packed[:, part], len(rows)).T))
-    return out
+        return matrix

@@ -72,6 +72,14 @@ def unpack(packed: Packed, calls: int, floats: bool = False) -> NDArray[Any]:
     return out.reshape(len(packed), 4 * packed.shape[1])[:, :calls]
 
 
+def narrowed(packed: Packed, samples: int, rows: SampleRows) -> tuple[Packed, int, SampleRows]:
+    """Only the bytes that hold these samples, so that a few of many are quick to unpack."""
+    if 4 * len(rows) >= samples:
+        return packed, samples, rows
+    columns, places = np.unique(rows // 4, return_inverse=True)
+    return packed.take(columns, axis=1), 4 * len(columns), 4 * places + rows % 4
+
+
 def mirrored(dosages: Dosages, where: NDArray[np.bool_] | bool = True) -> Dosages:
     """Counting the other allele. Missing calls stay missing."""
     return np.where(where & (dosages >= 0), 2 - dosages, dosages)
@@ -92,4 +100,4 @@ def bit_planes(*conditions: NDArray[np.bool_]) -> NDArray[np.uint64]:
 
 def dosages_of(dataset: Dataset, markers: Markers, rows: SampleRows | None = None) -> Dosages:
     """Markers × samples: copies of the `alt` allele, or MISSING."""
-    return dataset.of_rows(unpack(dataset.matrix[markers], len(dataset.samples)), rows)
+    return dataset.genotypes(markers, rows).astype(np.int8, copy=False)

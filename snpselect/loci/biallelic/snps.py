@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -31,8 +32,8 @@ from snpselect.loci.biallelic.counts import score_counts
 from snpselect.loci.biallelic.packing import (
     MISSING,
     allele_rows,
-    empty_packed,
     genotypes_in,
+    narrowed,
     pack,
     unpack,
 )
@@ -71,15 +72,15 @@ class BiallelicSnps(LocusType):
     def missing(self, block: Array, samples: int) -> Bools:
         return np.asarray(unpack(block, samples) == MISSING)
 
+    def narrowed(self, block: Any, samples: int, rows: SampleRows) -> tuple[Any, int, SampleRows]:
+        return narrowed(block, samples, rows)
+
     def to_cells(self, block: Array, samples: int) -> tuple[Array, Bools]:
         cells = transposed(unpack(block, samples))
         return cells, cells == MISSING
 
     def from_cells(self, cells: pa.Array, samples: int, markers: pa.Table) -> Array:
         return self.from_genotypes(genotypes_in(cells, samples), markers)
-
-    def empty_matrix(self, markers: pa.Table, samples: int) -> Array:
-        return empty_packed(len(markers), samples)
 
     def can_hold(self, markers: pa.Table) -> bool:
         return not allele_rows(markers).several.any()

@@ -18,7 +18,6 @@ from snpselect.core.arrays import (
 )
 from snpselect.core.context import Context
 from snpselect.core.dataset import Cohort, Dataset
-from snpselect.core.limits import check_shape
 from snpselect.core.locus_type import (
     FEWEST_FOR_TWINS,
     TOO_FEW_FOR_ORDER,
@@ -85,10 +84,6 @@ class ExpressedGenes(LocusType):
 
     def from_cells(self, cells: pa.Array, samples: int, markers: pa.Table) -> Array:
         return transposed(numbers(cells).reshape(samples, -1))
-
-    def empty_matrix(self, markers: pa.Table, samples: int) -> Array:
-        check_shape(len(markers), samples, 8 * len(markers) * samples)
-        return np.empty((len(markers), samples))
 
     def identity_codes(
         self, dataset: Dataset, markers: MarkerRows, counted: Sequence[str | None]

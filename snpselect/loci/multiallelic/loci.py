@@ -77,15 +77,16 @@ class MultiallelicLoci(BiallelicSnps):
     def missing(self, block: Any, samples: int) -> Bools:
         return np.asarray(block.first_rows(samples) == MISSING)
 
+    def narrowed(self, block: Any, samples: int, rows: SampleRows) -> tuple[Any, int, SampleRows]:
+        packed, samples, rows = super().narrowed(block.packed, samples, rows)
+        return AlleleMatrix(packed, block.layout), samples, rows
+
     def to_cells(self, block: Any, samples: int) -> tuple[Array, Bools]:
         cells = transposed(block.genotypes(samples))
         return cells, cells == MISSING
 
     def from_cells(self, cells: pa.Array, samples: int, markers: pa.Table) -> Any:
         return self.from_genotypes(genotypes_in(cells, samples).astype(np.int32), markers)
-
-    def empty_matrix(self, markers: pa.Table, samples: int) -> Any:
-        return AlleleMatrix.empty(allele_rows(markers), samples)
 
     def subset(self, dataset: Dataset, markers: MarkerRows) -> tuple[LocusType, Any]:
         block = dataset.matrix[markers]

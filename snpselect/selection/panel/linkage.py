@@ -45,7 +45,7 @@ class Correlations:
         """`gains` say which features may be asked for next."""
         if feature not in self._ready:
             self._look_ahead(feature, gains)
-        return self._ready.pop(feature)
+        return self._ready[feature]
 
     def _look_ahead(self, feature: int, gains: Floats) -> None:
         while len(self._ready) > _MOST_READY:

@@ -1,0 +1,116 @@
+"""What is kept, tabled or narrowed for speed gives what plain work does, on any processor."""
+
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from unittest import mock
+
+import numpy as np
+import pytest
+from helpers import COLON, said
+
+import snpselect
+from snpselect.core import view as views
+from snpselect.core.settings.values import TransformSettings
+from snpselect.core.view import Transform, View
+from snpselect.evaluation import replays
+from snpselect.selection.panel import separation
+from snpselect.selection.panel.greedy import space_of
+
+
+def fresh(data):
+    return replace(data, memo={})
+
+
+def test_fit_reuses_the_folds_of_evaluate_with_their_caveats(herd):
+    data = fresh(herd)
+    few = snpselect.cutoff(snpselect.rank(data, method="ig"), size=10)
+    found = snpselect.ga(data, few, size=12, generations=1)
+    alone = snpselect.fit(fresh(herd), found)
+    assert "fewer than 12 candidates" in said(snpselect.evaluate(data, found, baselines="none"))
+    with mock.patch.object(replays, "replay", side_effect=AssertionError):
+        after = snpselect.fit(data, replace(found, caveats=()))
+    assert after.calibration == alone.calibration
+    assert "fewer than 12 candidates" in said(after)
+
+
+@pytest.mark.parametrize("change", ["folds", "recipe", "groups"])
+def test_other_folds_recipes_or_groups_are_replayed_afresh(change, herd):
+    data = fresh(herd)
+    panel = snpselect.panel(data, size=12)
+    snpselect.evaluate(data, panel, baselines="none", protocol="nested")
+    settings = {"baselines": "none", "seed": 5 if change == "folds" else 0}
+    if change == "recipe":
+        panel = snpselect.panel(data, size=13)
+    if change == "groups":
+        # Groups of one leave the folds as they are.
+        data = replace(data, groups=data.samples)
+    with mock.patch.object(replays, "replay", wraps=replays.replay) as replay:
+        snpselect.evaluate(data, panel, **settings)
+    assert replay.call_count == 5
+
+
+def test_kept_logarithms_are_those_of_their_own_transform(colon, monkeypatch):
+    monkeypatch.setattr(views, "_MOST_TRANSFORMS", 2)
+    data = fresh(colon)
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        transform = Transform(random.random() < 0.5, random.choice([2.0, 50.0]))
+        markers, rows = random.integers(30, size=12), random.integers(62, size=9)
+        plain = data.matrix[markers][:, rows]
+        if transform.cpm:
+            plain = plain * 1e6 / data.matrix.sum(axis=0)[rows]
+        expected = np.log2((plain + np.hypot(plain, transform.log_knee)) / 2)
+        values = View(data, markers, rows, transform).values()
+        np.testing.assert_allclose(values, expected)
+        values[:] = 0
+
+
+def test_a_few_samples_of_many_are_read_as_all_are(herd, shared):
+    markers = np.array([7, 2, 3])
+    for data in (herd, snpselect.read(shared / "genotypes/alewife_msat/data.csv.gz")):
+        for rows in (np.array([119, 3, 2, 64, 3]), np.empty(0, int)):
+            assert np.array_equal(data.genotypes(markers, rows), data.genotypes(markers)[:, rows])
+
+
+def test_the_table_of_pairs_gives_the_gains_of_the_products(herd):
+    points = space_of(herd, herd.cohort(), TransformSettings()).points(np.arange(200))
+    weights = np.random.default_rng(0).random((5, 5))
+    weights += weights.T
+    tabled = separation.weighted_separation_for_reuse(points)(weights)
+    np.testing.assert_allclose(tabled, separation.weighted_separation(points)(weights), atol=1e-5)
+    by_pairs = (separation.all_separations(points, 9) * weights).sum()
+    assert tabled[9] == pytest.approx(by_pairs, rel=1e-5)
+
+
+# The last takes the branch for AVX-512's registers, in the instructions that this processor has.
+PROCESSORS = {
+    "own": "",
+    "generic": "os.environ['NUMBA_CPU_NAME'] = 'generic'",
+    "wide": "from snpselect.kernels import vectors; vectors.HAS_WIDE_REGISTERS = True",
+}
+JOBS = """
+data = ss.read('d.vcf', labels='{labels}')
+colon = ss.read('{colon}')
+panel = ss.panel(data, size=24)
+genes = ss.cutoff(ss.rank(colon), size=100)
+searches = [ss.ga(data, panel, classifier=name, generations=3) for name in ('bayes', 'svm')]
+searches.append(ss.bbo(colon, genes, classifier='knn', generations=3))
+print([each.marker_ids() for each in (ss.rank(data, method='ig'), panel, *searches)])
+print(ss.check_samples(data).table.to_pylist())
+print(ss.predict(data, ss.fit(data, panel)).table.select(['best', 'status']).to_pylist())
+"""
+
+
+@pytest.mark.slow
+def test_results_are_the_same_on_any_processor(herd, herd_stem, tmp_path):
+    snpselect.export(herd, snpselect.qc(herd), tmp_path / "d.vcf", format="vcf")
+    jobs = JOBS.format(labels=f"{herd_stem}_labels.csv", colon=COLON)
+    printed = set()
+    for name, setting in PROCESSORS.items():
+        cache = {"NUMBA_CACHE_DIR": str(tmp_path / name)} if setting else {}
+        script = f"import os\n{setting}\nimport snpselect as ss\n{jobs}"
+        command = [sys.executable, "-c", script]
+        printed.add(subprocess.check_output(command, cwd=tmp_path, env=os.environ | cache))
+    assert len(printed) == 1
