@@ -20,15 +20,15 @@ def _add_squares(sums, value, low, high):  # type: ignore[no-untyped-def]
 
 
 @helper
-def _add_to(out: Array, row: int, column: int, sums, scale: float, fresh: bool) -> None:  # type: ignore[no-untyped-def]
+def _add_to(out: Array, row: int, column: int, sums, fresh: bool) -> None:  # type: ignore[no-untyped-def]
     for half in range(_HALVES):
         at = row * out.shape[1] + column + half * LANES
-        store(out, at, multiply_add(sums[half], splat(scale), splat(0) if fresh else load(out, at)))
+        store(out, at, sums[half] if fresh else sums[half] + load(out, at))
 
 
 @helper
 def _distances(
-    left: Array, right: Array, markers: Array, needed: Array, scale: float, fresh: bool, out: Array
+    left: Array, right: Array, markers: Array, needed: Array, fresh: bool, out: Array
 ) -> None:
     for first in range(0, len(markers), _MARKERS_IN_CACHE):
         block = markers[first : first + _MARKERS_IN_CACHE]
@@ -48,10 +48,10 @@ def _distances(
                     c = _add_squares(c, left[marker, own + np.uint64(2)], low, high)
                     d = _add_squares(d, left[marker, own + np.uint64(3)], low, high)
                 start = fresh and first == 0
-                _add_to(out, row, column, a, scale, start)
-                _add_to(out, row + 1, column, b, scale, start)
-                _add_to(out, row + 2, column, c, scale, start)
-                _add_to(out, row + 3, column, d, scale, start)
+                _add_to(out, row, column, a, start)
+                _add_to(out, row + 1, column, b, start)
+                _add_to(out, row + 2, column, c, start)
+                _add_to(out, row + 3, column, d, start)
 
 
 @helper
@@ -65,24 +65,13 @@ def _mirror(needed: Array, out: Array) -> None:
 
 
 @kernel
-def add_distances(
-    left: Array,
-    right: Array,
-    markers: Array,
-    needed: Array,
-    scale: float,
-    fresh: bool,
-    mirror: bool,
-    out: Array,
-) -> None:
-    """Add `scale` × the squared distance over `markers` to `out`, or overwrite it if `fresh`.
+def add_distances(left: Array, right: Array, markers: Array, needed: Array, out: Array) -> None:
+    """Add the squared distance over `markers` to `out`.
 
     `left` and `right` are markers × samples, padded like `out` to whole tiles. Row i gets its
-    first `needed[i]` columns, a count that never falls; `mirror` copies them over the diagonal.
+    first `needed[i]` columns, a count that never falls.
     """
-    _distances(left, right, markers, needed, scale, fresh, out)
-    if mirror:
-        _mirror(needed, out)
+    _distances(left, right, markers, needed, False, out)
 
 
 @helper
@@ -153,7 +142,7 @@ def cross_validate_neighbours(
         for marker in range(subsets.shape[1]):
             markers[size] = marker
             size += subsets[subset, marker]
-        _distances(values, values, markers[:size], fold_from, 1.0, True, distances)
+        _distances(values, values, markers[:size], fold_from, True, distances)
         _mirror(fold_from, distances)
         for row in range(len(classes)):
             calls[subset, row] = _vote(

@@ -14,8 +14,6 @@ from snpselect.kernels.smo import (
 )
 from snpselect.kernels.vectors import LANES
 
-# The weights sum to zero, so minus half the squared distance acts as the linear kernel.
-LINEAR_SCALE = -0.5
 _DEFAULT_C = {"linear": (0.01, 0.1, 1.0), "rbf": (1.0, 10.0)}
 _DEFAULT_GAMMA_FACTORS = (0.25, 1.0)
 
@@ -32,9 +30,10 @@ def gamma_grid(given: Sequence[float], kernel: str, variance: float) -> Sequence
 
 
 def kernel_matrix(linear: Floats, gamma: float | None, out: Floats | None = None) -> Floats:
+    """`linear` is minus half the squared distance: as weights sum to zero, the linear kernel."""
     if gamma is None:
         return linear
-    scaled = np.multiply(linear, np.float32(gamma / -LINEAR_SCALE), out=out)
+    scaled = np.multiply(linear, np.float32(2 * gamma), out=out)
     return np.exp(scaled, out=scaled)
 
 

@@ -5,33 +5,41 @@ import numpy as np
 from snpselect.core.arrays import Array
 from snpselect.kernels.jit import helper, kernel
 from snpselect.kernels.vcf_calls import ALT, END, FAILED, FORMAT, FT, GQ, GT, PAIRS, START, UNREAD
-from snpselect.kernels.vectors import BYTE_LANES, bits_below, bits_equal, load, lowest_bit, splat
+from snpselect.kernels.vectors import (
+    BYTE_LANES,
+    bits_below,
+    bits_equal,
+    bits_in,
+    four_bytes,
+    load,
+    lowest_bit,
+    splat,
+)
 
-_TAB, _COMMA, _DOT, _SLASH, _ZERO, _ONE, _COLON, _BAR = map(np.uint8, b"\t,./01:|")
+_TAB, _COMMA, _ZERO, _ONE, _COLON = map(np.uint8, b"\t,01:")
 _BIT = np.uint64(1)
-# Those of a diploid genotype, such as 0/1.
-_GENOTYPE_BYTES = 3
+# Calls as their four bytes.
+_REF, _PHASED_REF, _NONE, _PHASED_NONE = np.frombuffer(b"0/0\t0|0\t./.\t.|.\t", "<u4")
+_BOTH_ALLELES = 0x010001
 
 
 @helper
-def _genotype(left: int, phase: int, right: int, alt: int) -> tuple[int, bool]:
+def _genotype(call: int, alt: int) -> tuple[int, bool]:
     """Its dosage, and whether it is two known alleles or none. No branch, so it is vectorised."""
-    spare = np.uint8(alt)
-    is_called = ((left | spare) == _ZERO | spare) & ((right | spare) == _ZERO | spare)
-    is_uncalled = (left == _DOT) & (right == _DOT)
-    is_joined = (phase == _SLASH) | (phase == _BAR)
-    return (left & 1) + (right & 1) - is_uncalled, (is_called | is_uncalled) & is_joined
+    as_ref = np.uint32(call & ~(alt * _BOTH_ALLELES))
+    is_called = (as_ref == _REF) | (as_ref == _PHASED_REF)
+    is_uncalled = (np.uint32(call) == _NONE) | (np.uint32(call) == _PHASED_NONE)
+    return (call & 1) + (call >> 16 & 1) - is_uncalled, bool(is_called | is_uncalled)
 
 
 @helper
-def _read_bare_calls(calls: Array, alt: int, row: Array) -> bool:
+def _read_bare_calls(text: Array, at: int, alt: int, row: Array) -> bool:
     """Whether all but the last, which has no tab, are diploid with no other field."""
-    all_plain = True
+    unusual = np.uint32(0)
     for sample in range(len(row) - 1):
-        at = 4 * sample
-        row[sample], is_plain = _genotype(calls[at], calls[at + 1], calls[at + 2], alt)
-        all_plain &= is_plain & (calls[at + 3] == _TAB)
-    return all_plain
+        row[sample], is_plain = _genotype(four_bytes(text, at + 4 * sample), alt)
+        unusual = np.uint32(unusual | (not is_plain))
+    return not unusual
 
 
 @helper
@@ -47,6 +55,9 @@ def _has_reads(text: Array, at: int, length: int, of_reads: int) -> bool:
     ends = colons & within | end
     # A sum carries any bit of a field as far as that field's end.
     sound = (~ends + (positive & within)) & ~(~ends + (odd & within)) & ends
+    # Usually all are sound but the first, which is GT.
+    if (sound == ends & (ends - _BIT)) & (of_reads >> bits_in(ends) == 0):
+        return True
     has_reads = True
     while of_reads:
         later = ends & (ends - _BIT)
@@ -98,7 +109,7 @@ def read_usual_calls(
         is_plain = fields[0] == GT and alt <= 1 and is_sound and facts[PAIRS] < 0
         is_bare = is_plain and end - at == 4 * samples - 1
         sample = 0
-        if is_bare and _read_bare_calls(text[at:end], alt, row):
+        if is_bare and _read_bare_calls(text, at, alt, row):
             sample = samples - 1
             at += 4 * sample
         # Each later record may need a stretch.
@@ -108,10 +119,11 @@ def read_usual_calls(
                 length = lowest_bit(bits_equal(load(text, at), splat(_TAB)))
                 if length == BYTE_LANES or at + length >= end:
                     break
-                call = text[at : at + _GENOTYPE_BYTES + 1]
-                dosage, is_usual = _genotype(call[0], call[1], call[2], alt)
-                is_usual &= (length == _GENOTYPE_BYTES) | (call[_GENOTYPE_BYTES] == _COLON)
-                is_usual &= (dosage < 0) | _has_reads(text, at, length, of_reads)
+                call = four_bytes(text, at)
+                if call >> 24 == _COLON:
+                    call = np.uint32(call ^ (_COLON ^ _TAB) << 24)
+                dosage, is_usual = _genotype(call, alt)
+                is_usual &= dosage < 0 or _has_reads(text, at, length, of_reads)
                 row[np.uint64(sample)] = dosage
                 if not is_usual:
                     count = _leave(stretches, count, record, sample, sample + 1, at)

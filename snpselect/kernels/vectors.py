@@ -152,6 +152,17 @@ def first_where(typing: Any, mask: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def four_bytes(typing: Any, text: Any, index: Any) -> Any:
+    """As one number, with the first in its low bits."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(address, _INT32.as_pointer()), align=1)
+
+    return types.uint32(text, types.intp), emit
+
+
+@intrinsic
 def lowest_bit(typing: Any, word: Any) -> Any:
     """Its place, or 64 if there is none."""
     return _operation(

@@ -13,6 +13,7 @@ from snpselect.kernels.distances import TILE_COLUMNS, TILE_ROWS, add_distances
 from snpselect.kernels.vectors import LANES, padded
 from snpselect.loci.features import Scaling
 
+_BLOCK_VALUES = 2**23
 _PAIRWISE_BUDGET = 2 * 2**30
 _budget = threading.Condition()
 _held: list[int] = []
@@ -46,20 +47,48 @@ def pairwise_memory(samples: int) -> Iterator[None]:
             _budget.notify_all()
 
 
-def distances_between(scaling: Scaling, left: View, right: View, scale: float = 1.0) -> Floats:
-    """`scale` × squared distances, padded. Only a block of markers is held at a time."""
+def distances_between(scaling: Scaling, left: View, right: View) -> Floats:
+    """Squared, and padded. They are sums of differences, so equal neighbours tie exactly."""
     rows = len(left.rows)
     columns = len(right.rows)
-    same = left is right
     out = distance_matrix(rows, columns)
-    needed = np.arange(1, rows + 1) if same else np.full(rows, columns)
-    widest = max(left.dataset, right.dataset, key=lambda dataset: len(dataset.samples))
-    for part in widest.blocks(len(left.markers)):
+    needed = np.full(rows, columns)
+    for part in _blocks(left, right):
         first = _padded_block(scaling, left, part)
-        second = first if same else _padded_block(scaling, right, part)
-        mirror = same and part.stop == len(left.markers)
-        add_distances(first, second, np.arange(len(first)), needed, scale, False, mirror, out)
+        second = _padded_block(scaling, right, part)
+        add_distances(first, second, np.arange(len(first)), needed, out)
     return out
+
+
+def linear_kernel(scaling: Scaling, left: View, right: View) -> Floats:
+    """Minus half the squared distances, padded. BLAS is quicker, and an SVM minds no rounding."""
+    out = distance_matrix(len(left.rows), len(right.rows))
+    own = out[: len(left.rows), : len(right.rows)]
+    share = np.empty_like(own)
+    for part in _blocks(left, right):
+        first = scaling.apply(left, part)
+        second = first if left is right else scaling.apply(right, part)
+        own += fill_linear_kernel(first, second, share)
+    return out
+
+
+def fill_linear_kernel(first: Floats, second: Floats, out: Floats) -> Floats:
+    """From two blocks of markers × samples, which may be one."""
+    np.matmul(first.T, second, out=out)
+    if first is second:
+        # From the products themselves, so that the diagonal comes to exactly zero.
+        by_row = by_column = out.diagonal() / 2
+    else:
+        by_row, by_column = (np.einsum("ms,ms->s", each, each) / 2 for each in (first, second))
+    out -= by_row[:, None]
+    out -= by_column
+    return out
+
+
+def _blocks(left: View, right: View) -> Iterator[slice]:
+    """Only so many markers are held at a time."""
+    widest = max(left.dataset, right.dataset, key=lambda dataset: len(dataset.samples))
+    return widest.blocks(len(left.markers), _BLOCK_VALUES)
 
 
 def _padded_block(scaling: Scaling, view: View, part: slice) -> Floats:

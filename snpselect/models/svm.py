@@ -50,16 +50,14 @@ class Svm(Classifier):
     def train(cls, training: TrainingSet) -> Self:
         import numpy as np
 
-        from snpselect.kernels.svm import LINEAR_SCALE, Solver, kernel_matrix
-        from snpselect.models.distances import distances_between, pairwise_memory
+        from snpselect.kernels.svm import Solver, kernel_matrix
+        from snpselect.models.distances import linear_kernel, pairwise_memory
         from snpselect.models.reference import Reference
 
         reference = Reference.of(training)
         samples = len(reference.classes)
         with pairwise_memory(samples):
-            linear = distances_between(
-                reference.scaling, reference.view, reference.view, LINEAR_SCALE
-            )
+            linear = linear_kernel(reference.scaling, reference.view, reference.view)
             c, gamma = cls._tune(linear, reference, training)
             solver = Solver(reference.classes, np.full(samples, -1), training.class_weights)
             weights, bias = solver.fit(kernel_matrix(linear, gamma, linear), c)
@@ -95,13 +93,14 @@ class Svm(Classifier):
         """The vote decides; a class's worst duel says how surely."""
         import numpy as np
 
-        from snpselect.kernels.svm import LINEAR_SCALE, kernel_matrix
+        from snpselect.kernels.svm import kernel_matrix
+        from snpselect.models.distances import linear_kernel
         from snpselect.models.reference import with_winner
 
         starts = self.reference.class_starts[1:]
         weights = np.split(self.weights, starts)
         blocks = []
-        for linear in self.reference.distances_from(view, LINEAR_SCALE):
+        for linear in self.reference.compared_with(view, linear_kernel):
             similarities = np.split(kernel_matrix(linear, self.gamma), starts, axis=1)
             support = np.stack(list(map(np.matmul, similarities, weights, strict=True)), axis=1)
             duels = support - support.transpose(0, 2, 1) + self.bias

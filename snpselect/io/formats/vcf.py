@@ -59,6 +59,8 @@ def read_vcf(request: Request) -> Dataset:
         check_shape(count, len(samples))
         rows.add(records.packed)
         parts.append(records._replace(packed=records.packed[:0].copy(), loci=[]))
+    # The blocks' memory would otherwise be kept, beside that of the markers' keys.
+    pa.default_memory_pool().release_unused()
     if not sum(part.with_genotypes for part in parts):
         raise SnpselectError(f"{path} has no genotypes: no record has a GT field.")
     tally = np.sum([part.tally for part in parts], axis=0)

@@ -74,7 +74,7 @@ def unpack(packed: Packed, calls: int, floats: bool = False) -> NDArray[Any]:
 
 def narrowed(packed: Packed, samples: int, rows: SampleRows) -> tuple[Packed, int, SampleRows]:
     """Only the bytes that hold these samples, so that a few of many are quick to unpack."""
-    if 4 * len(rows) >= samples:
+    if not 0 < 4 * len(rows) < samples:
         return packed, samples, rows
     columns, places = np.unique(rows // 4, return_inverse=True)
     return packed.take(columns, axis=1), 4 * len(columns), 4 * places + rows % 4

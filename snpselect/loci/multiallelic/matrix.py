@@ -58,20 +58,22 @@ class AlleleMatrix:
     def genotypes(self, samples: int) -> Ints:
         genotypes = self.first_rows(samples).astype(np.int32)
         for loci in self._blocks_of_loci(samples):
-            own = self.layout[loci]
             copies = unpack(self.packed[self.layout.rows(loci)], samples)
-            # Marked where they stand, since most copies are of some other allele.
-            low, high = np.broadcast_to(own.sizes[:, None], (2, len(loci), samples)).copy()
-            rows, carriers = np.nonzero(copies > 0)
-            calls = own.owners[rows], carriers
-            np.minimum.at(low, calls, own.places[rows])
-            second = (copies[rows, carriers] == 2) | (own.places[rows] > low[calls])
-            high[calls[0][second], carriers[second]] = own.places[rows[second]]
+            copies = copies.reshape(len(loci), -1, samples)
+            size = copies.shape[1]
+            places = np.arange(size, dtype=np.int16)[:, None]
+            carried = copies > 0
+            low = size - (carried * (size - places)).max(axis=1)
+            is_listed = copies.sum(axis=1, dtype=np.int16) == 2
+            high = np.where(is_listed, (carried * places).max(axis=1), size)
             genotypes[loci] = np.where(genotypes[loci] < 0, MISSING, genotypes_of(low, high))
         return genotypes
 
     def _blocks_of_loci(self, samples: int) -> list[Ints]:
-        """Those that are no SNPs."""
-        loci = np.flatnonzero(self.layout.several)
-        rows = samples * int(self.layout.sizes.max(initial=1))
-        return [loci[part] for part in spans(len(loci), 4 * BLOCK_VALUES // rows)]
+        """Those that are no SNPs. In a block, all have as many alleles."""
+        sizes = self.layout.sizes
+        blocks: list[Ints] = []
+        for size in np.unique(sizes[self.layout.several]).tolist():
+            loci = np.flatnonzero(sizes == size)
+            blocks += [loci[part] for part in spans(len(loci), BLOCK_VALUES // (samples * size))]
+        return blocks

@@ -8,10 +8,9 @@ import numpy as np
 
 from snpselect.core.arrays import Bools, ClassCodes, Floats, Ints
 from snpselect.core.view import View
-from snpselect.kernels.distances import add_distances
-from snpselect.kernels.svm import LINEAR_SCALE, Solver, c_grid, gamma_grid, kernel_matrix
+from snpselect.kernels.svm import Solver, c_grid, gamma_grid, kernel_matrix
 from snpselect.loci.features import Scaling
-from snpselect.models.distances import distance_matrix, pairwise_memory, spare_columns
+from snpselect.models.distances import distance_matrix, fill_linear_kernel, pairwise_memory
 from snpselect.selection.searches.settings import SearchSettings
 
 _KEEP_BUFFERS_UP_TO = 2000
@@ -33,13 +32,10 @@ class SvmFitness:
     ) -> None:
         self.order = np.argsort(classes, kind="stable")
         self.classes, self.fold_of = classes[self.order], fold_of[self.order]
-        self.values = scaling.dense(
-            view.of_rows(view.rows[self.order]), spare_columns(len(classes))
-        )
+        self.values = scaling.dense(view.of_rows(view.rows[self.order]))
         self.variance = scaling.variance
         self.settings = settings
         self.grid = c_grid(settings.c, settings.kernel)
-        self.needed = np.arange(1, len(classes) + 1)
         self.local = threading.local()
 
     def __call__(self, subsets: Bools) -> Floats:
@@ -54,11 +50,11 @@ class SvmFitness:
         """For each gamma, the held-out calls (C × samples in `order`)."""
         markers = np.flatnonzero(subset)
         settings = self.settings
-        with pairwise_memory(len(self.classes)):
+        samples = len(self.classes)
+        with pairwise_memory(samples):
             solver, linear, scratch = self._buffers()
-            add_distances(
-                self.values, self.values, markers, self.needed, LINEAR_SCALE, True, True, linear
-            )
+            chosen = self.values[markers]
+            fill_linear_kernel(chosen, chosen, linear[:samples, :samples])
             variance = float(self.variance[markers].sum())
             for gamma in gamma_grid(settings.gamma, settings.kernel, variance):
                 yield solver.held_out_calls(kernel_matrix(linear, gamma, scratch), self.grid)
