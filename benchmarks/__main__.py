@@ -31,6 +31,7 @@ SUITES = {
     "growth": growth.growth,
     "readers": readers.readers,
     "vcf": large_files.vcf,
+    "genome": large_files.genome,
     "piped": large_files.piped,
     "many-samples": large_files.many_samples,
     "grid": panels.grid,

@@ -91,6 +91,12 @@ def genotype_cases(stem, large):
             fst,
         ),
         (
+            "The same, with samples out of class order",
+            f"rank {file} --labels {stem}_shuffled.csv --method fst -o rank.parquet",
+            f"ss.rank(ss.read('{file}', labels='{stem}_shuffled.csv'), method='fst')",
+            {"plink2 --fst": f"{plink} --pheno {stem}_shuffled.txt --fst label"},
+        ),
+        (
             "`rank --runs 10`",
             f"rank {data} --runs 10 -o runs.parquet",
             "ss.rank(read(), runs=10)",

@@ -1,6 +1,7 @@
 """Simulated inputs, made afresh for each seed."""
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
@@ -24,7 +25,17 @@ def genotypes(bench, shape):
     stem = "g" + "_".join(map(str, shape))
     if not (bench.work / f"{stem}_labels.csv").exists():
         simulate(bench.work / stem, *shape, seed=bench.seed)
+        _shuffle_labels(bench, bench.work / stem)
     return stem
+
+
+def _shuffle_labels(bench, stem):
+    """As a labels file, and as PLINK's phenotypes."""
+    fam = pd.read_csv(f"{stem}.fam", sep=r"\s+", header=None)
+    labels = np.random.default_rng(bench.seed).permutation(fam[0])
+    frame = pd.DataFrame({"FID": fam[0], "IID": fam[1], "label": labels})
+    frame.to_csv(f"{stem}_shuffled.txt", sep="\t", index=False)
+    frame[["IID", "label"]].to_csv(f"{stem}_shuffled.csv", index=False)
 
 
 def expression(bench, shape):

@@ -3,6 +3,9 @@
 import shlex
 import sys
 
+import numpy as np
+import pandas as pd
+
 from benchmarks import inputs, vcf_text
 from benchmarks.harness import beside_peer, row, table, times
 
@@ -47,6 +50,12 @@ def vcf(bench):
         )
     (_, plain, labels), (_, packed, _), _ = files
     time(
+        "`rank` (conditional), `GT`, 1.2 GB",
+        f"rank {plain} --labels {labels} -o rank.parquet",
+        f"ss.rank(ss.read('{plain}', labels='{labels}'))",
+        f"--vcf {plain} --freq",
+    )
+    time(
         "`convert` to `.bed`",
         f"convert {plain} -o streamed.bed",
         f"ss.convert('{plain}', 'streamed.bed')",
@@ -65,6 +74,32 @@ def vcf(bench):
             f"--vcf {packed} --extract list.txt --make-bed",
         )
         bench.time(f"bcftools index --force {packed}", tries=1)
+
+
+def genome(bench):
+    """Flanks for a panel from a simulated genome of a pig's size, beside `samtools faidx`."""
+    table("Flanks from a genome of 2.4 GB", "Job", "Command line", "API", "Fastest peer", "Ratio")
+    stem = inputs.genotypes(bench, inputs.GENOTYPES["usual"])
+    data = f"{stem}.bed --labels {stem}_labels.csv"
+    sites = pd.read_csv(bench.work / f"{stem}.bim", sep="\t", header=None)
+    bases = np.random.default_rng(bench.seed).choice(list(b"ACGT"), 10**7).astype(np.uint8)
+    with (bench.work / "genome.fa").open("wb") as stream:
+        for name, own in sites.groupby(0):
+            sequence = np.resize(bases, (own[3].max() // 60 + 10) * 60)
+            sequence[own[3] - 1] = list(map(ord, own[5]))
+            lines = np.pad(sequence.reshape(-1, 60), ((0, 0), (0, 1)), constant_values=ord("\n"))
+            stream.writelines([f">{name}\n".encode(), lines])
+    bench.ours(f"panel {data} -o panel.csv", tries=1)
+    flags = "--from panel.csv --format assay --fasta genome.fa"
+    inner = bench.api(
+        "ss.export(data, ss.load('panel.csv'), 'api.csv', format='assay', fasta='genome.fa')",
+        f"data = ss.read('{stem}.bed', labels='{stem}_labels.csv')",
+        warm=False,
+    )
+    ours = bench.ours(f"export {data} {flags} -o order.csv", repeat_under=10)
+    peer = bench.time("samtools faidx genome.fa", repeat_under=10)
+    row("`export --fasta`", *beside_peer(ours, inner, peer, "`samtools faidx`"))
+    (bench.work / "genome.fa").unlink()
 
 
 def piped(bench):

@@ -110,7 +110,7 @@ def expression_files(bench, stem):
             (
                 "_counts.txt",
                 "# Program:featureCounts",
-                ["Chr", "RunInput", "End", "Strand", "Length"],
+                ["Chr", "Start", "End", "Strand", "Length"],
                 "",
             ),
         ):

@@ -34,7 +34,7 @@ def genotype_sets(bench):
 
 
 def peer_seconds(bench, search, path, data, cut, settings):
-    """And the number of subsets."""
+    """By peer; and the number of subsets."""
     subsets, make = [], choice.make_fitness
 
     def recording(*arguments):
@@ -58,21 +58,22 @@ def peer_seconds(bench, search, path, data, cut, settings):
         fold_of=choice.assign_folds(*folds.call_args.args),
     )
     grid = list(map(float, c_grid((), settings.get("kernel", "linear"))))
-    each = float(
-        bench.peer(
-            shlex.join(["fitness", path, "subsets.npz", json.dumps(settings | {"grid": grid})]),
-            threads=1,
-            limit=600,
-        ).printed
-    )
-    return each * len(subsets), len(subsets)
+
+    def seconds(**more):
+        job = ["fitness", path, "subsets.npz", json.dumps(settings | {"grid": grid} | more)]
+        return float(bench.peer(shlex.join(job), threads=1, limit=600).printed) * len(subsets)
+
+    peers = {"scikit-learn": seconds()}
+    if settings["classifier"] == "knn":
+        peers["`cross_val_score`"] = seconds(by_cross_val_score=True)
+    return peers, len(subsets)
 
 
 def time_search(bench, search, name, path, labels, cutoff, settings):
     data = snpselect.read(path, labels=labels)
     cut = snpselect.cutoff(snpselect.rank(data, method="ig"), **cutoff)
     snpselect.save(cut, bench.work / "cut.csv")
-    peer, subsets = peer_seconds(bench, search, path, data, cut, settings)
+    peers, subsets = peer_seconds(bench, search, path, data, cut, settings)
     line = shlex.join(
         [
             search,
@@ -91,7 +92,6 @@ def time_search(bench, search, name, path, labels, cutoff, settings):
         bench.api(f"ss.{search}(data, cut, threads={threads}, **{settings})", setup, warm=whole < 3)
         for threads in (1, 2)
     )
-    peers = {"scikit-learn": peer}
     if settings["classifier"] == "knn" and settings["runs"] == 1:
         peers["mealpy"] = float(bench.peer(f"mealpy_bbo {path} subsets.npz", threads=1).printed)
     for tool, seconds in peers.items():
@@ -109,7 +109,7 @@ def time_search(bench, search, name, path, labels, cutoff, settings):
             times(seconds / one),
             times(one / two),
         )
-    return peer / whole
+    return peers["scikit-learn"] / whole
 
 
 def searches(bench):

@@ -154,6 +154,7 @@ def _score_svms(chosen, labels, fold_of, settings):
 def fitness(path, recorded, settings):
     """Seconds per subset, for the subsets and folds that a search used."""
     from sklearn import set_config
+    from sklearn.model_selection import PredefinedSplit, cross_val_score
     from sklearn.naive_bayes import CategoricalNB
     from sklearn.neighbors import KNeighborsClassifier
     from sklearn.neural_network import MLPClassifier
@@ -171,6 +172,9 @@ def fitness(path, recorded, settings):
         chosen = values[:, subset]
         if settings["classifier"] == "svm":
             _score_svms(chosen, labels, fold_of, settings)
+            continue
+        if settings.get("by_cross_val_score"):
+            cross_val_score(KNeighborsClassifier(1), chosen, labels, cv=PredefinedSplit(fold_of))
             continue
         if settings["classifier"] == "bayes":
             chosen = chosen.round()

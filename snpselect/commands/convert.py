@@ -45,7 +45,7 @@ class Convert(Analysis):
     file again, and repeating the flags that say how to read it. Several files of expression,
     such as one for each sample, are joined.
 
-    With -o NAME.bed, a VCF of any size is streamed, and later commands read the calls on demand.
+    With -o NAME.bed, a file of any size is streamed, and later commands read the calls on demand.
 
     \b
     Example:

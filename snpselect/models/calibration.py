@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from statistics import NormalDist
 from typing import Self
 
 import numpy as np
 
-from snpselect.core.arrays import ClassCodes, Floats, Ints, softmax
+from snpselect.core.arrays import ClassCodes, Floats, Ints, softmax, spans
 
 # These settle the log of the sharpness to about 0.02.
 _GRID_POINTS = 7
@@ -23,6 +22,7 @@ _CLASS_LEEWAY = 0.3
 _ABSENT_CLASS = 1e20
 # More than enough for two parameters.
 _MOST_SCORES = 2**18
+_IN_CACHE = 2**17
 NO_BAR = 1e30
 
 
@@ -87,17 +87,19 @@ class Calibration:
 
 
 def grid_minimum(
-    loss: Callable[[float, float], float], start: tuple[float, float], reach: tuple[float, float]
+    loss: Callable[[Floats, float], Floats], start: tuple[float, float], reach: tuple[float, float]
 ) -> tuple[float, float]:
-    """On a grid that closes in.
+    """On a grid that closes in. `loss` takes several values of its first argument at once.
 
     SciPy's optimisers would add 0.23 s of imports to a `fit` that takes 0.65 s.
     """
     best = start
     steps = np.linspace(-1, 1, _GRID_POINTS)[:, None] * reach
     for _ in range(_GRID_ROUNDS):
-        points = ((best[0] + a, best[1] + b) for a in steps[:, 0] for b in steps[:, 1])
-        best = min(points, key=lambda point: loss(*point))
+        firsts, seconds = (best + steps).T
+        losses = np.column_stack([loss(firsts, second) for second in seconds.tolist()])
+        row, column = divmod(int(losses.argmin()), _GRID_POINTS)
+        best = float(firsts[row]), float(seconds[column])
         steps /= 2.5
     return best
 
@@ -116,25 +118,32 @@ def _fit_curve(
     rows = np.arange(len(gaps))
     gaps = np.minimum(gaps / unit, 1e6)
 
-    @lru_cache(maxsize=_GRID_POINTS)
-    def powered(log_power: float) -> Floats:
-        return np.asarray(gaps ** np.exp(log_power), np.float32)
+    by_class = np.ascontiguousarray(gaps.T)
 
-    def losses(log_sharpness: float, log_power: float) -> Floats:
-        odds = powered(log_power) * -float(np.exp(log_sharpness))
+    def losses(log_sharpness: Floats, log_power: float) -> Floats:
+        """Sharpnesses × samples."""
+        powered = np.asarray(by_class ** np.exp(log_power), np.float32)
+        parts = spans(len(log_sharpness), _IN_CACHE // powered.size)
+        return np.vstack([of_powered(log_sharpness[part], powered) for part in parts])
+
+    def of_powered(log_sharpness: Floats, powered: Floats) -> Floats:
+        odds = powered * -np.exp(log_sharpness).astype(np.float32)[:, None, None]
         # Short of the denormal numbers, which are slow.
         np.exp(np.maximum(odds, -50, out=odds), out=odds)
-        probabilities = odds[rows, [classes, rivals]] / odds.sum(axis=1).astype(float)
-        own, rival = np.log(probabilities * (1 - mislabelled) + mislabelled / gaps.shape[1] + 1e-13)
+        total = odds.sum(axis=1).astype(float) / (1 - mislabelled)
+        flat = odds.reshape(len(odds), -1)
+        own, rival = (
+            np.log(flat.take(places, axis=1) / total + (mislabelled / len(by_class) + 1e-13))
+            for places in (classes * len(rows) + rows, rivals * len(rows) + rows)
+        )
         return np.asarray(-weights * ((1 - doubt) * own + doubt * rival))
 
-    best = grid_minimum(lambda a, b: float(losses(a, b).sum()) + b**2, (1.0, 0.0), (6.0, 0.9))
+    best = grid_minimum(lambda a, b: losses(a, b).sum(axis=1) + b**2, (1.0, 0.0), (6.0, 0.9))
     shifts = np.linspace(-1.5, 1.5, 31)
     called = gaps.argmin(axis=1)
-    by_class = np.array(
-        [np.bincount(called, losses(best[0] + shift, best[1]), gaps.shape[1]) for shift in shifts]
-    )
-    own = shifts[(by_class + (shifts[:, None] / _CLASS_LEEWAY) ** 2 / 2).argmin(axis=0)]
+    shifted = losses(best[0] + shifts, best[1])
+    of_classes = np.array([np.bincount(called, each, len(by_class)) for each in shifted])
+    own = shifts[(of_classes + (shifts[:, None] / _CLASS_LEEWAY) ** 2 / 2).argmin(axis=0)]
     power = float(np.exp(best[1]))
     return tuple((np.exp(best[0] + own) / unit**power).tolist()), power
 

@@ -58,12 +58,13 @@ class Purity:
         against = _against(evidence)
         start = (float(np.log(self.slope)), self.offset)
 
-        def loss(log_slope: float, offset: float) -> float:
-            wrong_way = np.clip(signs * (np.exp(log_slope) * against + offset), -50, 50)
+        def loss(log_slopes: Floats, offset: float) -> Floats:
+            wrong_way = np.clip(signs * (np.exp(log_slopes)[:, None] * against + offset), -50, 50)
             right = 1 / (1 + np.exp(wrong_way))
-            fits = (weights @ np.log(right + impure * (1 - 2 * right)) for impure in _IMPURE_SHARES)
+            fits = [np.log(right + impure * (1 - 2 * right)) @ weights for impure in _IMPURE_SHARES]
             # Where crosses are plain to see, the data leave the line free, and it stays as it is.
-            return float(-max(fits) + ((log_slope - start[0]) ** 2 + (offset - start[1]) ** 2) / 2)
+            moved = (log_slopes - start[0]) ** 2 + (offset - start[1]) ** 2
+            return np.asarray(moved / 2 - np.max(fits, axis=0))
 
         log_slope, offset = grid_minimum(loss, start, (3.0, 3.0))
         spread = max(float(np.quantile(np.abs(errors), 0.9)) / _NINE_IN_TEN, 1)

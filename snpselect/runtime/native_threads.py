@@ -1,9 +1,11 @@
 """Holding BLAS and OpenMP to one thread, whenever they are loaded."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 
 from threadpoolctl import ThreadpoolController
 
@@ -32,10 +34,16 @@ def _own_count(library: str) -> int:
     return usable_cpus()
 
 
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> ThreadpoolController:
+    """The search outlasts many a call, and libraries arrive only with more `modules`."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def _limited() -> Iterator[None]:
     """threadpoolctl reaches the libraries that are loaded, and the environment those to come."""
-    loaded = ThreadpoolController()
+    loaded = _libraries(len(sys.modules))
     known = {library.filepath for library in loaded.lib_controllers}
     before = {name: os.environ.get(name) for name in _VARIABLES.values()}
     os.environ.update(dict.fromkeys(before, "1"))
@@ -48,7 +56,7 @@ def _limited() -> Iterator[None]:
                 os.environ.pop(name, None)
             else:
                 os.environ[name] = value
-        for library in ThreadpoolController().lib_controllers:
+        for library in _libraries(len(sys.modules)).lib_controllers:
             if library.filepath not in known:
                 library.set_num_threads(_own_count(library.internal_api))
 
