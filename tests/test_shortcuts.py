@@ -35,8 +35,8 @@ def test_fit_reuses_the_folds_of_evaluate_with_their_caveats(herd):
     assert "fewer than 12 candidates" in said(after)
 
 
-@pytest.mark.parametrize("change", ["folds", "recipe", "groups"])
-def test_other_folds_recipes_or_groups_are_replayed_afresh(change, herd):
+@pytest.mark.parametrize("change", ["folds", "recipe", "groups", "columns"])
+def test_other_folds_recipes_or_facts_are_replayed_afresh(change, herd):
     data = fresh(herd)
     panel = snpselect.panel(data, size=12)
     snpselect.evaluate(data, panel, baselines="none", protocol="nested")
@@ -46,6 +46,8 @@ def test_other_folds_recipes_or_groups_are_replayed_afresh(change, herd):
     if change == "groups":
         # Groups of one leave the folds as they are.
         data = replace(data, groups=data.samples)
+    if change == "columns":
+        data = replace(data, columns={**data.columns, "litter": data.samples})
     with mock.patch.object(replays, "replay", wraps=replays.replay) as replay:
         snpselect.evaluate(data, panel, **settings)
     assert replay.call_count == 5

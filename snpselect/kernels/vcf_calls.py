@@ -17,7 +17,7 @@ TALLIES = 10
 START, END, FORMAT, ALT, ALLELES, FAILED, UNREAD, PAIRS = range(8)
 # With fewer reads, a heterozygote shows one allele alone over a tenth of the time.
 FEWEST_FOR_A_HOMOZYGOTE = 5
-_TAB, _COMMA, _DOT, _SLASH, _ZERO, _NINE, _COLON, _BAR = b"\t,./09:|"
+_TAB, _SPACE, _COMMA, _DOT, _SLASH, _ZERO, _NINE, _COLON, _BAR = b"\t ,./09:|"
 _P, _A, _S = b"PAS"
 _MISSING = -1
 _HIGHEST = 10**8
@@ -54,6 +54,8 @@ def find_cells(text: memoryview, starts: Array, ends: Array, edges: Array) -> in
     for line in range(len(starts)):
         at = int(starts[line])
         end = int(ends[line])
+        while end > at and text[end - 1] == _SPACE:
+            end -= 1
         for cell in range(last + 1):
             begin = at
             if cell == last:

@@ -9,7 +9,6 @@ from snpselect.kernels.vectors import (
     BYTE_LANES,
     bits_below,
     bits_equal,
-    bits_in,
     four_bytes,
     load,
     lowest_bit,
@@ -56,7 +55,7 @@ def _has_reads(text: Array, at: int, length: int, of_reads: int) -> bool:
     # A sum carries any bit of a field as far as that field's end.
     sound = (~ends + (positive & within)) & ~(~ends + (odd & within)) & ends
     # Usually all are sound but the first, which is GT.
-    if (sound == ends & (ends - _BIT)) & (of_reads >> bits_in(ends) == 0):
+    if sound == ends & (ends - _BIT):
         return True
     has_reads = True
     while of_reads:

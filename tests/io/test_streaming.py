@@ -10,7 +10,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from helpers import names, read_csv, tool
+from helpers import allele_pairs, names, read_csv, tool, write_csv
 from lab_tables import LAYOUTS, Truth
 from writers import GENOTYPE_WRITERS, Calls
 
@@ -20,7 +20,7 @@ from snpselect.io import many_alleles, packed_files
 from snpselect.io.files import unpacked, writing
 from snpselect.io.formats import bed, pgen, vcf
 from snpselect.io.packed_files import PackedFile, UnseenFileError
-from snpselect.io.tables import matrices, text_file
+from snpselect.io.tables import matrices, sheet, text_file
 
 
 def simulated_vcf(path, samples=200, records=3000, reads=False):
@@ -129,6 +129,16 @@ TABLES = [layout(Truth.draw(0, 20, 12)) for layout in LAYOUTS]
 def test_so_does_every_labs_table(table, cli, tmp_path, request):
     streamed, held, _ = streamed_and_held(table.write(tmp_path), request)
     assert streamed == held
+
+
+def test_a_third_allele_late_in_a_table_with_a_row_per_marker(tmp_path, monkeypatch):
+    monkeypatch.setattr(text_file, "BLOCK_CHARACTERS", 200)
+    monkeypatch.setattr(sheet, "_HEAD_CELLS", 30)
+    rows = [[f"rs{at}", "AA", "AG", "GG", "AA"] for at in range(60)]
+    rows[55][1:] = "GG", "AA", "AT", "AG"
+    path = write_csv(tmp_path / "d.csv", [["marker", "a", "b", "c", "d"], *rows])
+    calls = [sample[55] for sample in allele_pairs(snpselect.read(path))]
+    assert list(map("".join, calls)) == rows[55][1:]
 
 
 def test_any_rows_of_a_file_that_is_not_held(tmp_path, on_disk, monkeypatch):

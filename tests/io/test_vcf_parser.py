@@ -81,6 +81,16 @@ def test_the_shortcuts_give_what_the_whole_parser_does(options, read, tmp_path):
     assert 0.2 < (large.genotypes(slice(None)) < 0).mean() < 0.8
 
 
+@pytest.mark.parametrize("ending", [b"\n\n", b"\n\t \t\n", b"\r\n", b"  \n"])
+def test_blank_lines_and_other_endings_change_nothing(ending, read, tmp_path):
+    path = tmp_path / "d.vcf"
+    text = random_vcf(np.random.default_rng(2), 40)
+    path.write_bytes(text)
+    clean = outcome(read(path, True))
+    path.write_bytes(text.replace(b"\n", ending))
+    assert outcome(read(path, True)) == clean
+
+
 def test_the_shortcuts_leave_few_calls_to_be_parsed(read, tmp_path, monkeypatch):
     left = []
     shortcut = vcf_shortcuts.read_usual_calls
