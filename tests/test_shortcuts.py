@@ -8,13 +8,15 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from helpers import COLON, said
+from helpers import COLON, names, said
+from scipy.spatial.distance import cdist
 
 import snpselect
 from snpselect.core import view as views
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import Transform, View
 from snpselect.evaluation import replays
+from snpselect.models.distances import fill_linear_kernel
 from snpselect.selection.panel import separation
 from snpselect.selection.panel.greedy import space_of
 
@@ -84,6 +86,24 @@ def test_the_table_of_pairs_gives_the_gains_of_the_products(herd):
     np.testing.assert_allclose(tabled, separation.weighted_separation(points)(weights), atol=1e-5)
     by_pairs = (separation.all_separations(points, 9) * weights).sum()
     assert tabled[9] == pytest.approx(by_pairs, rel=1e-5)
+
+
+@pytest.mark.parametrize("outlier", [3, 1e6])
+def test_the_svms_kernel_keeps_small_distances_beside_a_huge_value(outlier):
+    values = np.random.default_rng(0).normal(size=(12, 120))
+    values[0, 0] = outlier
+    values = (values - values.mean(axis=1, keepdims=True)).astype(np.float32)
+    exact = -cdist(values.T, values.T, "sqeuclidean") / 2
+    for first in (values, values[:, :50]):
+        kernel = fill_linear_kernel(first, values, np.empty((first.shape[1], 120), np.float32))
+        np.testing.assert_allclose(kernel, exact[: len(kernel)], rtol=1e-5, atol=1e-3)
+
+
+def test_an_svm_warns_of_unscaled_values(colon):
+    genes = snpselect.marker_list(names(colon)[:3])
+    settings = {"classifier": "svm-rbf", "protocol": "fixed", "baselines": "none", "log": "none"}
+    assert "Unscaled" in said(snpselect.evaluate(colon, genes, scale="none", **settings))
+    assert "Unscaled" not in said(snpselect.evaluate(colon, genes, **settings))
 
 
 # The last takes the branch for AVX-512's registers, in the instructions that this processor has.

@@ -176,7 +176,9 @@ def read_calls(
                 reads = -1
                 ref_reads = 0
             depth = depth if depth >= 0 else reads if reads >= 0 else least
-            if reads == 0 or (likelihoods > 1 and highest == 0) or records[record, UNREAD]:
+            # What a call says of its own reads outweighs its record's INFO.
+            is_unread = records[record, UNREAD] and depth < 0 and highest <= 0
+            if reads == 0 or (likelihoods > 1 and highest == 0) or is_unread:
                 depth = 0
             tally[WITH_DEPTH] += depth >= 0
             tally[WITH_GQ] += quality >= 0

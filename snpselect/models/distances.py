@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, aligned_zeros
+from snpselect.core.arrays import Floats, aligned_zeros, spans
 from snpselect.core.limits import MAX_PAIRWISE_SAMPLES, check_limit
 from snpselect.core.view import View
 from snpselect.kernels.distances import TILE_COLUMNS, TILE_ROWS, add_distances
@@ -14,6 +14,8 @@ from snpselect.kernels.vectors import LANES, padded
 from snpselect.loci.features import Scaling
 
 _BLOCK_VALUES = 2**23
+# Dosages, logarithms and nearly all standardised values lie within this of their centre.
+_LARGEST_SINGLE = 32
 _PAIRWISE_BUDGET = 2 * 2**30
 _budget = threading.Condition()
 _held: list[int] = []
@@ -73,7 +75,19 @@ def linear_kernel(scaling: Scaling, left: View, right: View) -> Floats:
 
 
 def fill_linear_kernel(first: Floats, second: Floats, out: Floats) -> Floats:
-    """From two blocks of markers × samples, which may be one."""
+    """From two blocks of markers × samples, which may be one. `second` is of training samples."""
+    if max(second.max(initial=0), -second.min(initial=0)) <= _LARGEST_SINGLE:
+        return _by_products(first, second, out)
+    # Products of unscaled values are too large for their differences to survive in 32 bits.
+    doubles = second.astype(float)
+    for part in spans(len(out), _BLOCK_VALUES // out.shape[1]):
+        out[part] = _by_products(first[:, part].astype(float), doubles, np.empty(out[part].shape))
+    if first is second:
+        np.fill_diagonal(out, 0)
+    return out
+
+
+def _by_products(first: Floats, second: Floats, out: Floats) -> Floats:
     np.matmul(first.T, second, out=out)
     if first is second:
         # From the products themselves, so that the diagonal comes to exactly zero.

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 from pydantic import Field
 
+from snpselect.core.messages import warn
 from snpselect.core.settings.base import Commas, Positive, Settings
 from snpselect.models.classifier import Classifier, StoredShape, TrainingSet
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from snpselect.core.view import View
     from snpselect.models.reference import Reference
 
+# The solver works in 32 bits. No logarithm or standardised value comes near this.
+_MOST_VARIANCE = 1e4
 _TUNING_FOLDS = 5
 
 
@@ -55,6 +58,11 @@ class Svm(Classifier):
         from snpselect.models.reference import Reference
 
         reference = Reference.of(training)
+        if reference.scaling.variance.max(initial=0) > _MOST_VARIANCE:
+            warn(
+                "Unscaled values make an SVM slow, and a very large one makes it inexact. "
+                "Leave out --scale none, or --log none."
+            )
         samples = len(reference.classes)
         with pairwise_memory(samples):
             linear = linear_kernel(reference.scaling, reference.view, reference.view)

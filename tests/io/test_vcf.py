@@ -324,3 +324,9 @@ def test_files_of_one_sample_each_are_joined_and_predicted(cli, refused):
     assert read_csv("apart.csv") == read_csv("joint.csv")
     write_csv("short.counts", [*zip(genes[1:], range(149), strict=True)], "\t")
     assert "need the same genes" in refused("convert s00.counts short.counts -o x.parquet")
+
+
+def test_a_calls_own_reads_outweigh_its_records_depth(tmp_path, either_way):
+    record = "1 1 a A G . . DP=0 GT:DP:PL 0/1:11:. 1/1:.:90,9,0 0/0"
+    data = snpselect.read(vcf(tmp_path / "d.vcf", "xyz", [record]))
+    assert data.genotypes(slice(None)).tolist() == [[1, 2, -1]]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import texts
+from snpselect.core.arrays import spans, texts
 from snpselect.core.atomic import Outputs
 from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_shape
@@ -38,6 +38,8 @@ from snpselect.io.records import (
 from snpselect.io.request import Request
 
 _GROUP_BYTES = 2**26
+# Each column that is being read has buffers of its own.
+_COLUMNS_AT_ONCE = 1024
 
 
 def write_stored(outputs: Outputs, path: Path, dataset: Dataset) -> None:
@@ -98,17 +100,17 @@ def _read(path: Path, record: Record, spill: Path | None) -> Dataset:
         pq.ParquetFile(stream, page_checksum_verification=True) as stored,
     ):
         # By name, since another program may have reordered the columns and kept our record.
-        places = {name: at for at, name in enumerate(stored.schema_arrow.names)}
+        present = set(stored.schema_arrow.names)
         wanted = _column_names(record["samples"], record["format_version"])
-        if absent := [name for name in ("marker", *wanted) if name not in places]:
+        if absent := [name for name in ("marker", *wanted) if name not in present]:
             raise SnpselectError(
                 f"{path} has lost {counted(len(absent), 'column')} that its record names "
                 f"({listing(absent)}). Convert the original again."
             )
-        leading = [name for name in _annotations(record["format_version"]) if name in places]
+        leading = [name for name in _annotations(record["format_version"]) if name in present]
         markers = stored.read(leading).select(leading).combine_chunks().replace_schema_metadata()
         loci = type_for(record["kind"], markers)
-        blocks = _blocks(stored, [places[name] for name in wanted], loci, markers)
+        blocks = _blocks(stored, wanted, loci, markers)
         if loci.inherited:
             matrix = laid_out(markers, packed_matrix(samples, spill, (each for _, each in blocks)))
         else:
@@ -130,16 +132,21 @@ def _read(path: Path, record: Record, spill: Path | None) -> Dataset:
 
 
 def _blocks(
-    stored: Any, places: list[int], loci: LocusType, markers: pa.Table
+    stored: Any, names: list[str], loci: LocusType, markers: pa.Table
 ) -> Iterator[tuple[slice, Any]]:
-    """Each row group's markers and values. `places` are the samples' columns."""
+    """Each row group's markers and values. `names` are the samples' columns."""
     start = 0
     for group in range(stored.num_row_groups):
-        columns = stored.read_row_group(group).columns
-        cells = pa.concat_arrays([chunk for at in places for chunk in columns[at].chunks])
-        part = slice(start, start + len(columns[0]))
-        yield part, loci.from_cells(cells, len(places), markers[part])
+        batches = (names[some] for some in spans(len(names), _COLUMNS_AT_ONCE))
+        tables = (stored.read_row_group(group, batch).select(batch) for batch in batches)
+        cells = pa.concat_arrays([_end_to_end(table) for table in tables])
+        part = slice(start, start + len(cells) // len(names))
+        yield part, loci.from_cells(cells, len(names), markers[part])
         start = part.stop
+
+
+def _end_to_end(table: pa.Table) -> pa.Array:
+    return pa.concat_arrays([chunk for column in table.columns for chunk in column.chunks])
 
 
 STORED = Format("a converted data file", read_stored, streamed=False)
