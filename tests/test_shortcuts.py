@@ -94,9 +94,8 @@ def test_the_svms_kernel_keeps_small_distances_beside_a_huge_value(outlier):
     values[0, 0] = outlier
     values = (values - values.mean(axis=1, keepdims=True)).astype(np.float32)
     exact = -cdist(values.T, values.T, "sqeuclidean") / 2
-    for first in (values, values[:, :50]):
-        kernel = fill_linear_kernel(first, values, np.empty((first.shape[1], 120), np.float32))
-        np.testing.assert_allclose(kernel, exact[: len(kernel)], rtol=1e-5, atol=1e-3)
+    kernel = fill_linear_kernel(values, np.empty((120, 120), np.float32))
+    np.testing.assert_allclose(kernel, exact, rtol=1e-5, atol=1e-3)
 
 
 def test_an_svm_warns_of_unscaled_values(colon):

@@ -50,7 +50,7 @@ def pairwise_memory(samples: int) -> Iterator[None]:
 
 
 def distances_between(scaling: Scaling, left: View, right: View) -> Floats:
-    """Squared, and padded. They are sums of differences, so equal neighbours tie exactly."""
+    """Squared, and padded. Summed differences tie exactly, and depend on no other sample."""
     rows = len(left.rows)
     columns = len(right.rows)
     out = distance_matrix(rows, columns)
@@ -62,28 +62,25 @@ def distances_between(scaling: Scaling, left: View, right: View) -> Floats:
     return out
 
 
-def linear_kernel(scaling: Scaling, left: View, right: View) -> Floats:
-    """Minus half the squared distances, padded. BLAS is quicker, and an SVM minds no rounding."""
-    out = distance_matrix(len(left.rows), len(right.rows))
-    own = out[: len(left.rows), : len(right.rows)]
-    share = np.empty_like(own)
-    for part in _blocks(left, right):
-        first = scaling.apply(left, part)
-        second = first if left is right else scaling.apply(right, part)
-        own += fill_linear_kernel(first, second, share)
+def linear_kernel(scaling: Scaling, view: View) -> Floats:
+    """Minus half the squared distances, padded. BLAS is quicker, and training minds no rounding."""
+    samples = len(view.rows)
+    out = distance_matrix(samples, samples)
+    share = np.empty((samples, samples), np.float32)
+    for part in _blocks(view, view):
+        out[:samples, :samples] += fill_linear_kernel(scaling.apply(view, part), share)
     return out
 
 
-def fill_linear_kernel(first: Floats, second: Floats, out: Floats) -> Floats:
-    """From two blocks of markers × samples, which may be one. `second` is of training samples."""
-    if max(second.max(initial=0), -second.min(initial=0)) <= _LARGEST_SINGLE:
-        return _by_products(first, second, out)
+def fill_linear_kernel(values: Floats, out: Floats) -> Floats:
+    """From a block of markers × samples."""
+    if max(values.max(initial=0), -values.min(initial=0)) <= _LARGEST_SINGLE:
+        return _by_products(values, values, out)
     # Products of unscaled values are too large for their differences to survive in 32 bits.
-    doubles = second.astype(float)
-    for part in spans(len(out), _BLOCK_VALUES // out.shape[1]):
-        out[part] = _by_products(first[:, part].astype(float), doubles, np.empty(out[part].shape))
-    if first is second:
-        np.fill_diagonal(out, 0)
+    doubles = values.astype(float)
+    for part in spans(len(out), _BLOCK_VALUES // len(out)):
+        out[part] = _by_products(doubles[:, part], doubles, np.empty(out[part].shape))
+    np.fill_diagonal(out, 0)
     return out
 
 

@@ -47,13 +47,12 @@ class Neighbours(Classifier):
 
         from snpselect.core.arrays import ratio
         from snpselect.kernels.distances import vote_rows
-        from snpselect.models.distances import distances_between
         from snpselect.models.reference import with_winner
 
         weights = self.class_weights
         nearest = np.empty(self.neighbors, np.int64)
         blocks = []
-        for squares in self.reference.compared_with(view, distances_between):
+        for squares in self.reference.distances_from(view):
             calls = np.empty(len(squares), np.int64)
             vote_rows(
                 squares, self.reference.classes, weights, nearest, np.empty_like(weights), calls

@@ -1,6 +1,6 @@
 """The training samples that a classifier keeps, to measure distances to them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -14,6 +14,7 @@ from snpselect.core.view import View
 from snpselect.loci.expression.genes import GENES
 from snpselect.loci.features import Scaling
 from snpselect.models.classifier import StoredShape, TrainingSet
+from snpselect.models.distances import distances_between
 
 _BLOCK_VALUES = 2**24
 
@@ -36,13 +37,11 @@ class Reference:
     def class_starts(self) -> Ints:
         return np.searchsorted(self.classes, np.arange(self.classes[-1] + 1))
 
-    def compared_with(
-        self, view: View, measure: Callable[[Scaling, View, View], Floats]
-    ) -> Iterator[Floats]:
+    def distances_from(self, view: View) -> Iterator[Floats]:
         """Blocks of new samples × reference samples."""
         widest = max(len(self.classes), (self.classes[-1] + 1) ** 2)
         for part in spans(len(view.rows), _BLOCK_VALUES // widest):
-            padded = measure(self.scaling, view.of_rows(view.rows[part]), self.view)
+            padded = distances_between(self.scaling, view.of_rows(view.rows[part]), self.view)
             yield np.ascontiguousarray(padded[: part.stop - part.start, : len(self.classes)])
 
     def of_samples(self, kept: Ints) -> Self:

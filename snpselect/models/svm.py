@@ -65,7 +65,7 @@ class Svm(Classifier):
             )
         samples = len(reference.classes)
         with pairwise_memory(samples):
-            linear = linear_kernel(reference.scaling, reference.view, reference.view)
+            linear = linear_kernel(reference.scaling, reference.view)
             c, gamma = cls._tune(linear, reference, training)
             solver = Solver(reference.classes, np.full(samples, -1), training.class_weights)
             weights, bias = solver.fit(kernel_matrix(linear, gamma, linear), c)
@@ -102,14 +102,13 @@ class Svm(Classifier):
         import numpy as np
 
         from snpselect.kernels.svm import kernel_matrix
-        from snpselect.models.distances import linear_kernel
         from snpselect.models.reference import with_winner
 
         starts = self.reference.class_starts[1:]
         weights = np.split(self.weights, starts)
         blocks = []
-        for linear in self.reference.compared_with(view, linear_kernel):
-            similarities = np.split(kernel_matrix(linear, self.gamma), starts, axis=1)
+        for squares in self.reference.distances_from(view):
+            similarities = np.split(kernel_matrix(squares / -2, self.gamma), starts, axis=1)
             support = np.stack(list(map(np.matmul, similarities, weights, strict=True)), axis=1)
             duels = support - support.transpose(0, 2, 1) + self.bias
             first_wins = np.triu(duels > 0, 1)

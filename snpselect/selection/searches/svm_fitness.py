@@ -53,8 +53,7 @@ class SvmFitness:
         samples = len(self.classes)
         with pairwise_memory(samples):
             solver, linear, scratch = self._buffers()
-            chosen = self.values[markers]
-            fill_linear_kernel(chosen, chosen, linear[:samples, :samples])
+            fill_linear_kernel(self.values[markers], linear[:samples, :samples])
             variance = float(self.variance[markers].sum())
             for gamma in gamma_grid(settings.gamma, settings.kernel, variance):
                 yield solver.held_out_calls(kernel_matrix(linear, gamma, scratch), self.grid)
