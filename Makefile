@@ -9,7 +9,7 @@ BIN = .venv/bin
 # The recommended chain, and the pig paper's with a shorter search; IG-BBO-KNN on the colon set; `panel`.
 demo: .venv/.installed
 	$(BIN)/snpselect run configs/chain.yaml --out results/demo_chain
-	$(BIN)/snpselect run configs/pig_recipe.yaml --set ga.population=16 --set ga.generations=8 --out results/demo_pig
+	$(BIN)/snpselect run configs/pig_recipe.yaml --set ga.population=12 --set ga.generations=5 --out results/demo_pig
 	$(BIN)/snpselect run configs/colon_bbo.yaml --out results/demo_colon
 	$(BIN)/snpselect run configs/panel.yaml --out results/demo_panel
 	@echo "Plots (*.png) and report.html are in results/demo_chain, demo_pig, demo_colon and demo_panel."
