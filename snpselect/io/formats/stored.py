@@ -36,6 +36,7 @@ from snpselect.io.records import (
     write_table,
 )
 from snpselect.io.request import Request
+from snpselect.loci.biallelic.packing import allele_rows, packed_width
 
 _GROUP_BYTES = 2**26
 # Each column that is being read has buffers of its own.
@@ -112,6 +113,8 @@ def _read(path: Path, record: Record, spill: Path | None) -> Dataset:
         loci = type_for(record["kind"], markers)
         blocks = _blocks(stored, wanted, loci, markers)
         if loci.inherited:
+            held = 0 if spill else allele_rows(markers).total * packed_width(samples)
+            check_shape(len(markers), samples, held)
             matrix = laid_out(markers, packed_matrix(samples, spill, (each for _, each in blocks)))
         else:
             check_shape(len(markers), samples, 8 * len(markers) * samples)

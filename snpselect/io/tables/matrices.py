@@ -58,7 +58,9 @@ class ParsedMatrix:
             return block
 
         parts = spans(len(self.matrix), _BLOCK_CALLS // samples)
-        matrix = rebuilt(self.matrix, samples, map(recounted, parts))
+        matrix = (
+            rebuilt(self.matrix, samples, map(recounted, parts)) if swapped.any() else self.matrix
+        )
         named = {"ref": ref, "alt": alt}
         alleles = {
             side: pc.if_else(kept | swapped, named[side], self.alleles[side]) for side in named
