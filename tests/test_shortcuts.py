@@ -16,7 +16,7 @@ from snpselect.core import view as views
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import Transform, View
 from snpselect.evaluation import replays
-from snpselect.models.distances import fill_linear_kernel
+from snpselect.models.distances import distance_matrix, fill_linear_kernel
 from snpselect.selection.panel import separation
 from snpselect.selection.panel.greedy import space_of
 
@@ -94,7 +94,7 @@ def test_the_svms_kernel_keeps_small_distances_beside_a_huge_value(outlier):
     values[0, 0] = outlier
     values = (values - values.mean(axis=1, keepdims=True)).astype(np.float32)
     exact = -cdist(values.T, values.T, "sqeuclidean") / 2
-    kernel = fill_linear_kernel(values, np.empty((120, 120), np.float32))
+    kernel = fill_linear_kernel(values, distance_matrix(120, 120))[:, :120]
     np.testing.assert_allclose(kernel, exact, rtol=1e-5, atol=1e-3)
 
 

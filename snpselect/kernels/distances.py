@@ -74,6 +74,16 @@ def add_distances(left: Array, right: Array, markers: Array, needed: Array, out:
     _distances(left, right, markers, needed, False, out)
 
 
+@kernel
+def subtract_halves(by_row: Array, by_column: Array, products: Array) -> None:
+    """Less half of each one's own square, a product is minus half the squared distance."""
+    for row in range(len(by_row)):
+        line = products[row]
+        own = by_row[row]
+        for column in range(len(by_column)):
+            line[column] -= own + by_column[column]
+
+
 @helper
 def _vote(
     distances: Array,

@@ -6,6 +6,7 @@ start at once, and overlooks changes in the modules that a kernel calls.
 
 import hashlib
 import pickle
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -18,16 +19,15 @@ from snpselect.core.atomic import replacing
 from snpselect.kernels.numba_internals import BARE, cache_in, serialised
 
 _CHECKSUM_BYTES = 32
-# What the kernels of any module may call.
-_SHARED_SOURCES = [
-    Path(__file__).with_name(name) for name in ("vectors.py", "draws.py", "vcf_calls.py")
-]
+_IMPORTED = re.compile(rb"^from snpselect\.kernels\.(\w+) import", re.MULTILINE)
 
 
 @cache
-def _source_digest(module: str) -> str:
-    sources = (path.read_bytes() for path in [Path(module), *_SHARED_SOURCES])
-    return hashlib.sha256(b"".join(sources)).hexdigest()
+def _source_digest(module: Path) -> str:
+    """Of the module, and of those from which it takes helpers and constants."""
+    source = module.read_bytes()
+    imported = (Path(__file__).with_stem(name.decode()) for name in _IMPORTED.findall(source))
+    return hashlib.sha256(source + "".join(map(_source_digest, imported)).encode()).hexdigest()
 
 
 class _CacheFiles:
@@ -35,7 +35,7 @@ class _CacheFiles:
 
     def __init__(self, folder: str, function: Callable[..., Any]) -> None:
         self.stem = Path(folder) / function.__name__
-        self.module = function.__code__.co_filename
+        self.module = Path(function.__code__.co_filename)
 
     def _path(self, key: object) -> Path:
         identity = repr((key, numba.__version__, _source_digest(self.module)))
@@ -57,7 +57,7 @@ class _CacheFiles:
 
 
 def helper[Function: Callable[..., Any]](function: Function) -> Function:
-    """Compile a function that only kernels call: those of its module, unless that is shared."""
+    """Compile a function that only kernels call."""
     compiler = numba.njit(error_model="numpy", no_cpython_wrapper=True, forceinline=True, **BARE)
     return cast(Function, compiler(function))
 

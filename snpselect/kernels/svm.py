@@ -4,14 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, Ints, aligned_zeros
-from snpselect.kernels.smo import (
-    FIRST_TOLERANCE,
-    TOLERANCE,
-    Layout,
-    Solution,
-    cross_validate,
-)
+from snpselect.core.arrays import Bools, Floats, Ints, aligned_zeros
+from snpselect.kernels.duels import FIRST_TOLERANCE, TOLERANCE, Tally, cross_validate
+from snpselect.kernels.smo import PROGRESS, Layout, Solution
 from snpselect.kernels.vectors import LANES
 
 _DEFAULT_C = {"linear": (0.01, 0.1, 1.0), "rbf": (1.0, 10.0)}
@@ -47,49 +42,50 @@ class Solver:
         class_start, slot_start = (
             np.concatenate([[0], np.cumsum(each)]) for each in (sizes, slots)
         )
-        pair_slots = np.triu(slots[:, None] + slots, 1)
-        pair_start = (np.cumsum(pair_slots) - pair_slots.ravel()).reshape(count, count)
-
         folds = max(int(fold_of.max()) + 1, 1)
+        pair_size = folds * np.triu(slots[:, None] + slots, 1)
+        pair_start = (np.cumsum(pair_size) - pair_size.ravel()).reshape(count, count)
+
         slot_of = (slot_start - class_start)[classes] + np.arange(len(classes))
         held = fold_of == np.arange(folds)[:, None]
-        cap = np.zeros((folds, slots.sum()))
-        held_out = np.zeros((folds, slots.sum()), np.float32)
+        by_fold = (folds, int(slots.sum()))
+        cap, held_out = aligned_zeros(by_fold), aligned_zeros(by_fold)
         cap[:, slot_of] = ~held * class_weights[classes]
         held_out[:, slot_of] = held
         self.layout = Layout(class_start, slot_start, pair_start, fold_of, cap, held_out)
         self.state = Solution(
-            np.empty((folds, pair_slots.sum())),
-            aligned_zeros((folds, pair_slots.sum())),
-            np.zeros((folds, count, count)),
-            np.zeros((folds, count, count)),
-            aligned_zeros((int(slots.sum()),)),
-            aligned_zeros((int(slots.sum()),)),
-            aligned_zeros((int(slots.sum()),)),
-            aligned_zeros((int(slots.sum()),)),
-            np.empty(slots.sum() // LANES, np.int64),
+            weight=aligned_zeros((pair_size.sum(),), float),
+            gradient=aligned_zeros((pair_size.sum(),)),
+            bias=np.zeros((count, count, folds)),
+            violation=np.zeros((count, count, folds)),
+            rise_barrier=aligned_zeros((cap.size,)),
+            fall_barrier=aligned_zeros((cap.size,)),
+            column_of=np.empty(slots.sum() // LANES, np.int64),
+            progress=np.zeros(folds, PROGRESS),
         )
+        self.tally = Tally(*aligned_zeros((2, int(slots.sum()))))
 
-    def held_out_calls(
+    def right_when_held_out(
         self, gram: Floats, grid: Floats, tolerance: float = FIRST_TOLERANCE
-    ) -> Ints:
+    ) -> Bools:
         """Grid × samples."""
-        calls = np.empty((len(grid), len(self.layout.fold_of)), np.int64)
-        cross_validate(gram, self.layout, self.state, grid, tolerance, calls)
-        return calls
+        right = np.empty((len(grid), len(self.layout.fold_of)), bool)
+        cross_validate(gram, self.layout, self.state, self.tally, grid, tolerance, right)
+        return right
 
     def fit(self, gram: Floats, c: float) -> tuple[Floats, Floats]:
         """Each sample's weight against each class, and the bias of each class against each.
 
         Both are signed so that a positive sum favours the sample's own class, or the row's.
         """
-        self.held_out_calls(gram, np.array([c]), TOLERANCE)
+        self.right_when_held_out(gram, np.array([c]), TOLERANCE)
         starts = self.layout.class_start
         count = len(self.layout.pair_start)
         weights = np.zeros((starts[-1], count))
         for a, b in zip(*np.triu_indices(count, 1), strict=True):
-            own = self.state.weight[0, self.layout.pair_start[a, b] :]
+            own = self.state.weight[self.layout.pair_start[a, b] :]
             other = own[self.layout.slot_start[a + 1] - self.layout.slot_start[a] :]
             weights[starts[a] : starts[a + 1], b] = own[: starts[a + 1] - starts[a]]
             weights[starts[b] : starts[b + 1], a] = -other[: starts[b + 1] - starts[b]]
-        return weights, self.state.bias[0] - self.state.bias[0].T
+        bias = self.state.bias[:, :, 0]
+        return weights, bias - bias.T

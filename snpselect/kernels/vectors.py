@@ -72,6 +72,19 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def load_rounded(typing: Any, doubles: Any, index: Any) -> Any:
+    """Floats, from an array of float64."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        element = builder.gep(array.data, [arguments[1]])
+        address = builder.bitcast(element, ir.VectorType(ir.DoubleType(), LANES).as_pointer())
+        return builder.fptrunc(builder.load(address, align=1), FLOATS.ir_type)
+
+    return FLOATS(doubles, types.intp), emit
+
+
+@intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
@@ -84,22 +97,20 @@ def _operation(result: Vector | Any, emit: Callable[..., Any], *parameters: Any)
     return result(*parameters), lambda _, builder, __, arguments: emit(builder, *arguments)
 
 
+def _in_every_lane(builder: Any, number: Any, ir_type: Any) -> Any:
+    first = builder.insert_element(ir_type(ir.Undefined), number, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT32, ir_type.count)(None))
+
+
 @intrinsic
 def splat(typing: Any, value: Any) -> Any:
     """A number in every lane: words for a uint64, bytes for a uint8, else floats."""
     scalar = value if value in _VECTOR_OF else types.float32
     vector = _VECTOR_OF[scalar]
 
-    def emit(builder: Any, number: Any) -> Any:
-        first = builder.insert_element(vector.ir_type(ir.Undefined), number, _INT32(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(_INT32, vector.lanes)(None))
-
-    return _operation(vector, emit, scalar)
-
-
-@intrinsic
-def lane_numbers(typing: Any) -> Any:
-    return _operation(FLOATS, lambda _: FLOATS.ir_type([float(lane) for lane in range(LANES)]))
+    return _operation(
+        vector, lambda builder, number: _in_every_lane(builder, number, vector.ir_type), scalar
+    )
 
 
 @intrinsic
@@ -140,15 +151,20 @@ total = _unary("vector.reduce.fadd", FLOATS, reduces=True)
 
 
 @intrinsic
-def first_where(typing: Any, mask: Any, vector: Any) -> Any:
-    """The first lane of `vector` for which `mask` holds."""
+def tagged(typing: Any, vector: Any, first: Any, mask: Any) -> Any:
+    """With the low bits of `mask` replaced by a count of the lanes, which starts at `first`.
 
-    def emit(builder: Any, flags: Any, values: Any) -> Any:
-        bits = builder.bitcast(flags, ir.IntType(LANES))
-        lane = builder.and_(builder.cttz(bits, ir.IntType(1)(0)), bits.type(LANES - 1))
-        return builder.extract_element(values, lane)
+    The largest of such numbers says where it was found. `first` is a multiple of the lanes.
+    """
+    integers = ir.VectorType(_INT32, LANES)
 
-    return _operation(types.float32, emit, MASK, FLOATS)
+    def emit(builder: Any, values: Any, first: Any, mask: Any) -> Any:
+        kept = _in_every_lane(builder, builder.not_(mask), integers)
+        tags = builder.or_(_in_every_lane(builder, first, integers), integers(list(range(LANES))))
+        bits = builder.and_(builder.bitcast(values, integers), kept)
+        return builder.bitcast(builder.or_(bits, tags), FLOATS.ir_type)
+
+    return _operation(FLOATS, emit, FLOATS, types.int32, types.int32)
 
 
 @intrinsic

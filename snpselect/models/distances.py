@@ -9,7 +9,7 @@ import numpy as np
 from snpselect.core.arrays import Floats, aligned_zeros, spans
 from snpselect.core.limits import MAX_PAIRWISE_SAMPLES, check_limit
 from snpselect.core.view import View
-from snpselect.kernels.distances import TILE_COLUMNS, TILE_ROWS, add_distances
+from snpselect.kernels.distances import TILE_COLUMNS, TILE_ROWS, add_distances, subtract_halves
 from snpselect.kernels.vectors import LANES, padded
 from snpselect.loci.features import Scaling
 
@@ -66,33 +66,29 @@ def linear_kernel(scaling: Scaling, view: View) -> Floats:
     """Minus half the squared distances, padded. BLAS is quicker, and training minds no rounding."""
     samples = len(view.rows)
     out = distance_matrix(samples, samples)
-    share = np.empty((samples, samples), np.float32)
+    share = distance_matrix(samples, samples)
     for part in _blocks(view, view):
-        out[:samples, :samples] += fill_linear_kernel(scaling.apply(view, part), share)
+        out += fill_linear_kernel(scaling.apply(view, part), share)
     return out
 
 
 def fill_linear_kernel(values: Floats, out: Floats) -> Floats:
-    """From a block of markers × samples."""
+    """From a block of markers × samples, into a `distance_matrix`."""
+    samples = values.shape[1]
     if max(values.max(initial=0), -values.min(initial=0)) <= _LARGEST_SINGLE:
-        return _by_products(values, values, out)
+        products = np.matmul(values.T, values, out=out[:samples, :samples])
+        # From the products themselves, so that the diagonal comes to exactly zero.
+        halves = products.diagonal() / 2
+        subtract_halves(halves, halves, out)
+        return out
     # Products of unscaled values are too large for their differences to survive in 32 bits.
     doubles = values.astype(float)
-    for part in spans(len(out), _BLOCK_VALUES // len(out)):
-        out[part] = _by_products(doubles[:, part], doubles, np.empty(out[part].shape))
-    np.fill_diagonal(out, 0)
-    return out
-
-
-def _by_products(first: Floats, second: Floats, out: Floats) -> Floats:
-    np.matmul(first.T, second, out=out)
-    if first is second:
-        # From the products themselves, so that the diagonal comes to exactly zero.
-        by_row = by_column = out.diagonal() / 2
-    else:
-        by_row, by_column = (np.einsum("ms,ms->s", each, each) / 2 for each in (first, second))
-    out -= by_row[:, None]
-    out -= by_column
+    halves = np.einsum("ms,ms->s", doubles, doubles) / 2
+    for part in spans(samples, _BLOCK_VALUES // samples):
+        products = doubles[:, part].T @ doubles
+        subtract_halves(halves[part], halves, products)
+        out[part, :samples] = products
+    np.fill_diagonal(out[:samples], 0)
     return out
 
 

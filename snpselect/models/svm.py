@@ -86,15 +86,14 @@ class Svm(Classifier):
             classes, fold_of[cohort.classes.argsort(kind="stable")], training.class_weights
         )
         variance = float(reference.scaling.variance.sum())
+        sample_weights = training.class_weights[classes]
         merits = {}
         for kernel in cls.kernels:
             grid = c_grid(settings.c, kernel)
             for gamma in gamma_grid(settings.gamma, kernel, variance):
-                held_out = solver.held_out_calls(kernel_matrix(linear, gamma), grid)
-                for c, calls in zip(grid.tolist(), held_out, strict=True):
-                    merits[c, gamma] = ((calls == classes) @ training.class_weights[classes]).round(
-                        6
-                    )
+                right = solver.right_when_held_out(kernel_matrix(linear, gamma), grid)
+                for c, merit in zip(grid.tolist(), right @ sample_weights, strict=True):
+                    merits[c, gamma] = merit.round(6)
         return max(merits, key=merits.__getitem__)
 
     def scores(self, view: View) -> Floats:

@@ -37,10 +37,10 @@ def check_svm(data, candidates, kernel, densities, tie=0.025, share=0.003):
     for density in densities:
         chosen = np.random.default_rng(SEED).random(len(candidates)) < density
         best = 0
-        for gamma, by_c in zip(settings.gamma, fitness.calls(chosen), strict=False):
+        for gamma, by_c in zip(settings.gamma, fitness.right(chosen), strict=False):
             for c, ordered in zip(settings.c, by_c, strict=True):
-                calls = ordered[np.argsort(fitness.order)]
-                best = max(best, np.mean(calls == cohort.classes))
+                right = ordered[np.argsort(fitness.order)]
+                best = max(best, right.mean())
                 for fold in range(5):
                     train, test = (
                         values[fold_of != fold][:, chosen],
@@ -49,7 +49,8 @@ def check_svm(data, candidates, kernel, densities, tie=0.025, share=0.003):
                     svc = SVC(
                         kernel=kernel, C=c, gamma=gamma, tol=1e-5, decision_function_shape="ovo"
                     ).fit(train, cohort.classes[fold_of != fold])
-                    differs = svc.predict(test) != calls[fold_of == fold]
+                    theirs = svc.predict(test) == cohort.classes[fold_of == fold]
+                    differs = theirs != right[fold_of == fold]
                     nearest_tie = (
                         np.abs(svc.decision_function(test)).reshape(len(test), -1).min(axis=1)
                     )

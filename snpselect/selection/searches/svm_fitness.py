@@ -39,24 +39,20 @@ class SvmFitness:
         self.local = threading.local()
 
     def __call__(self, subsets: Bools) -> Floats:
-        return np.array(
-            [
-                max((calls == self.classes).sum(axis=1).max() for calls in self.calls(subset))
-                for subset in subsets
-            ]
-        ) / len(self.classes)
+        counts = [max(right.sum(axis=1).max() for right in self.right(each)) for each in subsets]
+        return np.array(counts) / len(self.classes)
 
-    def calls(self, subset: Bools) -> Iterator[Ints]:
-        """For each gamma, the held-out calls (C × samples in `order`)."""
+    def right(self, subset: Bools) -> Iterator[Bools]:
+        """For each gamma, which held-out calls are right (C × samples in `order`)."""
         markers = np.flatnonzero(subset)
         settings = self.settings
         samples = len(self.classes)
         with pairwise_memory(samples):
             solver, linear, scratch = self._buffers()
-            fill_linear_kernel(self.values[markers], linear[:samples, :samples])
+            fill_linear_kernel(self.values[markers], linear)
             variance = float(self.variance[markers].sum())
             for gamma in gamma_grid(settings.gamma, settings.kernel, variance):
-                yield solver.held_out_calls(kernel_matrix(linear, gamma, scratch), self.grid)
+                yield solver.right_when_held_out(kernel_matrix(linear, gamma, scratch), self.grid)
 
     def _buffers(self) -> Any:
         """This thread's solver and matrices. Large ones are given back after each subset."""
