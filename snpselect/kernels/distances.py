@@ -27,31 +27,39 @@ def _add_to(out: Array, row: int, column: int, sums, fresh: bool) -> None:  # ty
 
 
 @helper
-def _distances(
-    left: Array, right: Array, markers: Array, needed: Array, fresh: bool, out: Array
+def _add_tile(  # type: ignore[no-untyped-def]
+    left: Array, right: Array, markers, row: int, column: int, fresh: bool, out: Array
 ) -> None:
+    a = b = c = d = (splat(0), splat(0))
+    own = np.uint64(row)
+    for index in markers:
+        marker = np.uint64(index)
+        at = index * right.shape[1] + column
+        low = load(right, at)
+        high = load(right, at + LANES)
+        a = _add_squares(a, left[marker, own], low, high)
+        b = _add_squares(b, left[marker, own + np.uint64(1)], low, high)
+        c = _add_squares(c, left[marker, own + np.uint64(2)], low, high)
+        d = _add_squares(d, left[marker, own + np.uint64(3)], low, high)
+    _add_to(out, row, column, a, fresh)
+    _add_to(out, row + 1, column, b, fresh)
+    _add_to(out, row + 2, column, c, fresh)
+    _add_to(out, row + 3, column, d, fresh)
+
+
+@helper
+def _distances_to_earlier(values: Array, markers: Array, needed: Array, out: Array) -> None:
+    """Row i gets its first `needed[i]` columns, a count that never falls."""
     for first in range(0, len(markers), _MARKERS_IN_CACHE):
         block = markers[first : first + _MARKERS_IN_CACHE]
+        top = 0
         for column in range(0, needed[-1], _HALVES * LANES):
-            for row in range(0, len(needed), TILE_ROWS):
-                if needed[min(row + TILE_ROWS, len(needed)) - 1] <= column:
-                    continue
-                a = b = c = d = (splat(0), splat(0))
-                for index in range(len(block)):
-                    marker = np.uint64(block[index])
-                    at = block[index] * right.shape[1] + column
-                    own = np.uint64(row)
-                    low = load(right, at)
-                    high = load(right, at + LANES)
-                    a = _add_squares(a, left[marker, own], low, high)
-                    b = _add_squares(b, left[marker, own + np.uint64(1)], low, high)
-                    c = _add_squares(c, left[marker, own + np.uint64(2)], low, high)
-                    d = _add_squares(d, left[marker, own + np.uint64(3)], low, high)
-                start = fresh and first == 0
-                _add_to(out, row, column, a, start)
-                _add_to(out, row + 1, column, b, start)
-                _add_to(out, row + 2, column, c, start)
-                _add_to(out, row + 3, column, d, start)
+            while needed[top] <= column:
+                top += 1
+            # Tiles end with the last row, which wastes the fewest.
+            aligned = max(top - (top - len(needed)) % TILE_ROWS, 0)
+            for row in range(aligned, len(needed), TILE_ROWS):
+                _add_tile(values, values, block, row, column, first == 0, out)
 
 
 @helper
@@ -65,13 +73,16 @@ def _mirror(needed: Array, out: Array) -> None:
 
 
 @kernel
-def add_distances(left: Array, right: Array, markers: Array, needed: Array, out: Array) -> None:
-    """Add the squared distance over `markers` to `out`.
+def add_distances(left: Array, right: Array, columns: int, out: Array) -> None:
+    """Add the squared distances to the first `columns` samples of `right`.
 
-    `left` and `right` are markers × samples, padded like `out` to whole tiles. Row i gets its
-    first `needed[i]` columns, a count that never falls.
+    `left` and `right` are markers × samples, padded like `out` to whole tiles.
     """
-    _distances(left, right, markers, needed, False, out)
+    for first in range(0, len(left), _MARKERS_IN_CACHE):
+        block = range(first, min(first + _MARKERS_IN_CACHE, len(left)))
+        for column in range(0, columns, _HALVES * LANES):
+            for row in range(0, len(out), TILE_ROWS):
+                _add_tile(left, right, block, row, column, False, out)
 
 
 @kernel
@@ -152,7 +163,7 @@ def cross_validate_neighbours(
         for marker in range(subsets.shape[1]):
             markers[size] = marker
             size += subsets[subset, marker]
-        _distances(values, values, markers[:size], fold_from, True, distances)
+        _distances_to_earlier(values, markers[:size], fold_from, distances)
         _mirror(fold_from, distances)
         for row in range(len(classes)):
             calls[subset, row] = _vote(

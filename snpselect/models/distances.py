@@ -51,14 +51,11 @@ def pairwise_memory(samples: int) -> Iterator[None]:
 
 def distances_between(scaling: Scaling, left: View, right: View) -> Floats:
     """Squared, and padded. Summed differences tie exactly, and depend on no other sample."""
-    rows = len(left.rows)
-    columns = len(right.rows)
-    out = distance_matrix(rows, columns)
-    needed = np.full(rows, columns)
+    out = distance_matrix(len(left.rows), len(right.rows))
     for part in _blocks(left, right):
         first = _padded_block(scaling, left, part)
         second = _padded_block(scaling, right, part)
-        add_distances(first, second, np.arange(len(first)), needed, out)
+        add_distances(first, second, len(right.rows), out)
     return out
 
 

@@ -9,7 +9,7 @@ from snpselect.loci.features import Scaling
 from snpselect.models.distances import distance_matrix, pairwise_memory, spare_columns
 from snpselect.selection.searches.settings import SearchSettings
 
-_WORK_WORTH_A_THREAD = 2**27
+_WORK_WORTH_A_THREAD = 2**29
 
 
 class NeighbourFitness:
