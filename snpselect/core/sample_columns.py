@@ -82,7 +82,7 @@ def barcode_donors(samples: Iterable[str]) -> list[str]:
 
 def is_batch_name(key: str) -> bool:
     """`key` is lower-case letters and digits."""
-    return bool(_BATCH_NAME.fullmatch(key))
+    return not key[-2:].isdigit() and bool(_BATCH_NAME.fullmatch(key))
 
 
 def batch_columns(names: Iterable[str]) -> list[str]:

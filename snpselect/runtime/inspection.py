@@ -17,6 +17,8 @@ from snpselect.io.selections import read_selection
 from snpselect.io.tables.sheet import find_separator, split_line
 from snpselect.runtime.storage import load_model
 
+_ENOUGH_OF_A_LINE = 10_000
+
 
 def open_any(path: Path, settings: InputSettings) -> Any:
     """A Dataset, Selection, Model or Result."""
@@ -42,7 +44,8 @@ def _is_list(path: Path, encoding: str | None) -> bool:
     with reading(path):
         text = open_text(path, encoding)
         lines = text.peek(5)
-        rows = [split_line(line, find_separator(lines)) for line in lines]
+        separator = find_separator(lines)
+        rows = [split_line(line[:_ENOUGH_OF_A_LINE], separator) for line in lines]
         return bool(rows) and (
             rows[0][:3] == ["run", "marker", "rank"]
             or (

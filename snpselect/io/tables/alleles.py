@@ -13,6 +13,7 @@ from snpselect.core.dataset import BLOCK_VALUES, Matrix
 from snpselect.core.limits import check_shape
 from snpselect.core.markers import numbers
 from snpselect.io.tables.numbers import MISSING_WORDS
+from snpselect.io.tables.words import encoded_words
 from snpselect.loci.biallelic.packing import MISSING, Dosages, unpack
 
 CALL = (
@@ -111,7 +112,7 @@ class AlleleCodes:
 
     def of_cells(self, cells: pa.StringArray, paired: bool) -> Array:
         """A code for each cell, or else two."""
-        encoded = cells.dictionary_encode()
+        encoded = encoded_words(cells)
         decode = self.of_symbol if paired else self.of_call
         with self.lock:
             table = np.array([decode(cell) for cell in encoded.dictionary.to_pylist()], np.uint16)

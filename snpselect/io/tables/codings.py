@@ -26,6 +26,7 @@ from snpselect.io.tables.numbers import (
 )
 from snpselect.io.tables.odd_loci import OddLoci
 from snpselect.io.tables.sheet import Cells
+from snpselect.io.tables.words import encoded_words
 from snpselect.loci.biallelic.packing import MISSING
 
 MISSING_DOSAGES = (-9, -1)
@@ -155,7 +156,7 @@ class Dosages(Numbers):
         return np.asarray(may_be_dosages(values) | spelled(words, self.missing))
 
     def decode(self, cells: Cells) -> tuple[Array, Bools]:
-        encoded = cells.flat.dictionary_encode()
+        encoded = encoded_words(cells.flat)
         words = self._respelled(pc.utf8_trim_whitespace(encoded.dictionary))
         values, unfit = self._parsed(words)
         self.seen.update({-1, 0, 1, 2} & set(plain_numbers(words[:_FIRST_WORDS]).tolist()))

@@ -50,19 +50,29 @@ class Lines:
         typed = None if self.typed is None else self.typed[part]
         return Lines(text, self.numbers[part], typed, self.open_ended)
 
-    def spans(self) -> Spans:
+    def _places(self) -> tuple[Array, Array]:
+        """Its bytes, and the edges of its lines in them."""
         _, offsets, content = self.text.buffers()
-        edges = np.frombuffer(offsets, np.int32)[self.text.offset :][: len(self) + 1].astype(int)
-        text = np.frombuffer(content or b" ", np.uint8)
-        return Spans(text, edges[:-1], edges[1:], self.numbers, self.open_ended)
+        edges = np.frombuffer(offsets, np.int32)[self.text.offset :][: len(self) + 1]
+        return np.frombuffer(content or b" ", np.uint8), edges
+
+    def spans(self) -> Spans:
+        content, edges = self._places()
+        edges = edges.astype(int)
+        return Spans(content, edges[:-1], edges[1:], self.numbers, self.open_ended)
+
+    def have(self, character: str) -> bool:
+        content, edges = self._places()
+        return bool((content[edges[0] : edges[-1]] == ord(character)).any())
 
     def without(self, pattern: str, starts: str = "") -> Lines:
         """`starts` are the characters that a match can open with, which spares most lines."""
         rows = np.arange(len(self))
         if starts and len(self):
-            places = self.spans()
-            firsts = places.content.take(places.starts, mode="clip")
-            rows = rows[np.isin(firsts, list(starts.encode())) | (places.starts == places.ends)]
+            content, edges = self._places()
+            may_open = np.isin(np.arange(256), list(starts.encode()))
+            firsts = content.take(edges[:-1], mode="clip")
+            rows = np.flatnonzero(may_open.take(firsts) | (edges[:-1] == edges[1:]))
         suspects = self.text if len(rows) == len(self) else self.text.take(rows)
         dropped = rows[numbers(pc.match_substring_regex(suspects, pattern))]
         return self[np.delete(np.arange(len(self)), dropped)] if len(dropped) else self

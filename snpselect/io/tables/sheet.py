@@ -18,12 +18,15 @@ from snpselect.core.messages import SnpselectError, suggestion
 from snpselect.io.ahead import in_order
 from snpselect.io.tables.column_names import MARKER_NAMES, SAMPLE_NAMES, find_column
 from snpselect.io.tables.lines import CELL_BREAK, Lines, Text
+from snpselect.io.tables.words import encoded_words
 
 SPACES = " "
 NO_QUOTE = "\0"
 PREVIEW_LINES = 30
 _FEWEST_PREVIEW_LINES = 8
 _LONG_LINE = 10_000
+# So many neighbouring cells are quicker to copy than to filter.
+_LONG_RUN = 500
 _HEAD_CELLS = 2**16
 _SEPARATORS = ("\t", ";", ",", "|", SPACES)
 _QUOTED = re.compile(r'"[^"]*"')
@@ -59,7 +62,14 @@ def find_separator(lines: Sequence[str]) -> str:
 
 
 def split_line(line: str, separator: str, quote: str = '"') -> list[str]:
-    return [clean(cell) for cell in _unquoted(line, separator, quote).split(CELL_BREAK)]
+    return _cleaned(_unquoted(line, separator, quote))
+
+
+def _cleaned(joined: str) -> list[str]:
+    """Cells that are joined by CELL_BREAK."""
+    cells = joined.split(CELL_BREAK)
+    needs_more = "'" in joined or not joined.isascii()
+    return list(map(clean if needs_more else str.strip, cells))
 
 
 def _unquoted(line: str, separator: str, quote: str) -> str:
@@ -120,15 +130,19 @@ class Cells:
 
     def encoded(self, index: int) -> pa.DictionaryArray:
         """A column with few distinct cells."""
-        encoded = self.flat.take(np.arange(index, len(self.flat), self.width)).dictionary_encode()
+        encoded = encoded_words(self.flat.take(np.arange(index, len(self.flat), self.width)))
         trimmed = pc.utf8_trim_whitespace(encoded.dictionary)
         return encoded if trimmed == encoded.dictionary else self.column(index).dictionary_encode()
 
     def columns(self, indices: Ints) -> Cells:
         """`indices` rise."""
-        wanted = np.zeros(self.width, bool)
-        wanted[indices] = True
-        flat = self.flat.filter(np.tile(wanted, len(self)))
+        if len(indices) > _LONG_RUN and indices[-1] - indices[0] < len(indices):
+            starts = range(indices[0], len(self.flat), self.width)
+            flat = pa.concat_arrays([self.flat.slice(start, len(indices)) for start in starts])
+        else:
+            wanted = np.zeros(self.width, bool)
+            wanted[indices] = True
+            flat = self.flat.filter(np.tile(wanted, len(self)))
         typed = None if self.typed is None else self.typed[:, indices]
         return Cells(flat, len(indices), self.line_numbers, typed)
 
@@ -180,14 +194,14 @@ class Sheet:
         used = max(map(_filled_width, lower))
         for row in map(self._row, lines):
             self.text.pop()
-            filled = sum(bool(cell.strip()) for cell in row)
+            filled = sum(map(bool, map(str.strip, row)))
             is_note = row[0].startswith(("# ", "##", "sep=")) and filled < used
             if (
                 not is_note
                 and len(row) >= used - 1
                 and (2 * filled > used or (filled > 2 and 2 * filled >= used - 1))
             ):
-                header = [clean(cell) for cell in row]
+                header = _cleaned(CELL_BREAK.join(row))
                 if header[0].lstrip("# ").startswith("[1]"):  # From `bcftools query -H`.
                     header = [re.sub(r"^#? ?\[\d+\]|:T?GT$", "", name) for name in header]
                 if _is_a_row_of_values(header, lower):
@@ -243,7 +257,7 @@ class Sheet:
     def cells(self, lines: Lines) -> Cells:
         text = lines.text
         width = len(self.header)
-        if self.separator != CELL_BREAK and self.quote.encode() in text.buffers()[2].to_pybytes():
+        if self.separator != CELL_BREAK and self.quote != NO_QUOTE and lines.have(self.quote):
             unquoted = [_unquoted(line, self.separator, self.quote) for line in text.to_pylist()]
             rows = pc.split_pattern(pa.array(unquoted, pa.string()), CELL_BREAK)
         elif self.separator == SPACES:
