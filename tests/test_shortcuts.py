@@ -19,6 +19,7 @@ from snpselect.evaluation import replays
 from snpselect.models.distances import distance_matrix, fill_linear_kernel
 from snpselect.selection.panel import separation
 from snpselect.selection.panel.greedy import space_of
+from snpselect.selection.panel.lazy_gains import LazyGains
 
 
 def fresh(data):
@@ -78,14 +79,34 @@ def test_a_few_samples_of_many_are_read_as_all_are(herd, shared):
             assert np.array_equal(data.genotypes(markers, rows), data.genotypes(markers)[:, rows])
 
 
-def test_the_table_of_pairs_gives_the_gains_of_the_products(herd):
+def test_weighted_separation_is_the_sum_over_pairs(herd):
     points = space_of(herd, herd.cohort(), TransformSettings()).points(np.arange(200))
     weights = np.random.default_rng(0).random((5, 5))
     weights += weights.T
-    tabled = separation.weighted_separation_for_reuse(points)(weights)
-    np.testing.assert_allclose(tabled, separation.weighted_separation(points)(weights), atol=1e-5)
     by_pairs = (separation.all_separations(points, 9) * weights).sum()
-    assert tabled[9] == pytest.approx(by_pairs, rel=1e-5)
+    assert separation.weighted_separation(points)(weights)[9] == pytest.approx(by_pairs, rel=1e-5)
+
+
+@pytest.mark.parametrize("many_alleles", [False, True])
+def test_lazy_gains_find_the_best_of_all_gains(herd, shared, many_alleles):
+    fish = shared / "genotypes/alewife_msat"
+    data = (
+        snpselect.read(fish / "data.csv.gz", labels=fish / "labels.csv") if many_alleles else herd
+    )
+    space = space_of(data, data.cohort(), TransformSettings())
+    points = space.points(np.arange(data.n_markers))
+    lazy, random = LazyGains(points), np.random.default_rng(0)
+    weights = np.ones((len(points.call_rates),) * 2)
+    weights[0, 1] = weights[1, 0] = 0
+    for turn in range(60):
+        change = np.exp(random.normal(0, 0.3, weights.shape))
+        weights = weights * change * change.T + (turn == 30)
+        novelty = random.uniform(0.8, 1, points.markers.total)
+        eligible = random.random(data.n_markers) < 0.7
+        exact = points.markers.sum(separation.weighted_separation(points)(weights) * novelty)
+        found = np.where(eligible, lazy(weights, novelty, eligible), 0)
+        assert found.max() == pytest.approx(exact[eligible].max(), rel=1e-4)
+        assert exact[found.argmax()] == pytest.approx(found.max(), rel=1e-4)
 
 
 @pytest.mark.parametrize("outlier", [3, 1e6])

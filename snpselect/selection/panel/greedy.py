@@ -131,16 +131,17 @@ def _choose(
     free = np.ones(len(pool), bool)
     gain: Floats
     for turn in range(min(size, len(pool))):
+        allowed = free & home.affordable(free, turn) if home else free
+        eligible = np.arange(len(pool)) == turn if turn < required else allowed
         if backcrosses and (turn + 1) % _LABEL_TURN:
             weights = backcrosses.pair_weights()
             gain = backcrosses.gains(remaining.novelty)
         else:
             weights = panel.weights()
-            gain = remaining.gains(weights)
+            gain = remaining.leading_gains(weights, eligible)
         gain[~free] = -1
-        allowed = home.affordable(free, turn) if home else True
-        best = turn if turn < required else int(np.where(allowed, gain, -1).argmax())
-        if gain[best] <= _NO_GAIN and turn >= required:
+        best = int(np.where(eligible, gain, -np.inf).argmax())
+        if turn >= required and not (eligible[best] and gain[best] > _NO_GAIN):
             break
         chosen.append(best)
         gains.append(max(float(gain[best]), 0))

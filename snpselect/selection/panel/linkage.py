@@ -4,17 +4,18 @@ That depends on the classifier. One that takes markers as independent gains only
 One that weighs them jointly also gains from a marker that explains another's noise.
 """
 
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from snpselect.core.arrays import Floats, Ints, MarkerRows, ratio, spread
+from snpselect.core.arrays import Bools, Floats, Ints, MarkerRows, ratio, spread
 from snpselect.core.locus_type import ClassPoints, ClassSpace, features_of
 from snpselect.core.moments import class_moments
+from snpselect.selection.panel.lazy_gains import LazyGains
 from snpselect.selection.panel.separation import (
     all_separations,
     weighted_separation,
-    weighted_separation_for_reuse,
 )
 
 # Enough to see linkage that matters.
@@ -22,7 +23,9 @@ _LINKAGE_SAMPLES = 1500
 # Unlinked markers show an r² of about 1 / n by chance, and one in 200 this many times that.
 _CHANCE_R2 = 8
 # Correlations are found for so many likely picks at once, which costs little more than for one.
-_LOOK_AHEAD = 16
+_LOOK_AHEAD = 32
+# With fewer, all gains cost less than finding out which are needed.
+_CLASSES_WORTH_LAZINESS = 12
 _MOST_READY = 256
 # Between genes, a correlation is half believed with so many degrees of freedom.
 _CORRELATION_PRIOR = 200
@@ -66,6 +69,9 @@ class Remaining(Protocol):
     def gains(self, weights: Floats) -> Floats:
         """By marker: what it would add to the separation of pairs with these weights."""
 
+    def leading_gains(self, weights: Floats, eligible: Bools) -> Floats:
+        """As `gains`, but only the best among the eligible need be exact."""
+
     def take(self, marker: int, weights: Floats, gains: Floats) -> tuple[Floats, float]:
         """Discount the others for this marker.
 
@@ -80,12 +86,21 @@ class Independent:
         self.novelty = np.ones(points.places.shape[2], np.float32)
         self._points = points
         self._correlations = correlations
-        self._separation = weighted_separation_for_reuse(points)
+        self._separation = weighted_separation(points)
         self._means = points.places[0] - points.places[0].mean(axis=0)
         self._chance = _CHANCE_R2 / max(correlations.freedom, _CHANCE_R2 + 1)
 
     def gains(self, weights: Floats) -> Floats:
         return self._points.markers.sum(self._separation(weights) * self.novelty)
+
+    def leading_gains(self, weights: Floats, eligible: Bools) -> Floats:
+        if len(weights) < _CLASSES_WORTH_LAZINESS:
+            return self.gains(weights)
+        return self._lazy_gains(weights, self.novelty, eligible)
+
+    @cached_property
+    def _lazy_gains(self) -> LazyGains:
+        return LazyGains(self._points)
 
     def take(self, marker: int, weights: Floats, gains: Floats) -> tuple[Floats, float]:
         markers = self._points.markers
@@ -136,6 +151,9 @@ class Joint:
 
     def gains(self, weights: Floats) -> Floats:
         return weighted_separation(self._points)(weights) / self._variances * self.novelty
+
+    def leading_gains(self, weights: Floats, eligible: Bools) -> Floats:
+        return self.gains(weights)
 
     def take(self, marker: int, weights: Floats, gains: Floats) -> tuple[Floats, float]:
         correlations = self._correlations.take(marker, gains)

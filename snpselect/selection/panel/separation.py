@@ -7,17 +7,11 @@ import numpy as np
 from snpselect.core.arrays import ClassCodes, Floats
 from snpselect.core.locus_type import ClassPoints
 
-_MOST_IN_A_TABLE = 2**23
-
 
 def separation(points: ClassPoints, first: ClassCodes, second: ClassCodes) -> Floats:
     """Pairs × markers."""
-    return points.markers.sum(_by_feature(points, first, second))
-
-
-def _by_feature(points: ClassPoints, first: ClassCodes | int, second: ClassCodes) -> Floats:
     squares = sum((axis[first] - axis[second]) ** 2 for axis in points.places)
-    return np.asarray(squares * points.call_rates[first] * points.call_rates[second])
+    return points.markers.sum(squares * points.call_rates[first] * points.call_rates[second])
 
 
 def all_separations(points: ClassPoints, feature: int) -> Floats:
@@ -30,7 +24,7 @@ def all_separations(points: ClassPoints, feature: int) -> Floats:
 
 def mean_separations(points: ClassPoints) -> Floats:
     """Classes × classes, over the markers."""
-    left, right = _factors(points)
+    left, right = factors(points)
     half = (left @ right.transpose(0, 2, 1)).sum(axis=0, dtype=float) / len(points.markers)
     means = np.maximum(half + half.T, 0)
     np.fill_diagonal(means, 0)
@@ -39,23 +33,11 @@ def mean_separations(points: ClassPoints) -> Floats:
 
 def weighted_separation(points: ClassPoints) -> Callable[[Floats], Floats]:
     """A function from pair weights (classes × classes) to each feature's weighted separation."""
-    left, right = _factors(points)
+    left, right = factors(points)
     return lambda weights: 2 * np.einsum("dkm,dkm->m", left, weights.astype(np.float32) @ right)
 
 
-def weighted_separation_for_reuse(points: ClassPoints) -> Callable[[Floats], Floats]:
-    """As `weighted_separation`. A table of pairs × features is quicker, while it stays in cache."""
-    classes, features = points.call_rates.shape
-    first, second = np.triu_indices(classes, 1)
-    if len(first) * features > _MOST_IN_A_TABLE:
-        return weighted_separation(points)
-    table = np.empty((len(first), features), np.float32)
-    for code in range(classes - 1):
-        table[first == code] = _by_feature(points, code, second[first == code])
-    return lambda weights: (weights + weights.T)[first, second].astype(np.float32) @ table
-
-
-def _factors(points: ClassPoints) -> tuple[Floats, Floats]:
+def factors(points: ClassPoints) -> tuple[Floats, Floats]:
     """A pair's separation is a sum of products of these, so no pairs × markers array is needed."""
     centred = points.places - points.places.mean(axis=1, keepdims=True)
     scaled = centred * points.call_rates
