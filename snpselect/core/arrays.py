@@ -105,6 +105,11 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> Array:
     return memory[start : start + size].view(dtype).reshape(shape)
 
 
+def flagged(flags: Bools) -> tuple[Ints, Ints]:
+    """Rows and columns. Several times quicker than `np.nonzero`, or than a masked copy."""
+    return np.divmod(np.flatnonzero(flags), flags.shape[1])
+
+
 def transposed(block: Array) -> Array:
     """In strips, which stay in the processor's cache."""
     out = np.empty(block.shape[::-1], block.dtype)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from snpselect.core.arrays import Bools, ClassCodes, Floats, ratio
+from snpselect.core.arrays import Bools, ClassCodes, Floats, flagged, ratio
 
 # In standard deviations: chance passes this once in ten thousand.
 _BEYOND_CHANCE = 3.7
@@ -54,7 +54,9 @@ def missing_by_class(missing: Bools, classes: ClassCodes) -> tuple[Bools, Bools]
     sizes = np.bincount(classes)
     if len(sizes) < 2:
         return np.zeros(len(missing), bool), np.zeros(len(missing), bool)
-    absent = missing.astype(np.float32) @ np.eye(len(sizes), dtype=np.float32)[classes]
+    markers, samples = flagged(missing)
+    cells = markers * len(sizes) + classes[samples]
+    absent = np.bincount(cells, minlength=len(missing) * len(sizes)).reshape(-1, len(sizes))
     rates = absent / sizes
     overall = absent.sum(axis=1, keepdims=True) / len(classes)
 

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from snpselect.core.arrays import Array, Floats, MarkerRows, aligned_zeros, ratio
+from snpselect.core.arrays import Array, Floats, MarkerRows, aligned_zeros, flagged, ratio
 from snpselect.core.association import differs_by_class, missing_by_class
 from snpselect.core.limits import MAX_DENSE_VALUES, check_limit
-from snpselect.core.moments import row_means, row_medians, row_varies
+from snpselect.core.moments import row_medians, row_varies
 from snpselect.core.settings.values import ScaleSettings
 from snpselect.core.stored import Plain, Section, arrays_to_json
 from snpselect.core.view import View
@@ -47,15 +47,21 @@ class Scaling:
         for part in view.blocks():
             values = view.values(part)
             missing = np.isnan(values)
-            if missing.any():
+            markers, samples = flagged(missing)
+            if len(markers):
                 uneven[part], lacking[part] = missing_by_class(missing, classes)
-                failures += np.count_nonzero(missing[~uneven[part]], axis=0)
-            call_rate[part] = 1 - np.count_nonzero(missing, axis=1) / len(view.rows)
-            fill[part] = row_means(values) if settings.fill == "mean" else row_medians(values)
+                failures += np.bincount(samples[~uneven[part][markers]], minlength=len(view.rows))
+            calls = len(view.rows) - np.bincount(markers, minlength=len(values))
+            call_rate[part] = calls / len(view.rows)
             varies = row_varies(values)
-            np.copyto(values, fill[part, None], where=missing, casting="same_kind")
-            centre[part] = values.mean(axis=1, dtype=float)
-            variance[part] = values.var(axis=1) * varies
+            medians = row_medians(values) if settings.fill == "median" else None
+            values[markers, samples] = 0
+            totals = values.sum(axis=1, dtype=float)
+            fill[part] = ratio(totals, calls) if medians is None else medians
+            centre[part] = totals / len(view.rows) + (1 - call_rate[part]) * fill[part]
+            values[markers, samples] = fill[part][markers]
+            values -= centre[part, None].astype(values.dtype)
+            variance[part] = np.square(values, out=values).mean(axis=1) * varies
 
         uneven |= differs_by_class(failures / max((~uneven).sum(), 1), classes, _CLASS_CALL_RATE)
         variance[uneven] = ratio(variance, call_rate)[uneven]
@@ -90,10 +96,11 @@ class Scaling:
 
     def filled(self, view: View, part: slice = slice(None)) -> Floats:
         values = view.values(part)
-        missing = np.isnan(values)
-        np.copyto(values, self.fill[part, None], where=missing, casting="same_kind")
+        markers, samples = flagged(np.isnan(values))
+        values[markers, samples] = self.fill[part][markers]
         if self.scatter is not None:
-            markers, samples = np.nonzero(missing & (view.dataset.labels[view.rows] != ""))
+            labelled = (view.dataset.labels[view.rows] != "")[samples]
+            markers, samples = markers[labelled], samples[labelled]
             hashes = view.dataset.sample_hashes[view.rows[samples]]
             signs = _signs(hashes, view.markers[part][markers])
             values[markers, samples] += signs * self.scatter[part][markers]

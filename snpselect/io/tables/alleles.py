@@ -8,7 +8,7 @@ from copy import copy
 import numpy as np
 import pyarrow as pa
 
-from snpselect.core.arrays import Array, Bools, Ints, spans
+from snpselect.core.arrays import Array, Bools, Ints, flagged, spans
 from snpselect.core.dataset import BLOCK_VALUES, Matrix
 from snpselect.core.limits import check_shape
 from snpselect.core.markers import numbers
@@ -192,7 +192,7 @@ class Loci:
         if (odd := third | halves).any():
             self.too_many |= third.any(axis=0)
             self.half_calls += halves.sum(axis=0)
-            samples, markers = (each.astype(np.int32) for each in np.nonzero(odd))
+            samples, markers = (each.astype(np.int32) for each in flagged(odd))
             self.odd_calls.append((self.samples + samples, markers, pairs[samples, markers]))
         self.samples += len(pairs)
         return counted | ((called < 2) | third) * np.int8(MISSING)
