@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,8 +12,6 @@ if TYPE_CHECKING:
     from snpselect.core.stored import Plain, Section
     from snpselect.core.view import View
     from snpselect.loci.features import Scaling
-
-_MOST_ITERATIONS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,24 +28,14 @@ class Logistic(Classifier):
 
     @classmethod
     def train(cls, training: TrainingSet) -> Self:
-        import numpy as np
-        from sklearn.linear_model import LogisticRegression
-
         from snpselect.core.moments import sample_span
         from snpselect.loci.features import Scaling
+        from snpselect.models.regression import fit_logistic
 
-        classes = training.cohort.classes
         scaling = Scaling.learn(training.view, training.settings)
         inputs, to_markers = sample_span(scaling.dense(training.view))
-        model = LogisticRegression(max_iter=_MOST_ITERATIONS)
-        with warnings.catch_warnings(action="ignore"):
-            model.fit(inputs.T.astype(float), classes, training.sample_weights)
-        weights = to_markers(model.coef_.T).T.astype(float)
-        bias = model.intercept_
-        if len(weights) == 1:
-            weights = np.concatenate([-weights, weights]) / 2
-            bias = np.concatenate([-bias, bias]) / 2
-        return cls(scaling, weights, bias)
+        weights, bias = fit_logistic(inputs, training.cohort.classes, training.sample_weights)
+        return cls(scaling, to_markers(weights.T).T.astype(float), bias)
 
     def scores(self, view: View) -> Floats:
         sums: Any = sum(
