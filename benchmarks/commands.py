@@ -179,7 +179,7 @@ def expression_cases(stem):
 def time_cases(bench, title, cases, setup):
     table(title, *HEADER)
     for name, line, call, peers in cases:
-        ours = bench.ours(line)
+        ours = bench.ours(line, repeat_under=6)
         # In a job this long, start-up is all that the API could save.
         inner = bench.api(call, setup, warm=ours.seconds < 2) if ours.seconds < 30 else None
         row(name, *beside_peer(ours, inner, *bench.fastest_peer(peers)))

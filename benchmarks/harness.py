@@ -111,7 +111,7 @@ class Bench:
             (timing, name)
             for name, line in peers.items()
             for reader in (CSV_READERS if _loads_csv(line) else CSV_READERS[:1])
-            if (timing := self.peer(line, CSV_READER=reader))
+            if (timing := self.peer(line, repeat_under=6, CSV_READER=reader))
         ]
         return min(timed, key=lambda pair: pair[0].seconds, default=(None, ""))
 

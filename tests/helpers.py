@@ -16,6 +16,7 @@ import pytest
 import snpselect
 from sample_data.simulate_pigs import simulate
 from snpselect.loci.biallelic.packing import dosages_of, pack
+from snpselect.popgen.samples import Genotypes
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
@@ -182,3 +183,7 @@ def page_text(folder):
 def without_claims(rows):
     """Rows of calls, as they would be for samples with no labels."""
     return [{key: row[key] for key in row if key not in ("claim", "verdict")} for row in rows]
+
+
+def of_snps(reads):
+    return Genotypes(reads, np.empty((reads.shape[2], 0, 2), np.int32))

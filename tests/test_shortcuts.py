@@ -4,18 +4,23 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from helpers import COLON, names, said
 from scipy.spatial.distance import cdist
 
 import snpselect
 from snpselect.core import view as views
+from snpselect.core.messages import SnpselectError
 from snpselect.core.settings.values import TransformSettings
 from snpselect.core.view import Transform, View
 from snpselect.evaluation import replays
+from snpselect.io.tables.sheet import Cells
+from snpselect.io.tables.words import encoded_words
 from snpselect.models.distances import distance_matrix, fill_linear_kernel
 from snpselect.selection.panel import separation
 from snpselect.selection.panel.greedy import space_of
@@ -126,6 +131,28 @@ def test_an_svm_warns_of_unscaled_values(colon):
     assert "Unscaled" not in said(snpselect.evaluate(colon, genes, **settings))
 
 
+def test_so_does_a_search(colon, cli):
+    snpselect.save(colon, "colon.parquet")
+    Path("genes.txt").write_text("\n".join(names(colon)[:3]))
+    line = "ga colon.parquet --from genes.txt --generations 0 --population 2 --log none -o ga.csv"
+    assert "Unscaled" in cli(f"{line} --scale none").err
+    assert "Unscaled" not in cli(line).err
+
+
+@pytest.mark.parametrize("classifier", ["knn", "svm-linear", "logistic"])
+def test_values_whose_squares_overflow_are_refused_unscaled(colon, classifier):
+    huge = replace(colon, matrix=colon.matrix * 1e18, memo={})
+    genes = snpselect.marker_list(names(colon)[:30])
+    settings = {"classifier": classifier, "protocol": "fixed", "baselines": "none", "log": "none"}
+    settings["normalize"] = "none"
+    with pytest.raises(SnpselectError, match="too large to use unscaled"):
+        snpselect.evaluate(huge, genes, scale="none", **settings)
+    assert (
+        snpselect.evaluate(huge, genes, **settings).table
+        == snpselect.evaluate(colon, genes, **settings).table
+    )
+
+
 # The last takes the branch for AVX-512's registers, in the instructions that this processor has.
 PROCESSORS = {
     "own": "",
@@ -156,3 +183,27 @@ def test_results_are_the_same_on_any_processor(herd, herd_stem, tmp_path):
         command = [sys.executable, "-c", script]
         printed.add(subprocess.check_output(command, cwd=tmp_path, env=os.environ | cache))
     assert len(printed) == 1
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["A", "G"], ["AG", "é", "GG"], ["0102", "0000"], ["A/G", "G/G"], ["A", "", "GG"], ["A", None]],
+)
+def test_short_words_are_encoded_as_any_others(words):
+    cells = pa.array(np.random.default_rng(0).choice(words, 50).tolist(), pa.string())
+    for part in (cells, cells[7:31], cells[:1], cells[:0]):
+        assert encoded_words(part) == part.dictionary_encode()
+
+
+def test_a_long_run_of_columns_is_cut_as_any_others():
+    table = np.arange(4 * 900).astype(str).reshape(4, 900)
+    cells = Cells(pa.array(table.ravel()), 900, np.arange(4))
+    for columns in (np.arange(2, 899), np.delete(np.arange(2, 899), 400), np.arange(3, 9)):
+        assert cells.columns(columns).flat.to_pylist() == table[:, columns].ravel().tolist()
+
+
+def test_an_enormous_c_is_a_hard_margin(colon):
+    genes = snpselect.marker_list(names(colon)[:200])
+    settings = {"classifier": "svm-linear", "protocol": "fixed", "baselines": "none"}
+    hard, harder = (snpselect.evaluate(colon, genes, c=[c], **settings) for c in (1e4, 1e300))
+    assert hard.table == harder.table

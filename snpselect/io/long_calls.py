@@ -1,19 +1,21 @@
 """Tables with a call to a line, in any order, as a matrix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from snpselect.core.arrays import Array, Bools, Ints, spans
-from snpselect.core.dataset import BLOCK_VALUES, Dataset
+from snpselect.core.arrays import Array, Bools, Ints
+from snpselect.core.dataset import Dataset
 from snpselect.core.limits import check_shape
-from snpselect.core.markers import numbers
+from snpselect.core.markers import numbers, positions_in
 from snpselect.core.messages import SnpselectError, counted, notice, warn
 from snpselect.io.assembly import assemble_parsed
+from snpselect.io.scratch import ScratchMatrix
 from snpselect.io.tables.codings import Letters
 from snpselect.io.tables.faults import cell_fault
 from snpselect.io.tables.roles import ANNOTATION
@@ -39,25 +41,44 @@ class Numbering:
         self.names = pa.array([], pa.string()) if first is None else first
 
     def __call__(self, column: pa.DictionaryArray) -> Ints:
-        found = pc.index_in(column.dictionary, self.names)
-        if found.null_count:
-            self.names = pa.concat_arrays([self.names, column.dictionary.filter(pc.is_null(found))])
-            found = pc.index_in(column.dictionary, self.names)
-        return numbers(found.take(column.indices))
+        words = column.dictionary
+        found = self._as_before(words)
+        if found is None:
+            found = positions_in(pa.table({"marker": self.names}), words).copy()
+            new = np.flatnonzero(found < 0)
+            found[new] = len(self.names) + np.arange(len(new))
+            if len(new):
+                self.names = pa.concat_arrays([self.names, words.take(new)])
+        return found.take(numbers(column.indices))
+
+    def _as_before(self, words: pa.Array) -> Ints | None:
+        """Sample after sample usually lists its markers in one order, and needs no hashing."""
+        first = pc.index(self.names, words[0]).as_py()
+        if first < 0:
+            return None
+        rows = (first + np.arange(len(words))) % len(self.names)
+        return rows if self.names.take(rows) == words else None
 
 
 class LongCalls:
-    """A byte for each sample and marker, or two for many alleles, is held until the last line."""
+    """A byte for each sample and marker, or two for many alleles, is kept until the last line.
 
-    def __init__(self, sheet: Sheet, columns: LongColumns, coding: Letters) -> None:
+    That is in memory, or in the folder `spill`.
+    """
+
+    def __init__(
+        self, sheet: Sheet, columns: LongColumns, coding: Letters, spill: Path | None
+    ) -> None:
         self.sheet = sheet
         self.columns = columns
         self.coding = coding
+        self.spill = coding.rows.spill = spill
         self.samples = Numbering()
         self.markers = Numbering()
         # Pairs of allele codes, each as one number. The first stands for _NO_CALL.
         self.pairs = Numbering(pa.array([0], pa.uint32()))
-        self.calls = np.empty((0, 0), np.uint8)
+        # Samples × markers, with room to spare.
+        self.calls = ScratchMatrix((0, 0), np.uint8, spill)
         self.lines = 0
         self.controls = 0
 
@@ -70,7 +91,6 @@ class LongCalls:
             self.controls += controls
             if block:
                 self._add(*block)
-        self.calls = self.calls[: len(self.samples.names), : len(self.markers.names)]
 
     def _decode(self, cells: Cells) -> tuple[pa.DictionaryArray, ...]:
         at = np.sort(self.columns.calls)
@@ -96,19 +116,11 @@ class LongCalls:
     def _add(self, *block: pa.DictionaryArray) -> None:
         rows, columns = self.samples(block[0]), self.markers(block[1])
         codes = self.pairs(block[2]) + _NO_CALL
-        if len(self.pairs.names) + _NO_CALL > self._conflict:
-            self._widen()
-        codes = codes.astype(self.calls.dtype)
-        shape = len(self.samples.names), len(self.markers.names)
-        check_shape(shape[1], shape[0], shape[0] * shape[1])
-        growth = [
-            (0, max(need - have, have // 2) if need > have else 0)
-            for need, have in zip(shape, self.calls.shape, strict=True)
-        ]
-        if np.any(growth):
-            self.calls = np.pad(self.calls, growth)
-        flat = self.calls.reshape(-1)
-        places = rows.astype(np.int64) * self.calls.shape[1] + columns
+        self._make_room()
+        calls = self.calls.values
+        codes = codes.astype(calls.dtype)
+        flat = calls.reshape(-1)
+        places = rows * calls.shape[1] + columns
         before = flat[places]
         np.maximum.at(flat, places, codes)
         after = flat[places]
@@ -120,17 +132,38 @@ class LongCalls:
                 flat[places[(given > _NO_CALL) & (alleles[given] != alleles[after])]] = (
                     self._conflict
                 )
+        self.calls.release()
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return len(self.samples.names), len(self.markers.names)
 
     @property
     def _conflict(self) -> int:
         """The code of a call whose repeats disagree."""
-        return int(np.iinfo(self.calls.dtype).max)
+        return int(np.iinfo(self.calls.values.dtype).max)
 
-    def _widen(self) -> None:
-        widest = np.uint16(2**16 - 1)
-        if len(self.pairs.names) + _NO_CALL > widest:
+    def _make_room(self) -> None:
+        """For every sample, marker and kind of call so far."""
+        samples, markers = self._shape
+        check_shape(markers, samples, 0 if self.spill else samples * markers)
+        kinds = len(self.pairs.names) + _NO_CALL
+        if kinds > np.iinfo(np.uint16).max:
             raise SnpselectError(f"{self.sheet.path} has too many kinds of call to be genotypes.")
-        self.calls = np.where(self.calls == self._conflict, widest, self.calls)
+        old, old_conflict = self.calls, self._conflict
+        rows, columns = old.values.shape
+        if samples <= rows and markers <= columns and kinds <= old_conflict:
+            return
+        shape = _room_for(samples, rows), _room_for(markers, columns)
+        self.calls = ScratchMatrix(shape, np.min_scalar_type(kinds), self.spill)
+        for part, block in old.blocks(rows, columns):
+            target = self.calls.values[part, :columns]
+            target[:] = block
+            target[block == old_conflict] = self._conflict
+            self.calls.release()
+
+    def _blocks(self) -> Iterator[Array]:
+        return (block for _, block in self.calls.blocks(*self._shape))
 
     def _alleles(self) -> Array:
         """By code."""
@@ -140,12 +173,13 @@ class LongCalls:
 
     def per_sample(self) -> Ints:
         """How many markers each has a line for."""
-        return np.array([np.count_nonzero(row) for row in self.calls], int)
+        return np.array([np.count_nonzero(row) for block in self._blocks() for row in block], int)
 
     def state_repeats(self) -> None:
         path = self.sheet.path
         repeats = self.lines - int(self.per_sample().sum())
-        by_sample = [int(np.count_nonzero(row == self._conflict)) for row in self.calls]
+        rows = (row for block in self._blocks() for row in block)
+        by_sample = [int(np.count_nonzero(row == self._conflict)) for row in rows]
         conflicts = sum(by_sample)
         if conflicts >= max(_FEWEST_CONFLICTS, _MOST_CONFLICTS * repeats):
             worst = int(np.argmax(by_sample))
@@ -167,15 +201,19 @@ class LongCalls:
     def dataset(self) -> Dataset:
         path = self.sheet.path
         alleles = self._alleles()
-        for part in spans(len(self.calls), BLOCK_VALUES // max(self.calls.shape[1], 1)):
+        for codes in self._blocks():
             # Once the first block has shown a symbol to be no allele, it is cleared in the rest.
-            block = alleles.view(np.uint32)[:, 0].take(self.calls[part])
+            block = alleles.view(np.uint32)[:, 0].take(codes)
             self.coding.add(block[..., None].view(np.uint16))
             for symbol in {"-", "0"} - self.coding.codes.doubtful:
                 alleles[alleles == self.coding.codes.symbols.get(symbol, 0)] = 0
         samples = self.samples.names.to_pylist()
         dataset = assemble_parsed(path, self.coding.finish(path), samples, self.markers.names, {})
         return replace(dataset, roles=long_roles(self.sheet, self.columns))
+
+
+def _room_for(needed: int, held: int) -> int:
+    return held if needed <= held else max(needed, held + held // 2)
 
 
 def long_roles(sheet: Sheet, columns: LongColumns) -> dict[str, list[str]]:

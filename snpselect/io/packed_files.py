@@ -14,6 +14,7 @@ import numpy as np
 from snpselect.core.arrays import Array, spans
 from snpselect.core.limits import check_shape
 from snpselect.core.messages import SnpselectError
+from snpselect.io.scratch import append
 from snpselect.loci.biallelic.packing import Packed, pack, packed_width, unpack
 
 _READ_THROUGH_BYTES = 2**14
@@ -146,18 +147,11 @@ class PackedRows:
     def add(self, packed: Packed) -> None:
         packed = np.ascontiguousarray(packed)
         self._count += len(packed)
-        if not self._file:
+        if self._file and self._folder:
+            append(self._file, packed, self._folder)
+        else:
             self._held += packed.data
             check_shape(self._count, self._samples, len(self._held))
-            return
-        try:
-            self._file.write(packed)
-            self._file.flush()
-        except OSError as error:
-            raise SnpselectError(
-                f"{self._folder} could not be written: {error.strerror}. "
-                "Older outputs are untouched."
-            ) from None
 
     def matrix(self) -> Any:
         if not self._file or not self._folder:

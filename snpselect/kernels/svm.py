@@ -10,6 +10,7 @@ from snpselect.kernels.smo import PROGRESS, Layout, Solution
 from snpselect.kernels.vectors import LANES
 
 _DEFAULT_C = {"linear": (0.01, 0.1, 1.0), "rbf": (1.0, 10.0)}
+_C_IN_32_BITS = (1e-30, 1e30)
 _DEFAULT_GAMMA_FACTORS = (0.25, 1.0)
 
 
@@ -70,6 +71,7 @@ class Solver:
     ) -> Bools:
         """Grid × samples."""
         right = np.empty((len(grid), len(self.layout.fold_of)), bool)
+        grid = grid.clip(*_C_IN_32_BITS)
         cross_validate(gram, self.layout, self.state, self.tally, grid, tolerance, right)
         return right
 

@@ -8,6 +8,7 @@ import numpy as np
 from snpselect.core.arrays import Array, Floats, MarkerRows, aligned_zeros, flagged, ratio
 from snpselect.core.association import differs_by_class, missing_by_class
 from snpselect.core.limits import MAX_DENSE_VALUES, check_limit
+from snpselect.core.messages import SnpselectError
 from snpselect.core.moments import row_medians, row_varies
 from snpselect.core.settings.values import ScaleSettings
 from snpselect.core.stored import Plain, Section, arrays_to_json
@@ -17,6 +18,8 @@ from snpselect.core.view import View
 _CLASS_CALL_RATE = 0.02
 # Scaled values are squared in float32. A marker that varies only by rounding reaches 1e17.
 _LARGEST_SCALED = 1e18
+# Summed over the markers. Squared distances, which are many times this, must fit in float32.
+_LARGEST_VARIANCE = 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,10 @@ class Scaling:
         loci = view.dataset.loci
         standard = settings.scale == "standard" or (settings.scale == "auto" and loci.scaled)
         factor = (ratio(1, np.sqrt(variance)) if standard else 1.0) * ~lacking
+        if (variance * factor**2).sum() > _LARGEST_VARIANCE:
+            raise SnpselectError(
+                f"{view.dataset.name} has values too large to use unscaled. Leave out --scale none."
+            )
         return cls(
             fill,
             centre,

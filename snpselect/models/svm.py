@@ -23,6 +23,14 @@ _MOST_VARIANCE = 1e4
 _TUNING_FOLDS = 5
 
 
+def warn_if_unscaled(variances: Floats) -> None:
+    if variances.max(initial=0) > _MOST_VARIANCE:
+        warn(
+            "Unscaled values make an SVM slow, and a very large one makes it inexact. "
+            "Leave out --scale none, or --log none."
+        )
+
+
 class SvmSettings(Settings):
     c: Annotated[tuple[Positive, ...], Commas] = Field(
         default=(), description="SVM: values of C to try [default: linear 0.01,0.1,1; RBF 1,10]."
@@ -58,11 +66,7 @@ class Svm(Classifier):
         from snpselect.models.reference import Reference
 
         reference = Reference.of(training)
-        if reference.scaling.variance.max(initial=0) > _MOST_VARIANCE:
-            warn(
-                "Unscaled values make an SVM slow, and a very large one makes it inexact. "
-                "Leave out --scale none, or --log none."
-            )
+        warn_if_unscaled(reference.scaling.variance)
         samples = len(reference.classes)
         with pairwise_memory(samples):
             linear = linear_kernel(reference.scaling, reference.view)

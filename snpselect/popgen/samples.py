@@ -16,10 +16,6 @@ class Genotypes(NamedTuple):
     # At loci with many alleles, as in `popgen.alleles`.
     pairs: Ints
 
-    @classmethod
-    def of_snps(cls, reads: Floats) -> Self:
-        return cls(reads, np.empty((reads.shape[2], 0, 2), np.int32))
-
     def of_samples(self, kept: Bools) -> Genotypes:
         return Genotypes(self.reads[..., kept], self.pairs[kept])
 

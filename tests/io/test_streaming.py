@@ -16,9 +16,11 @@ from writers import GENOTYPE_WRITERS, Calls
 
 import snpselect
 from benchmarks import vcf_text
-from snpselect.io import many_alleles, packed_files
+from snpselect.core import limits
+from snpselect.core.messages import SnpselectError
+from snpselect.io import many_alleles, packed_files, scratch
 from snpselect.io.files import unpacked, writing
-from snpselect.io.formats import bed, pgen, vcf
+from snpselect.io.formats import bed, pgen, stored, vcf
 from snpselect.io.packed_files import PackedFile, UnseenFileError
 from snpselect.io.tables import matrices, sheet, text_file
 
@@ -88,6 +90,8 @@ def on_disk(monkeypatch):
     """Nothing is small enough to hold, and a few calls make several blocks. Gives the files."""
     for module, name in (
         (packed_files, "_MOST_HELD"),
+        (scratch, "_MOST_HELD"),
+        (scratch, "_BLOCK_BYTES"),
         (packed_files, "_STRIP_BYTES"),
         (packed_files, "_BLOCK_CALLS"),
         (matrices, "_BLOCK_CALLS"),
@@ -119,7 +123,7 @@ def test_every_format_streams_to_the_set_that_it_gives_in_memory(write, cli, tmp
     path = write(Calls.draw(3), tmp_path)
     streamed, held, calls = streamed_and_held(path, request)
     assert streamed == held
-    assert isinstance(calls, PackedFile) or snpselect.read(path).format == "final-report"
+    assert isinstance(calls, PackedFile)
 
 
 TABLES = [layout(Truth.draw(0, 20, 12)) for layout in LAYOUTS]
@@ -129,6 +133,46 @@ TABLES = [layout(Truth.draw(0, 20, 12)) for layout in LAYOUTS]
 def test_so_does_every_labs_table(table, cli, tmp_path, request):
     streamed, held, _ = streamed_and_held(table.write(tmp_path), request)
     assert streamed == held
+
+
+@pytest.mark.parametrize(
+    "order", ["by sample", "by marker", "by sample, markers shuffled", "shuffled"]
+)
+def test_a_table_with_a_call_to_a_line_streams_in_any_order(order, cli, monkeypatch, request):
+    monkeypatch.setattr(text_file, "BLOCK_CHARACTERS", 300)
+    monkeypatch.setattr(sheet, "_HEAD_CELLS", 10)
+    random = np.random.default_rng(0)
+    calls = random.choice(["A:A", "A:G", "G:G"], (23, 41))
+    places = list(np.ndindex(calls.shape))
+    keys = {
+        "by sample": lambda place: place,
+        "by marker": lambda place: place[::-1],
+        "by sample, markers shuffled": lambda place: (place[0], random.random()),
+        "shuffled": lambda place: random.random(),
+    }
+    lines = [f"s{at[0]},m{at[1]},{calls[at]}\n" for at in sorted(places, key=keys[order])]
+    Path("long.csv").write_text("sample,marker,call\n" + "".join(lines))
+    with mock.patch.object(scratch, "_mapped_zeros", wraps=scratch._mapped_zeros) as mapped:
+        streamed_and_held(Path("long.csv"), request)
+    assert mapped.called
+    back = snpselect.read("streamed.bed")
+    found = {
+        (sample, marker): ":".join(sorted(call))
+        for sample, row in zip(back.samples, allele_pairs(back), strict=True)
+        for marker, call in zip(names(back), row, strict=True)
+    }
+    assert found == {(f"s{at[0]}", f"m{at[1]}"): calls[at] for at in places}
+
+
+def test_parquet_genotypes_past_the_limit_are_refused_unread(herd, cli, monkeypatch):
+    snpselect.save(herd, "herd.parquet")
+    monkeypatch.setattr(limits, "MAX_MATRIX_BYTES", 100)
+    with (
+        mock.patch.object(stored, "_end_to_end") as read,
+        pytest.raises(SnpselectError, match="limit"),
+    ):
+        snpselect.read("herd.parquet")
+    assert not read.called
 
 
 def test_a_third_allele_late_in_a_table_with_a_row_per_marker(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from helpers import of_snps
 from scipy.special import logsumexp
 from scipy.stats import binom, kstest, truncnorm
 from simulations import frequencies
@@ -11,7 +12,6 @@ from snpselect.popgen import admixture
 from snpselect.popgen.admixture import Admixture
 from snpselect.popgen.ancestry import ancestry_of
 from snpselect.popgen.origins import GenePool
-from snpselect.popgen.samples import Genotypes
 
 
 def pool_of(classes, markers, fst):
@@ -46,7 +46,7 @@ def test_a_free_mixs_mean_and_evidence_are_those_of_the_exact_likelihood(truth):
 
     guess = np.tile(np.array(truth, float), (4, 1))
     mix = Admixture.of(
-        pool.samples(Genotypes.of_snps(genotype_likelihoods(None, dosages.T))), np.zeros(4), guess
+        pool.samples(of_snps(genotype_likelihoods(None, dosages.T))), np.zeros(4), guess
     )
     means = np.exp(logs - evidence[:, None]) @ points
     assert mix.draws.mean(axis=2) == pytest.approx(means, abs=0.02)
@@ -100,7 +100,7 @@ def test_it_misplaces_less_than_maximum_likelihood_and_its_intervals_hold(sire, 
     sire, dam = (free if each is None else np.tile(each, (150, 1)) for each in (sire, dam))
     truth = (sire + dam) / 2
     dosages = random.binomial(1, sire @ alt) + random.binomial(1, dam @ alt)
-    found = ancestry_of(pool, Genotypes.of_snps(genotype_likelihoods(None, dosages.T)), 1.0)
+    found = ancestry_of(pool, of_snps(genotype_likelihoods(None, dosages.T)), 1.0)
     errors = [
         np.abs(each - truth).sum() for each in (found.fractions, maximum_likelihood(alt, dosages))
     ]

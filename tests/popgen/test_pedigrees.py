@@ -4,6 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from helpers import of_snps
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
@@ -13,7 +14,6 @@ from snpselect.popgen.blends import nearest_blends
 from snpselect.popgen.breeding import LinkageMap, breed, random_pedigrees
 from snpselect.popgen.origins import GenePool
 from snpselect.popgen.pedigrees import Cross
-from snpselect.popgen.samples import Genotypes
 
 
 def pool_of(classes, markers, seed=0, priors=None):
@@ -43,7 +43,7 @@ def test_likelihoods_are_the_sum_over_alleles(markers):
     reads[:, :, 1] = random.uniform(0.01, 1, (3, markers))
     tried = random.integers(5, size=(2, 30, 4))
     inbreeding = random.choice([0, 0.3, 0.98], (2, 30))
-    found = pool.samples(Genotypes.of_snps(reads)).log_likelihoods(tried, inbreeding)
+    found = pool.samples(of_snps(reads)).log_likelihoods(tried, inbreeding)
     for sample, at in np.ndindex(found.shape):
         lacking = 1 - (1 - inbreeding[sample, at]) * (1 - pool.marker_inbreeding)
         expected = by_alleles(pool.frequencies, tried[sample, at], lacking, reads[:, :, sample])
@@ -53,7 +53,7 @@ def test_likelihoods_are_the_sum_over_alleles(markers):
 @pytest.mark.parametrize("classes", [2, 3, 4, 6])
 def test_with_no_calls_the_priors_of_each_sort_sum_to_one(classes):
     pool = pool_of(classes, 20, priors=np.arange(1.0, classes + 1) ** 2)
-    origins = pool.origins(pool.samples(Genotypes.of_snps(np.ones((3, 20, 1)))))
+    origins = pool.origins(pool.samples(of_snps(np.ones((3, 20, 1)))))
     known = origins.pedigrees.max(axis=2) < classes
     sums = [logsumexp(each) for each in (origins.pure, origins.strangers, origins.crosses[known])]
     assert sums == pytest.approx([0, 0, 0], abs=1e-9)
@@ -77,7 +77,7 @@ def test_among_many_classes_the_shortlist_holds_the_true_pedigree():
     gametes = pool.frequencies[truth].reshape(60, 2, 2, -1).mean(axis=2)
     dosages = random.binomial(1, gametes).sum(axis=1).T
     found = pool.origins(
-        pool.samples(Genotypes.of_snps(genotype_likelihoods(None, dosages)))
+        pool.samples(of_snps(genotype_likelihoods(None, dosages)))
     ).likeliest_crosses()
     right = (pedigrees.in_order(found) == pedigrees.in_order(truth)).all(axis=1)
     assert right[kinds <= Cross.THREE_WAY].all() and right.mean() > 0.9
@@ -91,7 +91,7 @@ def test_classes_between_the_parents_do_not_crowd_them_out():
     pool = GenePool(alt, np.zeros(12), np.zeros(1000), np.zeros(12))
     dosages = random.binomial(1, parents, (20, 2, 1000)).sum(axis=1).T
     found = pool.origins(
-        pool.samples(Genotypes.of_snps(genotype_likelihoods(None, dosages)))
+        pool.samples(of_snps(genotype_likelihoods(None, dosages)))
     ).likeliest_crosses()
     assert (pedigrees.in_order(found) == [0, 0, 1, 1]).all()
 

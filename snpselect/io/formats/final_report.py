@@ -80,7 +80,8 @@ def _read_long(sheet: Sheet, request: Request) -> Dataset:
         _allele_columns(sheet, request.settings.strand),
     )
     codes = AlleleCodes(request.settings.missing)
-    calls = LongCalls(sheet, columns, Letters(request.settings, True, codes, paired=True))
+    coding = Letters(request.settings, True, codes, paired=True)
+    calls = LongCalls(sheet, columns, coding, request.spill)
     calls.read()
     per_sample = calls.per_sample()
     markers = len(calls.markers.names)

@@ -79,7 +79,7 @@ def _read_calls(
         )
     codes = AlleleCodes(request.settings.missing, "-0", respelled=_RESPELLED)
     coding = Letters(request.settings, True, codes, len(columns.calls) == 2, dash_is_allele)
-    calls = LongCalls(sheet, columns, coding)
+    calls = LongCalls(sheet, columns, coding, request.spill)
     calls.read(controls(sheet, columns.sample))
     calls.state_repeats()
     return calls.dataset()

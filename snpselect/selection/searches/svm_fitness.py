@@ -11,6 +11,7 @@ from snpselect.core.view import View
 from snpselect.kernels.svm import Solver, c_grid, gamma_grid, kernel_matrix
 from snpselect.loci.features import Scaling
 from snpselect.models.distances import distance_matrix, fill_linear_kernel, pairwise_memory
+from snpselect.models.svm import warn_if_unscaled
 from snpselect.selection.searches.settings import SearchSettings
 
 _KEEP_BUFFERS_UP_TO = 2000
@@ -34,6 +35,7 @@ class SvmFitness:
         self.classes, self.fold_of = classes[self.order], fold_of[self.order]
         self.values = scaling.dense(view.of_rows(view.rows[self.order]))
         self.variance = scaling.variance
+        warn_if_unscaled(self.variance)
         self.settings = settings
         self.grid = c_grid(settings.c, settings.kernel)
         self.local = threading.local()
