@@ -10,19 +10,24 @@ from unittest import mock
 import numpy as np
 import pyarrow as pa
 import pytest
-from helpers import COLON, names, said
+from helpers import COLON, expression, matrix, names, said
 from scipy.spatial.distance import cdist
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import snpselect
+from sample_data.simulate_pigs import simulate
 from snpselect.core import view as views
 from snpselect.core.messages import SnpselectError
-from snpselect.core.settings.values import TransformSettings
+from snpselect.core.settings.values import ScaleSettings, TransformSettings
 from snpselect.core.view import Transform, View
 from snpselect.evaluation import replays
 from snpselect.io.tables.sheet import Cells
 from snpselect.io.tables.words import encoded_words
+from snpselect.loci.features import Scaling
 from snpselect.models.distances import distance_matrix, fill_linear_kernel
-from snpselect.selection.panel import separation
+from snpselect.selection.panel import linkage, separation
 from snpselect.selection.panel.greedy import space_of
 from snpselect.selection.panel.lazy_gains import LazyGains
 
@@ -105,7 +110,9 @@ def test_lazy_gains_find_the_best_of_all_gains(herd, shared, many_alleles):
     weights[0, 1] = weights[1, 0] = 0
     for turn in range(60):
         change = np.exp(random.normal(0, 0.3, weights.shape))
-        weights = weights * change * change.T + (turn == 30)
+        weights = weights * change * change.T / (1 + 99 * (turn == 10))
+        if turn == 30:  # A pair that had no weight now has the most.
+            weights[0, 1] = weights[1, 0] = 100 * weights.sum()
         novelty = random.uniform(0.8, 1, points.markers.total)
         eligible = random.random(data.n_markers) < 0.7
         exact = points.markers.sum(separation.weighted_separation(points)(weights) * novelty)
@@ -122,6 +129,29 @@ def test_the_svms_kernel_keeps_small_distances_beside_a_huge_value(outlier):
     exact = -cdist(values.T, values.T, "sqeuclidean") / 2
     kernel = fill_linear_kernel(values, distance_matrix(120, 120))[:, :120]
     np.testing.assert_allclose(kernel, exact, rtol=1e-5, atol=1e-3)
+
+
+def test_a_panel_of_many_classes_is_the_same_with_every_gain_worked_out(tmp_path, monkeypatch):
+    simulate(tmp_path / "d", 280, 1500, 14)
+    data = snpselect.read(tmp_path / "d.bed", labels=tmp_path / "d_labels.csv")
+    goals = {"size": 40, "include": names(data)[:12], "min_distance": "5Mb"}
+    lazy = snpselect.panel(data, **goals).runs[0]
+    monkeypatch.setattr(linkage, "_CLASSES_WORTH_LAZINESS", 100)
+    plain = snpselect.panel(fresh(data), **goals).runs[0]
+    assert lazy.markers.tolist() == plain.markers.tolist()
+    np.testing.assert_allclose(lazy.scores, plain.scores, rtol=1e-3)
+
+
+@pytest.mark.parametrize("fill", ["mean", "median"])
+def test_scaling_is_scikit_learns(fill):
+    data = expression(missing=0.1)
+    settings = ScaleSettings(fill=fill, log="none", scale="standard")
+    view = views.view_of(data, np.arange(data.n_markers), np.arange(len(data.samples)), settings)
+    theirs = make_pipeline(SimpleImputer(strategy=fill), StandardScaler()).fit_transform(
+        matrix(data)
+    )
+    ours = Scaling.learn(view, settings, supervised=False).dense(view)
+    np.testing.assert_allclose(ours.T, theirs, atol=1e-5)
 
 
 def test_an_svm_warns_of_unscaled_values(colon):

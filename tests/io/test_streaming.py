@@ -164,6 +164,16 @@ def test_a_table_with_a_call_to_a_line_streams_in_any_order(order, cli, monkeypa
     assert found == {(f"s{at[0]}", f"m{at[1]}"): calls[at] for at in places}
 
 
+def test_a_conflict_outlasts_the_arrival_of_many_kinds_of_call(tmp_path, monkeypatch):
+    monkeypatch.setattr(text_file, "BLOCK_CHARACTERS", 300)
+    monkeypatch.setattr(sheet, "_HEAD_CELLS", 10)
+    lines = ["s0,m,100:102", "s0,m,104:104"]
+    lines += [f"s{at},m,{100 + at % 20}:{100 + at // 20}" for at in range(1, 400)]
+    (tmp_path / "long.csv").write_text("\n".join(["sample,marker,call", *lines, ""]))
+    data = snpselect.read(tmp_path / "long.csv")
+    assert np.flatnonzero(data.genotypes(np.arange(1))[0] < 0).tolist() == [0]
+
+
 def test_parquet_genotypes_past_the_limit_are_refused_unread(herd, cli, monkeypatch):
     snpselect.save(herd, "herd.parquet")
     monkeypatch.setattr(limits, "MAX_MATRIX_BYTES", 100)

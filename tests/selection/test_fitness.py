@@ -91,7 +91,8 @@ def test_a_subsets_fitness_does_not_depend_on_what_came_before(herd):
 
 @pytest.mark.parametrize(("neighbors", "folds"), [(1, 2), (3, 2), (5, 4)])
 def test_neighbour_calls_equal_scikit_learns(colon, neighbors, folds):
-    for data in (colon, expression(classes=4, missing=0.05)):
+    # Folds of 17 and 33 end just past a vector.
+    for data in (colon, expression(classes=4, missing=0.05), expression(samples=66, classes=3)):
         settings = snpselect.BboSettings(
             classifier="knn", neighbors=neighbors, folds=folds, log="none", scale="none"
         )
