@@ -6,6 +6,7 @@ it may have drifted more or less than most, or stand out in one class. A marker 
 differs is then shrunk less than the rest. docs/methods.md has the equations.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -25,6 +26,8 @@ _LEAST_NOISE = 1e-6
 # The scales of drift double, from a quarter of the usual until classes are as good as fixed.
 _LOWEST_POWER = -2
 _LEAST_HIGHEST_POWER = 3
+# Against the usual scale, before any marker is seen.
+_LOG_PRIOR_OF_LOWEST = 2 * _LOWEST_POWER * math.log(2)
 # The Fst that a marker may have in one class alone, as after a sweep.
 _OUTLIER_VARIANCE = 0.2
 _MIXTURE_ROUNDS = 40
@@ -153,7 +156,8 @@ class FrequencyPrior:
         other = 1 - observed
         deviance = observed * np.log(observed / centre + _TINY)
         deviance += other * np.log(other / (1 - centre) + _TINY)
-        spread = centre * (1 - centre)
+        # The correction has no bound as an allele gets rarer, and would hide any private one.
+        spread = np.maximum(centre * (1 - centre), _LEAST_SPREAD)
         williams = 1 + (1 - spread) / (6 * spread) / self.independent_alleles[:, None]
         deviance *= 2 * self.unit / (1 + marker_inbreeding)
         return np.copysign(np.sqrt(np.abs(deviance) / williams), observed - centre)
@@ -170,9 +174,10 @@ class FrequencyPrior:
         outlying = gains / 2 * (self._precision @ residuals) ** 2
         # Any class may be the outlier, so they share its weight.
         outlying += np.log(np.sqrt(gains / _OUTLIER_VARIANCE) / len(gains))
-        usual = at_scale[-_LOWEST_POWER]
-        highest = np.maximum(at_scale.max(axis=0), outlying.max(axis=0) + usual)
-        outlying += usual - highest
+        # The others drift as usual or, as where an allele is private to one class, hardly at all.
+        others = np.maximum(at_scale[-_LOWEST_POWER], at_scale[0] + _LOG_PRIOR_OF_LOWEST)
+        highest = np.maximum(at_scale.max(axis=0), outlying.max(axis=0) + others)
+        outlying += others - highest
         return _exp(at_scale - highest), _exp(outlying)
 
     def _fitted_weights(self, counts: GenotypeCounts) -> Floats:

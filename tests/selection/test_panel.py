@@ -179,3 +179,17 @@ def test_the_sample_table_finds_what_was_planted(tmp_path):
         rows[4]["kinship"] == pytest.approx(0.25, abs=0.04)
         and rows[89]["likely_label"] == true_label
     )
+
+
+def test_alleles_that_are_private_to_one_of_many_classes_are_found():
+    """Classes come in pairs, which differ at just one SNP."""
+    random = np.random.default_rng(0)
+    pairs, markers = 65, 2500
+    drift = random.normal(0, 0.2, (pairs, markers))
+    frequencies = (random.uniform(0.2, 0.8, markers) + drift).clip(0.01, 0.99).repeat(2, axis=0)
+    frequencies[:, :pairs] = np.eye(2 * pairs)[:, ::2]
+    labels = np.repeat(np.arange(2 * pairs), 10)
+    dosages = random.binomial(2, frequencies[labels]).astype(float)
+    data = snpselect.dataset(dosages, labels=[f"c{code}" for code in labels], kind="genotypes")
+    chosen = snpselect.panel(data, size=pairs + 60).runs[0].markers
+    assert (chosen < pairs).sum() >= 0.9 * pairs

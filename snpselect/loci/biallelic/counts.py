@@ -22,7 +22,8 @@ from snpselect.popgen.noise import relatedness
 # The frequency prior needs no more markers than this, and fewer with many classes.
 _BACKGROUND_MARKERS = 20_000
 _BACKGROUND_VALUES = 2**19
-_FEWEST_BACKGROUND_MARKERS = 2000
+# With fewer, close classes seem further apart than they are.
+_BACKGROUND_PER_CLASS = 30
 _RELATEDNESS_MARKERS = 2000
 _BLOCK_COUNTS = 2**16
 _BLOCK_BYTES = 2**22
@@ -103,7 +104,7 @@ def score_alleles(
 def background_size(cohort: Cohort) -> int:
     """How many rows of counts a prior is learned from."""
     affordable = _BACKGROUND_VALUES // len(cohort.names)
-    return min(_BACKGROUND_MARKERS, max(_FEWEST_BACKGROUND_MARKERS, affordable))
+    return min(_BACKGROUND_MARKERS, max(_BACKGROUND_PER_CLASS * len(cohort.names), affordable))
 
 
 def frequency_prior(dataset: Dataset, cohort: Cohort) -> FrequencyPrior:
