@@ -10,6 +10,8 @@ from snpselect.core.arrays import Bools, ClassCodes, Floats, flagged, ratio
 _BEYOND_CHANCE = 3.7
 # One or two samples may fail at a marker by chance.
 _FEWEST_TO_LACK_A_MARKER = 3
+# So may a whole class, if the marker fails often in the others.
+_LACKED_BY_CHANCE = 0.01
 # Between classes' call rates. A smaller gap is real in large studies, but harmless.
 _CALL_RATE_GAP = 0.2
 # A marker that fewer lack is still worth having for the rest.
@@ -60,10 +62,17 @@ def missing_by_class(missing: Bools, classes: ClassCodes) -> tuple[Bools, Bools]
     rates = absent / sizes
     overall = absent.sum(axis=1, keepdims=True) / len(classes)
 
-    # The G-test.
+    # The G-test errs in small classes where many calls fail, and Pearson's where few do.
     g = absent * np.log(ratio(rates, overall, 1) + 1e-30)
     g += (sizes - absent) * np.log(ratio(1 - rates, 1 - overall, 1) + 1e-30)
-    sure = chi_square_deviate(2 * g.sum(axis=1), len(sizes) - 1) > _BEYOND_CHANCE
-    lacking = ((absent == sizes) & (sizes >= _FEWEST_TO_LACK_A_MARKER)).any(axis=1)
+    pearson = ratio(sizes * (rates - overall) ** 2, overall * (1 - overall))
+    squares = np.minimum(2 * g.sum(axis=1), pearson.sum(axis=1))
+    sure = chi_square_deviate(squares, len(sizes) - 1) > _BEYOND_CHANCE
+
+    wholly = (absent == sizes) & (sizes >= _FEWEST_TO_LACK_A_MARKER)
+    in_those = wholly @ sizes
+    elsewhere = ratio(absent.sum(axis=1) - in_those, len(classes) - in_those)
+    log_chance = wholly.sum(axis=1) * np.log(len(sizes)) + in_those * np.log(elsewhere + 1e-30)
+    lacking = log_chance < np.log(_LACKED_BY_CHANCE)
     uneven = (sure | lacking) & (np.ptp(rates, axis=1) >= _CALL_RATE_GAP)
     return uneven, uneven & ((rates >= 0.5).mean(axis=1) >= _MANY_CLASSES)

@@ -19,6 +19,7 @@ from helpers import (
 from simulations import estimated_counts, nested, two_chips, unrelated
 
 import snpselect
+from snpselect.core.association import missing_by_class
 
 SEEDS = range(5)
 
@@ -278,3 +279,14 @@ def test_a_marker_that_one_class_of_many_lacks_still_serves_the_rest(classifier)
 
     assert_chance([scored(seed) for seed in SEEDS], classes=6)
     assert figure(scored(0, fst=0.1)) > 0.75
+
+
+@pytest.mark.parametrize(("classes", "size"), [(5, 3), (20, 3), (60, 4), (300, 3), (20, 20)])
+def test_calls_that_fail_at_random_do_not_follow_small_classes(classes, size):
+    random = np.random.default_rng(0)
+    labels = np.repeat(np.arange(classes), size)
+    for rate in (0.02, 0.3, 0.5):
+        missing = random.random((500, len(labels))) < rate
+        assert missing_by_class(missing, labels)[0].mean() < 0.04
+    merged = (random.random((500, len(labels))) < 0.02) | (labels < classes // 2)
+    assert missing_by_class(merged, labels)[1].mean() > 0.98
