@@ -4,7 +4,7 @@ import gzip
 import shutil
 
 from benchmarks import inputs
-from benchmarks.harness import ROOT, WEKA, beside_peer, row, table
+from benchmarks.harness import ROOT, SHORT_JOB_SECONDS, WEKA, beside_peer, row, table
 
 HEADER = ("Job", "Command line", "API", "Fastest peer", "Ratio")
 
@@ -179,7 +179,7 @@ def expression_cases(stem):
 def time_cases(bench, title, cases, setup):
     table(title, *HEADER)
     for name, line, call, peers in cases:
-        ours = bench.ours(line, repeat_under=6)
+        ours = bench.ours(line, repeat_under=SHORT_JOB_SECONDS)
         # In a job this long, start-up is all that the API could save.
         inner = bench.api(call, setup, warm=ours.seconds < 2) if ours.seconds < 30 else None
         row(name, *beside_peer(ours, inner, *bench.fastest_peer(peers)))

@@ -13,6 +13,8 @@ PEER_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 SELECTOR_PYTHON = ROOT / ".venv-selectors" / "bin" / "python"
 WEKA = Path("/usr/share/java/weka.jar")
 PEER_SECONDS = 60
+# Under this, a command and its peers are each given the best of three runs.
+SHORT_JOB_SECONDS = 6
 CSV_READERS = ("loadtxt", "polars")
 # The second call is timed: imports and kernels are loaded by then, as in a notebook.
 _API_SCRIPT = """
@@ -111,7 +113,7 @@ class Bench:
             (timing, name)
             for name, line in peers.items()
             for reader in (CSV_READERS if _loads_csv(line) else CSV_READERS[:1])
-            if (timing := self.peer(line, repeat_under=6, CSV_READER=reader))
+            if (timing := self.peer(line, repeat_under=SHORT_JOB_SECONDS, CSV_READER=reader))
         ]
         return min(timed, key=lambda pair: pair[0].seconds, default=(None, ""))
 

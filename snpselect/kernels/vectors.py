@@ -56,11 +56,14 @@ def _call(builder: Any, name: str, result: Any, arguments: list[Any], fast: bool
     return builder.call(function, arguments, fastmath=("nnan", "nsz", "reassoc") if fast else ())
 
 
+def _element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [arguments[1]])
+
+
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array_type = signature.args[0]
-    array = context.make_array(array_type)(context, builder, arguments[0])
-    element = builder.gep(array.data, [arguments[1]])
-    return builder.bitcast(element, _VECTOR_OF[array_type.dtype].ir_type.as_pointer())
+    element = _element(context, builder, signature, arguments)
+    return builder.bitcast(element, _VECTOR_OF[signature.args[0].dtype].ir_type.as_pointer())
 
 
 @intrinsic
@@ -76,8 +79,7 @@ def load_rounded(typing: Any, doubles: Any, index: Any) -> Any:
     """Floats, from an array of float64."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        element = builder.gep(array.data, [arguments[1]])
+        element = _element(context, builder, signature, arguments)
         address = builder.bitcast(element, ir.VectorType(ir.DoubleType(), LANES).as_pointer())
         return builder.fptrunc(builder.load(address, align=1), FLOATS.ir_type)
 

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from snpselect.core.arrays import Array, Floats, Ints, spans
 from snpselect.core.markers import numbers
 from snpselect.io.tables.numbers import matching
+from snpselect.io.tables.words import bytes_and_edges
 
 # Stands between cells once quotes are undone: no real cell holds it.
 CELL_BREAK = "\x1f"
@@ -50,26 +51,20 @@ class Lines:
         typed = None if self.typed is None else self.typed[part]
         return Lines(text, self.numbers[part], typed, self.open_ended)
 
-    def _places(self) -> tuple[Array, Array]:
-        """Its bytes, and the edges of its lines in them."""
-        _, offsets, content = self.text.buffers()
-        edges = np.frombuffer(offsets, np.int32)[self.text.offset :][: len(self) + 1]
-        return np.frombuffer(content or b" ", np.uint8), edges
-
     def spans(self) -> Spans:
-        content, edges = self._places()
+        content, edges = bytes_and_edges(self.text)
         edges = edges.astype(int)
         return Spans(content, edges[:-1], edges[1:], self.numbers, self.open_ended)
 
     def have(self, character: str) -> bool:
-        content, edges = self._places()
+        content, edges = bytes_and_edges(self.text)
         return bool((content[edges[0] : edges[-1]] == ord(character)).any())
 
     def without(self, pattern: str, starts: str = "") -> Lines:
         """`starts` are the characters that a match can open with, which spares most lines."""
         rows = np.arange(len(self))
         if starts and len(self):
-            content, edges = self._places()
+            content, edges = bytes_and_edges(self.text)
             may_open = np.isin(np.arange(256), list(starts.encode()))
             firsts = content.take(edges[:-1], mode="clip")
             rows = np.flatnonzero(may_open.take(firsts) | (edges[:-1] == edges[1:]))

@@ -62,11 +62,7 @@ def find_separator(lines: Sequence[str]) -> str:
 
 
 def split_line(line: str, separator: str, quote: str = '"') -> list[str]:
-    return _cleaned(_unquoted(line, separator, quote))
-
-
-def _cleaned(joined: str) -> list[str]:
-    """Cells that are joined by CELL_BREAK."""
+    joined = _unquoted(line, separator, quote)
     cells = joined.split(CELL_BREAK)
     needs_more = "'" in joined or not joined.isascii()
     return list(map(clean if needs_more else str.strip, cells))
@@ -192,7 +188,8 @@ class Sheet:
         """Pass over titles and notes: rows much narrower, or emptier, than those below."""
         lower = [self._row(line) for line in lines[len(lines) // 2 :]]
         used = max(map(_filled_width, lower))
-        for row in map(self._row, lines):
+        for line in lines:
+            row = self._row(line)
             self.text.pop()
             filled = sum(map(bool, map(str.strip, row)))
             is_note = row[0].startswith(("# ", "##", "sep=")) and filled < used
@@ -201,7 +198,7 @@ class Sheet:
                 and len(row) >= used - 1
                 and (2 * filled > used or (filled > 2 and 2 * filled >= used - 1))
             ):
-                header = _cleaned(CELL_BREAK.join(row))
+                header = split_line(line, self.separator, self.quote)
                 if header[0].lstrip("# ").startswith("[1]"):  # From `bcftools query -H`.
                     header = [re.sub(r"^#? ?\[\d+\]|:T?GT$", "", name) for name in header]
                 if _is_a_row_of_values(header, lower):

@@ -36,7 +36,7 @@ class LazyGains:
         markers = self._markers
         # The best gain is at least that of the marker that led before.
         leader = (markers.sum(self._last * novelty) * eligible).argmax()
-        self._weigh(weights, markers.starts[leader] + np.arange(markers.sizes[leader]))
+        self._weigh(weights, markers.rows(np.array([leader])))
         most = markers.sum(self._most * novelty)
         least_best = most[leader] * eligible[leader] * (1 - _ROUNDING)
         self._weigh(weights, np.flatnonzero(markers.spread(eligible & (most >= least_best))))

@@ -104,7 +104,7 @@ class Independent:
 
     def take(self, marker: int, weights: Floats, gains: Floats) -> tuple[Floats, float]:
         markers = self._points.markers
-        features = markers.starts[marker] + np.arange(markers.sizes[marker])
+        features = markers.rows(np.array([marker]))
         separations = np.array([all_separations(self._points, each) for each in features])
         worth = (separations * weights).sum(axis=(1, 2)) + _LEAST_WORTH
         novelty = float(worth / worth.sum() @ self.novelty[features])
